@@ -1,0 +1,30 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(builddir) \
+	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(SECCOMP_CFLAGS) $(ZSTD_CFLAGS)
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
+UTRACE_LIBS = libutrace.a $(UNWIND_LIBS) $(DW_LIBS) $(SECCOMP_LIBS) $(ZSTD_LIBS)
+
+# Each folder lists its own files and adds to these.
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES = libutrace.a
+libutrace_a_SOURCES =
+nodist_libutrace_a_SOURCES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+include syscalls/files.am
+include src/base/files.am
+include src/abi/files.am
+include src/event/files.am
+include src/emit/files.am
+include src/decode/files.am
+include src/filter/files.am
+include src/symbols/files.am
+include src/unwind/files.am
+include src/tracer/files.am
+include src/record/files.am
+include src/report/files.am
+include src/cli/files.am
+include tests/files.am

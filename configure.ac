@@ -1,0 +1,52 @@
+AC_PREREQ([2.69])
+AC_INIT([utrace], [0.1.0])
+AC_CONFIG_SRCDIR([src/base/buffer.c])
+AC_CONFIG_AUX_DIR([build-aux/autotools])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_CANONICAL_HOST
+AS_CASE([$host], [x86_64-*-linux*], [],
+	[AC_MSG_ERROR([utrace runs on x86-64 Linux only, not on $host])])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+
+dnl UTRACE_MISSING(what, Debian package, Fedora package)
+dnl Collects what is missing, so that one run of configure names all of it.
+missing=
+AC_DEFUN([UTRACE_MISSING], [missing="$missing
+  $1: install $2 (Debian) or $3 (Fedora)"])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG],
+	  [m4_fatal([pkg-config is missing: install pkg-config (Debian) or pkgconf-pkg-config (Fedora)])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [UTRACE_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
+
+PKG_CHECK_MODULES([UNWIND], [libunwind-ptrace libunwind-generic], [],
+		  [UTRACE_MISSING([libunwind-ptrace], [libunwind-dev], [libunwind-devel])])
+PKG_CHECK_MODULES([DW], [libdw libelf], [],
+		  [UTRACE_MISSING([libdw], [libdw-dev], [elfutils-devel])])
+PKG_CHECK_MODULES([SECCOMP], [libseccomp], [],
+		  [UTRACE_MISSING([libseccomp], [libseccomp-dev], [libseccomp-devel])])
+PKG_CHECK_MODULES([ZSTD], [libzstd], [],
+		  [UTRACE_MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
+
+dnl The tests' tools do not hold up a build; "make check" fails without them.
+PKG_CHECK_MODULES([CHECK], [check], [], [UTRACE_MISSING([libcheck], [check], [check-devel])])
+AC_PATH_PROGS([PYTEST], [pytest-3 pytest])
+AS_IF([test -z "$PYTEST"], [UTRACE_MISSING([pytest], [python3-pytest], [python3-pytest])])
+AS_IF([test -n "$missing"], [AC_MSG_WARN(["make check" also needs:$missing])])
+
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wundef -Wwrite-strings -Wvla -Wconversion -Wno-sign-conversion"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

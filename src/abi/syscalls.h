@@ -1,0 +1,46 @@
+/* What is known of a syscall without decoding it. The tables are generated from syscalls/. */
+#ifndef UTRACE_ABI_SYSCALLS_H
+#define UTRACE_ABI_SYSCALLS_H
+
+#include "abi/abi.h"
+
+/* Every known number is below this, in every ABI. */
+#define SYSCALL_NUMBER_LIMIT 1024
+
+enum syscall_class {
+	CLASS_FILE = 1 << 0,
+	CLASS_DESC = 1 << 1,
+	CLASS_PROCESS = 1 << 2,
+	CLASS_NET = 1 << 3,
+	CLASS_SIGNAL = 1 << 4,
+	CLASS_IPC = 1 << 5,
+	CLASS_MEMORY = 1 << 6,
+	CLASS_CREDS = 1 << 7,
+	CLASS_CLOCK = 1 << 8,
+	CLASS_PURE = 1 << 9,
+	CLASS_STAT = 1 << 10,
+	CLASS_LSTAT = 1 << 11,
+	CLASS_FSTAT = 1 << 12,
+	CLASS_ANY_STAT = 1 << 13,
+	CLASS_STATFS = 1 << 14,
+	CLASS_FSTATFS = 1 << 15,
+	CLASS_ANY_STATFS = 1 << 16,
+	/* Cannot fail, so no result is an error. Not a class that users can name. */
+	CLASS_INFALLIBLE = 1 << 17,
+};
+
+struct signature;
+
+struct syscall {
+	const char *name;
+	const struct signature *signature;
+	uint32_t classes;
+	uint8_t arg_count; /* Registers used. */
+};
+
+/* NULL for an unknown number. */
+const struct syscall *syscall_by_number(enum abi abi, uint64_t number);
+/* -1 if the ABI has no such call. */
+int syscall_number_by_name(enum abi abi, const char *name);
+
+#endif

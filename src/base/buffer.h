@@ -1,0 +1,69 @@
+/* A growing byte buffer, meant to be reused. All zero is an empty one. */
+#ifndef UTRACE_BASE_BUFFER_H
+#define UTRACE_BASE_BUFFER_H
+
+#include "base/macros.h"
+
+#include <string.h>
+
+struct buffer {
+	char *data;
+	size_t length;
+	size_t capacity;
+};
+
+/* Bytes that someone else owns. */
+struct bytes {
+	const uint8_t *data;
+	size_t length;
+};
+
+void buffer_release(struct buffer *buffer);
+#define AUTO_BUFFER __attribute__((cleanup(buffer_release)))
+
+void buffer_grow(struct buffer *buffer, size_t room);
+
+/* Returns the end, with ROOM writable bytes there. The caller adds what it used to the length. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t room)
+{
+	if (buffer->capacity - buffer->length <= room)
+		buffer_grow(buffer, room);
+	return buffer->data + buffer->length;
+}
+
+static inline void buffer_add(struct buffer *buffer, const void *data, size_t length)
+{
+	if (length)
+		memcpy(buffer_reserve(buffer, length), data, length);
+	buffer->length += length;
+}
+
+static inline void buffer_add_char(struct buffer *buffer, char character)
+{
+	*buffer_reserve(buffer, 1) = character;
+	buffer->length++;
+}
+
+static inline void buffer_add_text(struct buffer *buffer, const char *text)
+{
+	buffer_add(buffer, text, strlen(text));
+}
+
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+	return (struct bytes){(const uint8_t *)buffer->data, buffer->length};
+}
+
+void buffer_add_repeated(struct buffer *buffer, char character, size_t count);
+void buffer_add_unsigned(struct buffer *buffer, uint64_t value);
+void buffer_add_signed(struct buffer *buffer, int64_t value);
+/* VALUE in BASE (8, 10 or 16) with no prefix, filled with PAD on the left up to WIDTH. */
+void buffer_add_digits(struct buffer *buffer, uint64_t value, unsigned base, unsigned width,
+		       char pad);
+/* Slow: for reports, not for each call. */
+PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
+
+/* The contents with a NUL after them, valid until the next change. */
+const char *buffer_string(struct buffer *buffer);
+
+#endif

@@ -1,0 +1,100 @@
+/* What happened to a traced thread. The tracer and replay make these; sinks take them. */
+#ifndef UTRACE_EVENT_EVENT_H
+#define UTRACE_EVENT_EVENT_H
+
+#include "abi/syscalls.h"
+#include "event/source.h"
+
+#include <sys/types.h>
+
+#define SIGINFO_SIZE 128
+
+enum call_state {
+	CALL_RUNNING,
+	CALL_RETURNED,
+	CALL_UNFINISHED,  /* The thread ended inside it, as in exit_group. */
+	CALL_UNAVAILABLE, /* It returned, but the thread was killed before the result was read. */
+	CALL_DETACHED,    /* Tracing ended first. */
+};
+
+struct call {
+	enum abi abi;
+	uint64_t number;
+	const struct syscall *syscall;   /* NULL for an unknown number. */
+	uint64_t args[SYSCALL_MAX_ARGS]; /* Zero-extended from the ABI's word. */
+	/* For restart_syscall: the call that it continues, or NULL if that is not known. */
+	const struct syscall *resumes;
+	remote_ptr stack_pointer;
+	uint64_t entered_ns; /* The entry event's monotonic_ns. */
+
+	enum call_state state;
+	/* The rest holds in CALL_RETURNED only. */
+	int64_t result; /* Sign-extended from the ABI's word. */
+	int error;      /* A positive errno value, or 0. */
+	uint64_t wall_ns;
+	uint64_t system_ns; /* CPU time in the kernel; measured only if a sink needs it. */
+};
+
+/*
+ * A thread's events begin with ATTACHED and end with EXITED, KILLED or DETACHED. Each CALL_ENTRY
+ * has one CALL_EXIT before that end. Recordings store these values: only append.
+ */
+enum event_kind {
+	EVENT_ATTACHED,
+	EVENT_CALL_ENTRY,
+	EVENT_CALL_EXIT,
+	EVENT_SIGNAL,
+	EVENT_GROUP_STOP,
+	EVENT_EXITED,
+	EVENT_KILLED,
+	EVENT_DETACHED,
+	/*
+	 * Thread former_tid has called execve and takes over this event's tid, with its running
+	 * call. former_tid has no further events, and the tid's old owner has no call running.
+	 */
+	EVENT_SUPERSEDED,
+	EVENT_ABI_CHANGED,
+};
+
+enum thread_origin {
+	ORIGIN_LAUNCHED, /* The command. */
+	ORIGIN_NAMED,    /* Named by -p. */
+	ORIGIN_SIBLING,  /* Another thread of a process named by -p; comes before that one. */
+	ORIGIN_FORKED,   /* Made by a traced thread. */
+};
+
+struct event {
+	enum event_kind kind;
+	pid_t tid;
+	enum abi abi; /* The thread's, as last seen. */
+	uint64_t monotonic_ns;
+	uint64_t realtime_ns;
+	remote_ptr instruction_pointer; /* 0 if unknown. */
+	struct source *source;          /* Never NULL. Valid until the sink returns. */
+	union {
+		const struct call *call; /* CALL_ENTRY, CALL_EXIT */
+		struct {
+			enum thread_origin origin;
+			uint32_t thread_count; /* With ORIGIN_NAMED: itself and its siblings. */
+		} attached;
+		struct {
+			int number;
+			const uint8_t
+				*info;    /* SIGNAL: SIGINFO_SIZE bytes in ABI_NATIVE's layout. */
+			bool core_dumped; /* KILLED */
+		} signal;                 /* SIGNAL, GROUP_STOP, KILLED */
+		int exit_status;          /* EXITED */
+		pid_t former_tid;         /* SUPERSEDED */
+	};
+};
+
+/* A consumer of events: trace lines, JSON, a summary, a recording. */
+struct sink {
+	void (*accept)(struct sink *sink, const struct event *event);
+	/* Writes out what is buffered. Called at most 25 ms after an event. May be NULL. */
+	void (*flush)(struct sink *sink);
+	/* Prints closing reports and frees the sink. False if output was lost. */
+	bool (*finish)(struct sink *sink);
+};
+
+#endif

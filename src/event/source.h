@@ -1,0 +1,27 @@
+/* Where a decoder's knowledge of a thread comes from: the stopped thread, or a recording. */
+#ifndef UTRACE_EVENT_SOURCE_H
+#define UTRACE_EVENT_SOURCE_H
+
+#include "abi/abi.h"
+#include "base/buffer.h"
+
+#include <stdbool.h>
+
+/* What the kernel knows and memory does not hold. Recordings store these values: only append. */
+enum fact_kind {
+	FACT_FD_PATH, /* Key: an fd. The text of its link in /proc, with any " (deleted)". */
+	FACT_CWD,     /* Key: 0. */
+};
+
+struct stack;
+
+struct source {
+	/* Copies as much of the range's start as is readable, and returns that length. */
+	size_t (*read)(struct source *source, remote_ptr address, void *into, size_t length);
+	/* False if unknown. VALUE is valid until the next call. */
+	bool (*fact)(struct source *source, enum fact_kind kind, uint64_t key, struct bytes *value);
+	/* The thread's call stack, or NULL if there is none. Valid as long as the event. */
+	const struct stack *(*stack)(struct source *source);
+};
+
+#endif
