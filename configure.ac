@@ -11,6 +11,7 @@ AS_CASE([$host], [x86_64-*-linux*], [],
 	[AC_MSG_ERROR([utrace runs on x86-64 Linux only, not on $host])])
 
 AC_PROG_CC
+: "${AR_FLAGS=cr}"
 AM_PROG_AR
 AC_PROG_RANLIB
 

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 TEST(numbers_are_formatted_as_printf_does)
 {

@@ -1,0 +1,18 @@
+/* Values as JSON. */
+#ifndef UTRACE_EMIT_JSON_H
+#define UTRACE_EMIT_JSON_H
+
+#include "base/buffer.h"
+
+struct emitter;
+
+/*
+ * Appends members, each with a comma before it, to an object that is open in OUTPUT: "args" for a
+ * call's entry and exit, "ret" and its companions for its result, "info" for a signal.
+ */
+struct emitter *json_emitter_new(struct buffer *output);
+
+/* A JSON string from which every byte of TEXT can be recovered. */
+void json_add_string(struct buffer *output, struct bytes text);
+
+#endif
