@@ -1,0 +1,115 @@
+"""The one call that tests a decoder: against strace, through a recording, and as JSON."""
+
+import difflib
+import json
+from pathlib import Path
+
+import pytest
+
+from .differential import Scenario
+from .probes import build_probe
+from .tracers import strace, utrace, utrace_path
+from .traces import MARKER_CALL, marked_region, split_lines
+from .waiting import read_text
+
+# Every decoder test runs under each of these. An option that changes how values print belongs here.
+VARIANTS = [[], ["-v"], ["-y"], ["-s", "5"]]
+
+
+def _unique_members(pairs):
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise ValueError(f"repeated member in {[name for name, _ in pairs]}")
+    return members
+
+
+def _refuse_constant(name):
+    raise ValueError(f"{name} is not JSON")
+
+
+def parse_json_lines(text):
+    """Parses --json output, more strictly than json.loads does."""
+    events = []
+    for line in split_lines(text):
+        try:
+            line.encode()  # Fails where the bytes were not UTF-8.
+            events.append(
+                json.loads(line, object_pairs_hook=_unique_members, parse_constant=_refuse_constant)
+            )
+        except ValueError as error:
+            pytest.fail(f"bad JSON: {error}\n{line!a}", pytrace=False)
+    return events
+
+
+def check_replay(scenario, options, selection=()):
+    """Fails unless a run's recording replays as the text of that run. Returns the text.
+
+    SELECTION holds the options that only the live run takes.
+    """
+    recording = Path("recording").resolve()
+    recording.unlink(missing_ok=True)
+    _, files = scenario.run(utrace_path(), [f"--record={recording}", *selection, *options])
+    utrace(f"--replay={recording}", "-o", "replayed", *options, root=scenario.root)
+    live, replayed = files[None], read_text("replayed")
+    Path("replayed").unlink(missing_ok=True)
+    if live != replayed:
+        sides = split_lines(live), split_lines(replayed), "live", "replayed"
+        diff = "\n".join(difflib.unified_diff(*sides, n=1, lineterm=""))
+        pytest.fail(f"replay differs from the live run with {options}\n{diff}", pytrace=False)
+    return live
+
+
+def _check_json(scenario, options):
+    _, files = scenario.run(utrace_path(), ["--json", *options])
+    assert all(isinstance(event, dict) for event in parse_json_lines(files[None]))
+
+
+def _check_expected(lines, expected):
+    assert any(not line.startswith("+++") for line in lines), "the probe made no selected call"
+    squeezed = "\n".join(" ".join(line.split()) for line in lines)
+    for text in expected:
+        if " ".join(text.split()) not in squeezed:
+            pytest.fail(f"{text}\nis not in the trace:\n{squeezed}", pytrace=False)
+
+
+def check_decoding(
+    probe,
+    *arguments,
+    trace=None,
+    inject=(),
+    options=(),
+    variants=VARIANTS,
+    expect=(),
+    abi="x86_64",
+    reference=strace,
+    **scenario_options,
+):
+    """Checks what PROBE does between its markers, under each of VARIANTS.
+
+    probe      a name in tests/probes, or the path of a program; ARGUMENTS are passed to it
+    trace      the value of -e trace=
+    inject     one or more values of -e inject=
+    options    further options for every run, replay included
+    expect     pieces of text that the first variant must show, with or without strace at hand
+    reference  None where strace is wrong: EXPECT is then the only judge
+
+    Further keywords are those of Scenario.
+    """
+    assert reference or expect, "nothing says what the right output is"
+    program = probe if isinstance(probe, Path) else build_probe(probe, abi=abi, static=True)
+    scenario = Scenario([program, *arguments], **scenario_options)
+    selection = ["-e", f"trace={_with_markers(trace)}"] if trace else []
+    for injection in [inject] if isinstance(inject, str) else inject:
+        selection += ["-e", f"inject={injection}"]
+
+    # These come first because they need no strace, whose absence skips the rest.
+    for index, variant in enumerate(variants):
+        text = check_replay(scenario, [*options, *variant], selection)
+        _check_expected(marked_region(split_lines(text)), expect if index == 0 else ())
+        _check_json(scenario, [*selection, *options, *variant])
+    for variant in variants if reference else ():
+        scenario.compare([*selection, *options, *variant], reference=reference)
+
+
+def _with_markers(calls):
+    return calls if calls.startswith("!") else f"{calls},{MARKER_CALL}"
