@@ -11,7 +11,7 @@ AS_CASE([$host], [x86_64-*-linux*], [],
 	[AC_MSG_ERROR([utrace runs on x86-64 Linux only, not on $host])])
 
 AC_PROG_CC
-: "${AR_FLAGS=cr}"
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
 
@@ -41,6 +41,8 @@ dnl The tests' tools do not hold up a build; "make check" fails without them.
 PKG_CHECK_MODULES([CHECK], [check], [], [UTRACE_MISSING([libcheck], [check], [check-devel])])
 AC_PATH_PROGS([PYTEST], [pytest-3 pytest])
 AS_IF([test -z "$PYTEST"], [UTRACE_MISSING([pytest], [python3-pytest], [python3-pytest])])
+dnl The benchmarks share the tests' modules, so they need the Python that pytest is installed for.
+AC_PATH_PROG([PYTHON], [python3], [python3], [$(dirname "$PYTEST")$PATH_SEPARATOR$PATH])
 AS_IF([test -n "$missing"], [AC_MSG_WARN(["make check" also needs:$missing])])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2"

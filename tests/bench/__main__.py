@@ -1,0 +1,107 @@
+"""Runs the benchmarks and prints their medians and ratios."""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from harness.processes import ENVIRONMENT
+
+from .cases import CASES
+from .model import program
+
+
+@dataclass
+class Sample:
+    seconds: float
+    megabytes: float
+
+
+def measure(command):
+    with tempfile.TemporaryDirectory(prefix="utrace-bench-") as name:
+        folder = Path(name)
+        words = list(map(str, [program("measure", static=True), "report", *command.words]))
+        result = subprocess.run(words, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+        if result.returncode != 0:
+            sys.exit(f"bench: status {result.returncode} from: {' '.join(words[2:])}")
+        if command.lines and (folder / "trace").read_bytes().count(b"\n") < command.lines:
+            sys.exit(f"bench: fewer than {command.lines} lines from: {' '.join(words[2:])}")
+        seconds, kibibytes = (folder / "report").read_text().split()
+    return Sample(float(seconds), int(kibibytes) * 1024 / 1e6)
+
+
+def collect(case, runs):
+    """Interleaves the commands, each leading in turn, so that drift hits all alike."""
+    names = [name for name, command in case.commands.items() if command.words]
+    samples = {name: [] for name in names}
+    for run in range(min(runs, case.max_runs or runs)):
+        first = run % len(names)
+        for name in names[first:] + names[:first]:
+            samples[name].append(measure(case.commands[name]))
+    return samples
+
+
+def median(samples, quantity):
+    return statistics.median(getattr(sample, quantity) for sample in samples)
+
+
+def describe_command(samples):
+    if not samples:
+        return "not installed"
+    times = [sample.seconds for sample in samples]
+    return (
+        f"{median(samples, 'seconds'):7.3f} s ({min(times):.3f} to {max(times):.3f})"
+        f"  {median(samples, 'megabytes'):5.1f} MB"
+    )
+
+
+def describe_figure(figure, samples):
+    names = [figure.of, figure.over] if figure.over else [figure.of]
+    label = f"{figure.quantity}, {' / '.join(names)}"
+    if not all(name in samples for name in names):
+        return f"{label}: not measured"
+    value = median(samples[figure.of], figure.quantity)
+    if figure.over:
+        value /= median(samples[figure.over], figure.quantity)
+    if not figure.target:
+        return f"{label}: {value:.2f}"
+    relation, bound = figure.target
+    verdict = "met" if figure.is_met(value) else "MISSED"
+    return f"{label}: {value:.2f} (target {relation} {bound}: {verdict})"
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of: {', '.join(CASES)}")
+    parser.add_argument("--runs", type=int, default=7, help="runs of each command (7)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of calls")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.cases) - set(CASES):
+        parser.error(f"no such case: {', '.join(unknown)}")
+    if arguments.runs < 1 or arguments.scale <= 0:
+        parser.error("--runs and --scale must be positive")
+    return arguments
+
+
+def main():
+    arguments = parse_arguments()
+    for name in arguments.cases or CASES:
+        case = CASES[name](lambda count: max(1, round(count * arguments.scale)))
+        print(f"{name}: {case.title}", flush=True)
+        samples = collect(case, arguments.runs)
+        for command in case.commands:
+            print(f"  {command:<20} {describe_command(samples.get(command))}")
+        for figure in case.figures:
+            print(f"  => {describe_figure(figure, samples)}")
+        print(flush=True)
+
+
+try:
+    main()
+except pytest.fail.Exception as failure:
+    sys.exit(f"bench: {failure}")

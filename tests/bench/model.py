@@ -1,0 +1,44 @@
+"""What a benchmark consists of."""
+
+import operator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness import build_probe
+
+_RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def program(name, **options):
+    """The program built from NAME.c in this folder."""
+    return build_probe(Path(__file__).with_name(f"{name}.c"), "-O2", **options)
+
+
+@dataclass
+class Command:
+    # None if the program is not installed.
+    words: list | None
+    # The least number of lines in the file "trace". A tracer that shows nothing would be fast.
+    lines: int = 0
+
+
+@dataclass
+class Figure:
+    """The "seconds" or "megabytes" of a command, perhaps divided by another's, and its target."""
+
+    quantity: str
+    of: str
+    over: str | None = None
+    target: tuple | None = None  # Such as ("<=", 1.1).
+
+    def is_met(self, value):
+        relation, bound = self.target
+        return _RELATIONS[relation](value, bound)
+
+
+@dataclass
+class Case:
+    title: str
+    commands: dict
+    figures: list = field(default_factory=list)
+    max_runs: int | None = None
