@@ -12,8 +12,9 @@ libutrace_a_SOURCES =
 nodist_libutrace_a_SOURCES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = build-aux/setup
 
+# A folder of src/ may include only those before it here; build-aux/lint checks that.
 include syscalls/files.am
 include src/base/files.am
 include src/abi/files.am
