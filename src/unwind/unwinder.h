@@ -13,6 +13,7 @@
 struct unwind_registers {
 	enum abi abi; /* Of the running code, which "int $0x80" does not change. */
 	uint8_t ip, sp, fp;
+	bool in_syscall; /* Stopped at a call, not by a signal: the ip follows its instruction. */
 	uint64_t value[UNWIND_REGISTER_LIMIT];
 };
 

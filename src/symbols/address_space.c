@@ -1,0 +1,216 @@
+#include "symbols/address_space.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "symbols/memory_image.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define VDSO_NAME "[vdso]"
+#define ANONYMOUS_NAME "[anon]"
+
+struct address_space {
+	struct module_set *modules;
+	struct mapping
+		*mappings; /* Those that were asked for, in that order. They never overlap. */
+	size_t count, capacity;
+	int maps_fd;
+	bool cannot_query;
+
+	uint64_t visit;
+	pid_t tid;
+	struct source *memory;
+	struct buffer listing;
+	uint64_t listed_in_visit;
+};
+
+struct address_space *address_space_new(struct module_set *modules)
+{
+	struct address_space *space = xcalloc(1, sizeof *space);
+
+	space->modules = modules;
+	space->maps_fd = -1;
+	return space;
+}
+
+void address_space_rest(struct address_space *space)
+{
+	close_variable(&space->maps_fd);
+	space->maps_fd = -1;
+	buffer_release(&space->listing);
+	space->listing = (struct buffer){0};
+}
+
+void address_space_free(struct address_space *space)
+{
+	for (size_t i = 0; i < space->count; i++)
+		module_release(space->modules, space->mappings[i].module);
+	address_space_rest(space);
+	free(space->mappings);
+	free(space);
+}
+
+void address_space_visit(struct address_space *space, pid_t tid, struct source *memory)
+{
+	space->visit++;
+	space->tid = tid;
+	space->memory = memory;
+}
+
+static struct buffer *current_listing(struct address_space *space)
+{
+	if (space->listed_in_visit != space->visit)
+		read_proc_file(space->tid, "maps", &space->listing);
+	space->listed_in_visit = space->visit;
+	return &space->listing;
+}
+
+static bool find_region(struct address_space *space, remote_ptr address, struct region *region,
+			struct buffer *name)
+{
+	if (!space->cannot_query) {
+		if (space->maps_fd < 0)
+			space->maps_fd = maps_open(space->tid);
+
+		int error = maps_query(space->maps_fd, address, region, name);
+		if (!error || error == -ENOENT)
+			return !error;
+		/* A sandbox may refuse the ioctl with any error. */
+		space->cannot_query = space->maps_fd >= 0 && error != -ESRCH;
+		close_variable(&space->maps_fd);
+		space->maps_fd = -1;
+	}
+	return maps_search(current_listing(space), address, region, name);
+}
+
+static struct mapped_file file_of(const struct address_space *space, const struct mapping *mapping)
+{
+	return (struct mapped_file){space->tid, &mapping->region, mapping->module->path};
+}
+
+static bool has_same_contents(struct address_space *space, const struct mapping *mapping)
+{
+	const struct module_identity *identity = &mapping->module->identity;
+	struct mapped_file file = file_of(space, mapping);
+
+	/* A build id that the kernel gave has been compared as part of the region. */
+	if (mapping->region.build_id.length || mapping->is_program || !mapping->region.inode)
+		return true;
+	if (mapping->route != ROUTE_NONE)
+		return locate_again(&file, mapping->route, &identity->file);
+	return memory_image_fingerprint(space->memory, mapping->header) == identity->fingerprint;
+}
+
+static bool is_vdso(const struct mapping *mapping)
+{
+	return !mapping->region.inode && mapping->header;
+}
+
+static bool is_unchanged(struct address_space *space, const struct mapping *mapping,
+			 remote_ptr address)
+{
+	struct mapped_file file = file_of(space, mapping);
+	struct region region;
+
+	/* These two are much cheaper than the listing. */
+	if (space->cannot_query && is_vdso(mapping))
+		return memory_image_fingerprint(space->memory, mapping->header) ==
+		       mapping->module->identity.fingerprint;
+	if (space->cannot_query && mapping->region.inode && locate_is_still_mapped(&file))
+		return has_same_contents(space, mapping);
+	return find_region(space, address, &region, NULL) &&
+	       region_equal(&region, &mapping->region) && has_same_contents(space, mapping);
+}
+
+static void identify(struct address_space *space, struct mapping *mapping, const char *name)
+{
+	const struct region *region = &mapping->region;
+	struct mapped_file file = {space->tid, region, name};
+	struct module_identity identity = {
+		.file = {.device = region->device, .inode = region->inode},
+		.build_id = region->build_id,
+	};
+
+	mapping->route = region->inode ? locate_file(&file, &identity.file) : ROUTE_NONE;
+	if (mapping->route != ROUTE_NONE)
+		mapping->is_program = locate_again(&file, ROUTE_EXECUTABLE, &identity.file);
+	else if (region->inode)
+		mapping->header = maps_file_start(current_listing(space), region);
+	else if (strcmp(name, VDSO_NAME) == 0)
+		mapping->header = region->start;
+
+	if (mapping->route == ROUTE_NONE)
+		identity.fingerprint = memory_image_fingerprint(space->memory, mapping->header);
+	if (region->inode || mapping->header)
+		mapping->bias = region->start - region->offset;
+	mapping->module = module_acquire(space->modules, *name ? name : ANONYMOUS_NAME, &identity);
+}
+
+static void remove_overlapping(struct address_space *space, remote_ptr start, remote_ptr end)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < space->count; i++) {
+		const struct mapping *mapping = &space->mappings[i];
+
+		if (mapping->region.start < end && start < mapping->region.end)
+			module_release(space->modules, mapping->module);
+		else
+			space->mappings[kept++] = *mapping;
+	}
+	space->count = kept;
+}
+
+static struct mapping *add_mapping(struct address_space *space, remote_ptr address)
+{
+	AUTO_BUFFER struct buffer name = {0};
+	struct mapping mapping = {.checked_in_visit = space->visit};
+
+	if (!find_region(space, address, &mapping.region, &name) || !mapping.region.executable) {
+		remove_overlapping(space, address, address + 1);
+		return NULL;
+	}
+	identify(space, &mapping, buffer_string(&name));
+	remove_overlapping(space, mapping.region.start, mapping.region.end);
+	space->mappings =
+		array_grow(space->mappings, space->count, &space->capacity, sizeof mapping);
+	space->mappings[space->count] = mapping;
+	return &space->mappings[space->count++];
+}
+
+struct mapping *address_space_find(struct address_space *space, remote_ptr address)
+{
+	for (size_t i = 0; i < space->count; i++) {
+		struct mapping *mapping = &space->mappings[i];
+
+		if (address < mapping->region.start || address >= mapping->region.end)
+			continue;
+		if (mapping->checked_in_visit != space->visit &&
+		    !is_unchanged(space, mapping, address))
+			break;
+		mapping->checked_in_visit = space->visit;
+		return mapping;
+	}
+	return add_mapping(space, address);
+}
+
+void address_space_load(struct address_space *space, struct mapping *mapping)
+{
+	struct module *module = mapping->module;
+	struct mapped_file file = file_of(space, mapping);
+
+	if (module->loaded)
+		return;
+
+	AUTO_CLOSE int fd = locate_open(&file, mapping->route, &module->identity.file);
+	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
+	remote_ptr header = mapping->header;
+
+	/* The file may be unreadable to us, or have gone since it was located. */
+	if (!image && mapping->route != ROUTE_NONE)
+		header = maps_file_start(current_listing(space), &mapping->region);
+	if (!image && header)
+		image = memory_image_read(space->memory, header);
+	module_load(module, image, &file);
+}

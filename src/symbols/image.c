@@ -1,0 +1,240 @@
+#include "symbols/image.h"
+
+#include "base/memory.h"
+
+#include <dwarf.h>
+
+#define SEGMENT_LIMIT 256
+#define NOTES_LIMIT 65536
+
+static void read_segments(struct image *image)
+{
+	size_t count = min_u64(image->header.e_phnum, SEGMENT_LIMIT);
+
+	image->segments = xcalloc(count, sizeof *image->segments);
+	for (size_t i = 0; i < count && gelf_getphdr(image->elf, (int)i, &image->segments[i]); i++)
+		image->segment_count++;
+}
+
+static void find_build_id_in(Elf_Data *notes, struct build_id *id)
+{
+	GElf_Nhdr note;
+	size_t name, value;
+
+	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
+		const char *bytes = notes->d_buf;
+
+		if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof ELF_NOTE_GNU ||
+		    memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) != 0 ||
+		    note.n_descsz > BUILD_ID_LIMIT)
+			continue;
+		id->length = note.n_descsz;
+		memcpy(id->bytes, bytes + value, id->length);
+	}
+}
+
+static void read_build_id(struct image *image)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = image_section(image, ".note.gnu.build-id", &header);
+
+	/* In a debug file, only the sections tell the truth. */
+	find_build_id_in(image_section_data(image, section), &image->build_id);
+	for (size_t i = 0; i < image->segment_count && !image->build_id.length; i++) {
+		const GElf_Phdr *notes = &image->segments[i];
+
+		if (notes->p_type == PT_NOTE && notes->p_filesz <= NOTES_LIMIT)
+			find_build_id_in(
+				image_data_at(image, notes->p_vaddr, notes->p_filesz,
+					      notes->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR),
+				&image->build_id);
+	}
+}
+
+static struct image *image_new(Elf *elf, void *copy)
+{
+	struct image *image = xcalloc(1, sizeof *image);
+
+	image->elf = elf;
+	image->copy = copy;
+	if (!elf || !gelf_getehdr(elf, &image->header) ||
+	    image->header.e_ident[EI_DATA] != ELFDATA2LSB) {
+		image_free(image);
+		return NULL;
+	}
+	read_segments(image);
+	read_build_id(image);
+	return image;
+}
+
+struct image *image_from_fd(int fd)
+{
+	elf_version(EV_CURRENT);
+	return image_new(elf_begin(fd, ELF_C_READ, NULL), NULL);
+}
+
+struct image *image_from_copy(void *copy, size_t size)
+{
+	elf_version(EV_CURRENT);
+	return image_new(elf_memory(copy, size), copy);
+}
+
+void image_free(struct image *image)
+{
+	if (!image)
+		return;
+	dwarf_cfi_end(image->eh_frame_cfi);
+	dwarf_end(image->debug_frame_owner);
+	elf_end(image->elf);
+	free(image->segments);
+	free(image->copy);
+	free(image);
+}
+
+void image_finish_reading(struct image *image)
+{
+	elf_cntl(image->elf, ELF_C_FDDONE);
+}
+
+bool image_code_address(const struct image *image, uint64_t offset, uint64_t *address)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const GElf_Phdr *segment = &image->segments[i];
+
+		if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
+			*address = segment->p_vaddr + (offset - segment->p_offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+const GElf_Phdr *image_segment(const struct image *image, uint32_t type)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		if (image->segments[i].p_type == type)
+			return &image->segments[i];
+	}
+	return NULL;
+}
+
+static const char *section_name(const struct image *image, Elf_Scn *section, GElf_Shdr *header)
+{
+	const char *name = NULL;
+	size_t names;
+
+	if (gelf_getshdr(section, header) && elf_getshdrstrndx(image->elf, &names) == 0)
+		name = elf_strptr(image->elf, names, header->sh_name);
+	return name ? name : "";
+}
+
+Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		if (strcmp(section_name(image, section, header), name) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+static Elf_Data *count_data(struct image *image, Elf_Data *data)
+{
+	if (!data || !data->d_buf || !data->d_size)
+		return NULL;
+	image->weight += data->d_size;
+	return data;
+}
+
+Elf_Data *image_section_data(struct image *image, Elf_Scn *section)
+{
+	GElf_Shdr header;
+
+	if (!section || !gelf_getshdr(section, &header) || header.sh_size > IMAGE_TABLE_LIMIT)
+		return NULL;
+	return count_data(image, elf_getdata(section, NULL));
+}
+
+Elf_Data *image_data_at(struct image *image, uint64_t address, uint64_t size, Elf_Type type)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const GElf_Phdr *segment = &image->segments[i];
+		uint64_t skipped = address - segment->p_vaddr;
+
+		if (segment->p_type != PT_LOAD || skipped >= segment->p_filesz)
+			continue;
+		size = min_u64(size, segment->p_filesz - skipped);
+		if (size > IMAGE_TABLE_LIMIT)
+			return NULL;
+		return count_data(image, elf_getdata_rawchunk(
+						 image->elf, (int64_t)(segment->p_offset + skipped),
+						 size, type));
+	}
+	return NULL;
+}
+
+static struct image_table table_in_section(struct image *image, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Data *data = image_section_data(image, image_section(image, name, &header));
+
+	return (struct image_table){data ? header.sh_addr : 0, data};
+}
+
+/* Without sections, the index says where the table starts, and nothing says where it ends. */
+static void find_eh_frame_by_segment(struct image *image)
+{
+	const GElf_Phdr *segment = image_segment(image, PT_GNU_EH_FRAME);
+	struct {
+		uint8_t version, pointer_encoding, count_encoding, entry_encoding;
+		int32_t table;
+	} head;
+
+	if (!segment)
+		return;
+	Elf_Data *index = image_data_at(image, segment->p_vaddr, segment->p_filesz, ELF_T_BYTE);
+	if (!index || index->d_size < sizeof head)
+		return;
+	memcpy(&head, index->d_buf, sizeof head);
+	if (head.pointer_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4))
+		return;
+
+	uint64_t table = segment->p_vaddr + offsetof(__typeof__(head), table) + head.table;
+	image->eh_frame_index = (struct image_table){segment->p_vaddr, index};
+	image->eh_frame =
+		(struct image_table){table, image_data_at(image, table, UINT64_MAX, ELF_T_BYTE)};
+}
+
+/* Go, and C built without unwind tables, have only this one. */
+static void load_debug_frame(struct image *image)
+{
+	GElf_Shdr header;
+	Elf_Scn *wanted = image_section(image, ".debug_frame", &header);
+
+	if (!wanted)
+		wanted = image_section(image, ".zdebug_frame", &header);
+	if (!wanted || header.sh_size > IMAGE_TABLE_LIMIT)
+		return;
+	image->weight += header.sh_size;
+
+	/* libdw would read and inflate all the DWARF, so the rest is hidden from it. */
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		if (section != wanted && strstr(section_name(image, section, &header), "debug_")) {
+			header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section, &header);
+		}
+	}
+	image->debug_frame_owner = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	image->debug_frame_cfi = dwarf_getcfi(image->debug_frame_owner);
+}
+
+void image_load_unwind_tables(struct image *image)
+{
+	image->eh_frame = table_in_section(image, ".eh_frame");
+	if (image->eh_frame.data)
+		image->eh_frame_index = table_in_section(image, ".eh_frame_hdr");
+	else
+		find_eh_frame_by_segment(image);
+	if (image->eh_frame.data)
+		image->eh_frame_cfi = dwarf_getcfi_elf(image->elf);
+	load_debug_frame(image);
+}

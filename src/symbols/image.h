@@ -1,0 +1,58 @@
+/* An ELF file's layout and unwind tables. Its contents are not trusted. */
+#ifndef UTRACE_SYMBOLS_IMAGE_H
+#define UTRACE_SYMBOLS_IMAGE_H
+
+#include "symbols/maps.h"
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+/* A sparse file can claim tables of any size. */
+#define IMAGE_TABLE_LIMIT (UINT64_C(512) << 20)
+
+struct image_table {
+	uint64_t address;
+	Elf_Data *data; /* NULL if the file has no such table. */
+};
+
+/* Addresses here are those that the file was linked for. */
+struct image {
+	Elf *elf;
+	GElf_Ehdr header;
+	GElf_Phdr *segments;
+	size_t segment_count;
+	struct build_id build_id;
+	void *copy;    /* The file's bytes, if they came from a process. */
+	size_t weight; /* Roughly the memory held. */
+
+	/* These are set by image_load_unwind_tables. */
+	struct image_table eh_frame, eh_frame_index;
+	Dwarf_CFI *eh_frame_cfi, *debug_frame_cfi;
+	Dwarf *debug_frame_owner;
+};
+
+/*
+ * These return NULL for what is not ELF. Files are read, not mapped: one that is cut short under
+ * a mapping would raise SIGBUS.
+ */
+struct image *image_from_fd(int fd);
+/* Takes COPY over, also when it fails. */
+struct image *image_from_copy(void *copy, size_t size);
+void image_free(struct image *image);
+
+/* Reads no more, so that the fd can be closed: an open one would keep a file system busy. */
+void image_finish_reading(struct image *image);
+
+void image_load_unwind_tables(struct image *image);
+
+/* The address of the code at OFFSET in the file. */
+bool image_code_address(const struct image *image, uint64_t offset, uint64_t *address);
+
+/* These return NULL for what is missing or damaged. */
+const GElf_Phdr *image_segment(const struct image *image, uint32_t type);
+Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
+Elf_Data *image_section_data(struct image *image, Elf_Scn *section);
+/* Up to SIZE bytes: it stops at the end of the segment. */
+Elf_Data *image_data_at(struct image *image, uint64_t address, uint64_t size, Elf_Type type);
+
+#endif

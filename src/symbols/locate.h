@@ -1,0 +1,44 @@
+/* Finds the files behind a process's mappings. The process may have put anything at a path. */
+#ifndef UTRACE_SYMBOLS_LOCATE_H
+#define UTRACE_SYMBOLS_LOCATE_H
+
+#include "symbols/image.h"
+
+/* The ways to reach a mapped file, in the order that they are tried. */
+enum route {
+	ROUTE_THEIR_ROOT, /* Also from another mount namespace. */
+	ROUTE_OUR_ROOT,   /* The kernel names a chrooted process's files from our root. */
+	ROUTE_EXECUTABLE, /* Also when it is deleted. */
+	ROUTE_MAP_FILES,  /* Any file, but only with privilege. */
+	ROUTE_NONE,
+};
+
+struct mapped_file {
+	pid_t tid;
+	const struct region *region;
+	const char *path;
+};
+
+/* Inode numbers are reused and files are overwritten, so a number alone does not identify one. */
+struct file_version {
+	uint64_t device, inode, size, modified_ns;
+};
+
+/* The first route that leads to the very file that is mapped. */
+enum route locate_file(const struct mapped_file *file, struct file_version *version);
+
+/* Whether ROUTE still leads to that version of the file. */
+bool locate_again(const struct mapped_file *file, enum route route,
+		  const struct file_version *version);
+
+/* Opens that version of the file for reading, or returns -1. */
+int locate_open(const struct mapped_file *file, enum route route,
+		const struct file_version *version);
+
+/* Whether the kernel still shows this path for exactly this range. Needs no privilege. */
+bool locate_is_still_mapped(const struct mapped_file *file);
+
+/* The separate debug file with IMAGE's build id, or NULL. The caller closes *FD. */
+struct image *locate_debug_image(const struct mapped_file *file, struct image *image, int *fd);
+
+#endif

@@ -1,0 +1,147 @@
+#include "symbols/maps.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+
+/* The kernel's struct procmap_query, which the installed headers may be too old to have. */
+struct map_query {
+	uint64_t size, flags, address;
+	uint64_t start, end, permissions, page_size, offset, inode;
+	uint32_t device_major, device_minor;
+	uint32_t name_size, build_id_size;
+	uint64_t name, build_id;
+};
+
+#define MAP_QUERY _IOWR('f', 17, struct map_query)
+#define MAP_QUERY_EXECUTABLE 4
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
+}
+
+bool region_equal(const struct region *a, const struct region *b)
+{
+	return a->start == b->start && a->end == b->end && a->offset == b->offset &&
+	       a->device == b->device && a->inode == b->inode && a->executable == b->executable &&
+	       build_id_equal(&a->build_id, &b->build_id);
+}
+
+int maps_open(pid_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "/proc/%d/maps", tid);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+int maps_query(int fd, remote_ptr address, struct region *region, struct buffer *name)
+{
+	*region = (struct region){0};
+	struct map_query query = {
+		.size = sizeof query,
+		.address = address,
+		.build_id_size = sizeof region->build_id.bytes,
+		.build_id = (uintptr_t)region->build_id.bytes,
+	};
+
+	if (name) {
+		name->length = 0;
+		query.name = (uintptr_t)memset(buffer_reserve(name, PATH_MAX), 0, PATH_MAX);
+		query.name_size = PATH_MAX;
+	}
+	if (ioctl(fd, MAP_QUERY, &query) < 0)
+		return -errno;
+	if (name && query.name_size)
+		name->length = query.name_size - 1;
+	region->start = query.start;
+	region->end = query.end;
+	region->offset = query.offset;
+	region->device = makedev(query.device_major, query.device_minor);
+	region->inode = query.inode;
+	region->executable = query.permissions & MAP_QUERY_EXECUTABLE;
+	region->build_id.length = query.build_id_size;
+	return 0;
+}
+
+static const char *next_line(const char *line)
+{
+	line = strchrnul(line, '\n');
+	return line + (*line == '\n');
+}
+
+/* Also steps over the separator that follows. */
+static uint64_t take_number(const char **text, int base)
+{
+	char *end;
+	uint64_t value = strtoull(*text, &end, base);
+
+	*text = end + (*end != '\0' && *end != '\n');
+	return value;
+}
+
+/* Parses "START-END rwxp OFFSET MAJOR:MINOR INODE NAME" and returns where the name is. */
+static const char *parse_line(const char *text, struct region *region)
+{
+	*region = (struct region){0};
+	region->start = take_number(&text, 16);
+	region->end = take_number(&text, 16);
+	size_t permissions = strcspn(text, " \n");
+	region->executable = memchr(text, 'x', permissions);
+	text += permissions;
+	region->offset = take_number(&text, 16);
+	unsigned device_major = (unsigned)take_number(&text, 16);
+	region->device = makedev(device_major, (unsigned)take_number(&text, 16));
+	region->inode = take_number(&text, 10);
+	return text + strspn(text, " ");
+}
+
+static void copy_name(const char *text, struct buffer *name)
+{
+	static const char newline[] = "\\012";
+
+	for (name->length = 0; *text && *text != '\n';) {
+		bool escaped = strncmp(text, newline, strlen(newline)) == 0;
+
+		buffer_add(name, escaped ? "\n" : text, 1);
+		text += escaped ? strlen(newline) : 1;
+	}
+}
+
+bool maps_search(struct buffer *listing, remote_ptr address, struct region *region,
+		 struct buffer *name)
+{
+	const char *candidate = NULL;
+
+	for (const char *line = buffer_string(listing);
+	     *line && strtoull(line, NULL, 16) <= address; line = next_line(line))
+		candidate = line;
+	if (!candidate)
+		return false;
+
+	const char *text = parse_line(candidate, region);
+	if (name)
+		copy_name(text, name);
+	return address < region->end;
+}
+
+remote_ptr maps_file_start(struct buffer *listing, const struct region *region)
+{
+	remote_ptr nearest = 0;
+
+	for (const char *line = buffer_string(listing); *line; line = next_line(line)) {
+		struct region other;
+
+		parse_line(line, &other);
+		if (other.start > region->start)
+			break;
+		if (other.inode == region->inode && other.device == region->device && !other.offset)
+			nearest = other.start;
+	}
+	return nearest;
+}

@@ -1,0 +1,46 @@
+/* What the kernel says is mapped where in a process. */
+#ifndef UTRACE_SYMBOLS_MAPS_H
+#define UTRACE_SYMBOLS_MAPS_H
+
+#include "abi/abi.h"
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define BUILD_ID_LIMIT 32
+
+struct build_id {
+	uint32_t length; /* 0 if there is none, or it is not known. */
+	uint8_t bytes[BUILD_ID_LIMIT];
+};
+
+struct region {
+	remote_ptr start, end;
+	uint64_t offset; /* Of its start, in the file. */
+	dev_t device;
+	uint64_t inode; /* 0 without a file. */
+	bool executable;
+	struct build_id build_id; /* Only maps_query knows it. */
+};
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+bool region_equal(const struct region *a, const struct region *b);
+
+/* Returns an fd for maps_query, or -1. It stays with the old address space after an execve. */
+int maps_open(pid_t tid);
+
+/*
+ * The region that holds ADDRESS, and its name unless NAME is NULL. Returns 0 or a negative errno
+ * value: -ENOENT if nothing is there, -ENOTTY before Linux 6.11.
+ */
+int maps_query(int fd, remote_ptr address, struct region *region, struct buffer *name);
+
+/* The slow way, for any kernel: searches LISTING, the text of /proc/TID/maps. */
+bool maps_search(struct buffer *listing, remote_ptr address, struct region *region,
+		 struct buffer *name);
+
+/* Where the first byte of REGION's file is mapped, or 0. */
+remote_ptr maps_file_start(struct buffer *listing, const struct region *region);
+
+#endif

@@ -1,0 +1,71 @@
+#include "unwind/rule.h"
+
+#include "base/memory.h"
+
+struct rule *rule_new(const struct rule *head, const struct recovery *recoveries)
+{
+	struct rule *rule = xcalloc(1, sizeof *rule + head->count * sizeof *recoveries);
+
+	*rule = *head;
+	for (size_t i = 0; i < head->count; i++) {
+		rule->recoveries[i] = recoveries[i];
+		rule->has_expressions |= recoveries[i].kind != SAVED_AT_OFFSET;
+	}
+	return rule;
+}
+
+void rule_free(struct rule *rule)
+{
+	if (!rule)
+		return;
+	for (size_t i = 0; i < rule->count; i++)
+		free(rule->recoveries[i].expression);
+	free(rule->cfa_expression);
+	free(rule);
+}
+
+static bool find_cfa(const struct rule *rule, const struct cursor *cursor, uint64_t *cfa)
+{
+	if (rule->cfa_expression)
+		return expression_evaluate(rule->cfa_expression, cursor, 0, cfa);
+	if (!cursor_get(cursor, rule->cfa_register, cfa))
+		return false;
+	*cfa += rule->cfa_offset;
+	return true;
+}
+
+static void apply_with_expressions(const struct rule *rule, struct cursor *cursor, uint64_t cfa)
+{
+	const struct cursor callee = *cursor;
+
+	cursor_set(cursor, cursor->registers.sp, cfa);
+	for (size_t i = 0; i < rule->count; i++) {
+		const struct recovery *recovery = &rule->recoveries[i];
+		uint64_t result = cfa + recovery->offset;
+
+		if (recovery->kind != SAVED_AT_OFFSET &&
+		    !expression_evaluate(recovery->expression, &callee, cfa, &result))
+			cursor_set_lost(cursor, recovery->target);
+		else if (recovery->kind == VALUE_OF_EXPRESSION)
+			cursor_set(cursor, recovery->target, result);
+		else
+			cursor_set_saved_at(cursor, recovery->target, result);
+	}
+}
+
+bool rule_apply(const struct rule *rule, struct cursor *cursor)
+{
+	uint64_t cfa;
+
+	if (!find_cfa(rule, cursor, &cfa))
+		return false;
+	if (rule->has_expressions) {
+		apply_with_expressions(rule, cursor, cfa);
+		return true;
+	}
+	cursor_set(cursor, cursor->registers.sp, cfa);
+	for (size_t i = 0; i < rule->count; i++)
+		cursor_set_saved_at(cursor, rule->recoveries[i].target,
+				    cfa + rule->recoveries[i].offset);
+	return true;
+}

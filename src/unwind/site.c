@@ -1,0 +1,180 @@
+#include "unwind/site.h"
+
+#include "base/memory.h"
+#include "unwind/rule_libdw.h"
+#include "unwind/rule_libunwind.h"
+#include "unwind/x86.h"
+
+/* The few instructions at a program's entry point often have no table. */
+#define ENTRY_CODE_SIZE 96
+
+struct site_cache {
+	struct module_set *modules;
+	struct unw_addr_space *libunwind;
+	struct map *by_module; /* By its id; then by offset and arrival. */
+	size_t module_count, capacity;
+};
+
+/* An ip that has not been seen before. */
+struct new_site {
+	struct module *module;
+	const struct unwind_registers *roles;
+	struct source *memory;
+	remote_ptr ip;
+	uint64_t offset;
+	enum arrival arrival;
+};
+
+struct site_cache *site_cache_new(struct module_set *modules)
+{
+	struct site_cache *cache = xcalloc(1, sizeof *cache);
+
+	cache->modules = modules;
+	cache->libunwind = libunwind_open();
+	return cache;
+}
+
+static void free_site(void *site)
+{
+	rule_free(((struct site *)site)->rule);
+	free(site);
+}
+
+void site_cache_free(struct site_cache *cache)
+{
+	for (size_t i = 0; i < cache->module_count; i++)
+		map_release(&cache->by_module[i], free_site);
+	free(cache->by_module);
+	libunwind_close(cache->libunwind);
+	free(cache);
+}
+
+static struct rule *rule_at(struct site_cache *cache, const struct new_site *at, uint64_t offset)
+{
+	const struct image *image = at->module->image;
+	uint64_t address;
+
+	/* A process can switch modes, and run a file's code as what it is not. */
+	if (!image || !image_code_address(image, offset, &address) ||
+	    (image->header.e_machine == EM_386) != (at->roles->abi == ABI_I386))
+		return NULL;
+
+	struct rule *rule = rule_from_libunwind(cache->libunwind, image, address);
+	return rule ? rule : rule_from_libdw(image, address, at->roles);
+}
+
+static struct rule *find_rule(struct site_cache *cache, const struct new_site *at)
+{
+	struct rule *rule = rule_at(cache, at, at->offset - (at->arrival != ARRIVAL_INTERRUPTED));
+
+	/* glibc's table for clone ends just before the system call, as it is wrong in the child. */
+	if (!rule && at->arrival == ARRIVAL_SYSCALL)
+		rule = rule_at(cache, at, at->offset - SYSCALL_INSTRUCTION_SIZE - 1);
+	return rule;
+}
+
+static const struct frame *find_frame(struct site_cache *cache, const struct new_site *at,
+				      bool is_signal_frame)
+{
+	if (at->arrival == ARRIVAL_RETURN)
+		return module_frame(cache->modules, at->module, at->offset - !is_signal_frame);
+
+	const struct frame *frame = module_frame(cache->modules, at->module, at->offset);
+	if (at->arrival == ARRIVAL_INTERRUPTED || (frame->symbol && frame->symbol_offset))
+		return frame;
+
+	/* A system call that ends its function belongs to that one, not to the next. */
+	const struct frame *before = module_frame(cache->modules, at->module, at->offset - 1);
+	return frame->symbol || before->symbol ? before : frame;
+}
+
+/* Go's tables give its outermost functions callers that they do not have. */
+static bool starts_go_stack(const struct frame *frame)
+{
+	static const char *const names[] = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go"};
+
+	for (size_t i = 0; frame->symbol && i < ARRAY_LENGTH(names); i++) {
+		size_t length = strlen(names[i]);
+
+		if (strncmp(frame->symbol, names[i], length) == 0 &&
+		    (!frame->symbol[length] || strcmp(frame->symbol + length, ".abi0") == 0))
+			return true;
+	}
+	return false;
+}
+
+static bool is_entry_code(const struct image *image, const struct frame *frame)
+{
+	if (!image || !image->header.e_entry)
+		return false;
+	if (frame->symbol)
+		return frame->offset - frame->symbol_offset == image->header.e_entry;
+	return frame->offset - image->header.e_entry < ENTRY_CODE_SIZE;
+}
+
+static enum way_out way_without_table(const struct new_site *at, const struct frame *frame)
+{
+	uint64_t address = 0;
+
+	if (is_entry_code(at->module->image, frame))
+		return WAY_NONE_NEEDED;
+	if (!frame->symbol || !image_code_address(at->module->image, at->offset - 1, &address))
+		return WAY_UNKNOWN;
+
+	remote_ptr start = at->ip - 1 - address + (frame->offset - frame->symbol_offset);
+	return x86_has_frame_pointer(at->memory, at->roles->abi, start, at->ip) ? WAY_FRAME_POINTER
+										: WAY_FRAMELESS;
+}
+
+static struct site *site_new(struct site_cache *cache, const struct new_site *at)
+{
+	struct site *site = xcalloc(1, sizeof *site);
+
+	site->rule = find_rule(cache, at);
+	if (site->rule) {
+		site->frame = find_frame(cache, at, site->rule->is_signal_frame);
+		site->way_out = site->rule->is_outermost || starts_go_stack(site->frame)
+					? WAY_NONE_NEEDED
+					: WAY_RULE;
+	} else if (at->arrival == ARRIVAL_RETURN &&
+		   x86_is_signal_return(at->memory, at->roles->abi, at->ip)) {
+		site->frame = find_frame(cache, at, true);
+		site->way_out = WAY_SIGNAL_CONTEXT;
+	} else {
+		site->frame = find_frame(cache, at, false);
+		site->way_out = way_without_table(at, site->frame);
+	}
+	return site;
+}
+
+static struct map *sites_of(struct site_cache *cache, const struct module *module)
+{
+	while (cache->module_count <= module->id) {
+		cache->by_module = array_grow(cache->by_module, cache->module_count,
+					      &cache->capacity, sizeof *cache->by_module);
+		cache->by_module[cache->module_count++] = (struct map){0};
+	}
+	return &cache->by_module[module->id];
+}
+
+const struct site *site_cache_find(struct site_cache *cache, struct address_space *space,
+				   const struct cursor *cursor, remote_ptr ip, enum arrival arrival)
+{
+	struct mapping *mapping = address_space_find(space, ip - (arrival != ARRIVAL_INTERRUPTED));
+	if (!mapping)
+		return NULL;
+
+	struct map *sites = sites_of(cache, mapping->module);
+	uint64_t offset = ip - mapping->bias;
+	uint64_t key = offset * ARRIVAL_COUNT + arrival;
+	struct site *site = map_get(sites, key);
+
+	if (!site) {
+		address_space_load(space, mapping);
+		site = site_new(cache,
+				&(struct new_site){mapping->module, &cursor->registers,
+						   cursor->stack->memory, ip, offset, arrival});
+		map_put(sites, key, site);
+	}
+	return site;
+}

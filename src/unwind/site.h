@@ -1,0 +1,41 @@
+/* All that a walk needs to know about one code address, worked out once. */
+#ifndef UTRACE_UNWIND_SITE_H
+#define UTRACE_UNWIND_SITE_H
+
+#include "symbols/address_space.h"
+#include "unwind/rule.h"
+
+/* How a thread came to have an address as its ip. */
+enum arrival {
+	ARRIVAL_RETURN,      /* It follows a call, perhaps the last instruction of a function. */
+	ARRIVAL_SYSCALL,     /* It follows a system call. */
+	ARRIVAL_INTERRUPTED, /* It is the next instruction to run. */
+	ARRIVAL_COUNT,
+};
+
+enum way_out {
+	WAY_RULE,
+	WAY_NONE_NEEDED, /* The outermost frame. */
+	WAY_SIGNAL_CONTEXT,
+	WAY_FRAME_POINTER,
+	WAY_FRAMELESS, /* No table, and a function that sets up no frame pointer. */
+	WAY_UNKNOWN,   /* No table, and no symbol to find the function's start by. */
+};
+
+struct site {
+	const struct frame *frame;
+	enum way_out way_out;
+	struct rule *rule; /* With WAY_RULE. */
+};
+
+struct site_cache;
+
+struct site_cache *site_cache_new(struct module_set *modules);
+void site_cache_free(struct site_cache *cache);
+
+/* The site at the cursor's ip, which is IP. NULL if no code is mapped there. */
+const struct site *site_cache_find(struct site_cache *cache, struct address_space *space,
+				   const struct cursor *cursor, remote_ptr ip,
+				   enum arrival arrival);
+
+#endif

@@ -1,0 +1,190 @@
+#include "unwind/unwinder.h"
+
+#include "base/memory.h"
+#include "symbols/processes.h"
+#include "unwind/site.h"
+#include "unwind/x86.h"
+
+/* Signal frames may move the stack pointer anywhere, so a corrupt chain of them can be a ring. */
+#define SIGNAL_FRAME_LIMIT 1024
+#define STACK_TOP_SLOTS 256
+
+struct unwinder {
+	struct unwind_options options;
+	struct process_table processes;
+	struct site_cache *sites;
+	struct module *no_code;
+
+	struct stack stack;
+	const struct frame **frames;
+	size_t capacity;
+
+	/* By tid, where its last walk ended: only a hint, so threads may share a slot. */
+	remote_ptr stack_tops[STACK_TOP_SLOTS];
+	struct stack_window window;
+};
+
+struct walk {
+	struct address_space *space;
+	struct cursor cursor;
+	remote_ptr ip, sp;
+	enum arrival arrival;
+	unsigned signal_frames;
+};
+
+struct unwinder *unwinder_new(const struct unwind_options *options)
+{
+	struct unwinder *unwinder = xcalloc(1, sizeof *unwinder);
+	struct module_set *modules = &unwinder->processes.modules;
+
+	unwinder->options = *options;
+	unwinder->sites = site_cache_new(modules);
+	unwinder->no_code = module_acquire(modules, NULL, &(struct module_identity){0});
+	return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	site_cache_free(unwinder->sites);
+	process_table_release(&unwinder->processes);
+	free(unwinder->frames);
+	free(unwinder);
+}
+
+void unwinder_forget(struct unwinder *unwinder, pid_t tid)
+{
+	process_table_forget(&unwinder->processes, tid);
+}
+
+static bool is_return_address(const struct walk *walk, remote_ptr address)
+{
+	struct source *memory = walk->cursor.stack->memory;
+
+	return address_space_find(walk->space, address - 1) &&
+	       (x86_follows_call(memory, address) ||
+		x86_is_signal_return(memory, walk->cursor.registers.abi, address));
+}
+
+/* Without a table, nothing says where the callee saved the other registers. */
+static bool return_through(struct walk *walk, remote_ptr slot, uint64_t caller_fp)
+{
+	struct cursor *cursor = &walk->cursor;
+	uint64_t ip;
+
+	if (!cursor_read_word(cursor, slot, &ip) || !is_return_address(walk, ip))
+		return false;
+	if (slot != walk->sp)
+		cursor->lost = UINT64_MAX;
+	cursor_set(cursor, cursor->registers.ip, ip);
+	cursor_set(cursor, cursor->registers.sp, slot + cursor->word_size);
+	cursor_set(cursor, cursor->registers.fp, caller_fp);
+	return true;
+}
+
+static bool step_by_frame_pointer(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursor;
+	uint64_t fp, caller_fp;
+
+	return cursor_get(cursor, cursor->registers.fp, &fp) && fp >= walk->sp &&
+	       fp % cursor->word_size == 0 && cursor_read_word(cursor, fp, &caller_fp) &&
+	       return_through(walk, fp + cursor->word_size, caller_fp);
+}
+
+/* A function that has made no call may have pushed nothing. */
+static bool step_out_of_leaf(struct walk *walk)
+{
+	uint64_t fp;
+
+	return walk->arrival != ARRIVAL_RETURN &&
+	       cursor_get(&walk->cursor, walk->cursor.registers.fp, &fp) &&
+	       return_through(walk, walk->sp, fp);
+}
+
+static bool move_cursor(struct walk *walk, const struct site *site)
+{
+	switch (site->way_out) {
+	case WAY_RULE:
+		return rule_apply(site->rule, &walk->cursor);
+	case WAY_SIGNAL_CONTEXT:
+		return x86_leave_signal_frame(&walk->cursor, walk->ip);
+	case WAY_FRAME_POINTER:
+		return step_by_frame_pointer(walk);
+	case WAY_FRAMELESS:
+		/* The frame pointer would be an outer function's, and skip those in between. */
+		return step_out_of_leaf(walk);
+	case WAY_UNKNOWN:
+		return step_out_of_leaf(walk) || step_by_frame_pointer(walk);
+	default:
+		return false;
+	}
+}
+
+static bool step(struct walk *walk, const struct site *site)
+{
+	const struct unwind_registers *roles = &walk->cursor.registers;
+	bool is_signal_frame =
+		site->way_out == WAY_SIGNAL_CONTEXT || (site->rule && site->rule->is_signal_frame);
+	remote_ptr callee_sp = walk->sp;
+	enum arrival callee_arrival = walk->arrival;
+
+	if (!move_cursor(walk, site) || !cursor_get(&walk->cursor, roles->ip, &walk->ip) ||
+	    !cursor_get(&walk->cursor, roles->sp, &walk->sp))
+		return false;
+	walk->arrival = is_signal_frame ? ARRIVAL_INTERRUPTED : ARRIVAL_RETURN;
+	if (is_signal_frame)
+		return ++walk->signal_frames <= SIGNAL_FRAME_LIMIT;
+	/* vfork has taken its return address off the stack, and longjmp is leaving the stack. */
+	return walk->sp > callee_sp || callee_arrival != ARRIVAL_RETURN;
+}
+
+static void add_frame(struct unwinder *unwinder, const struct frame *frame)
+{
+	if (unwinder->stack.count == unwinder->capacity)
+		unwinder->frames = array_grow(unwinder->frames, unwinder->stack.count,
+					      &unwinder->capacity, sizeof(const struct frame *));
+	unwinder->frames[unwinder->stack.count++] = frame;
+}
+
+static enum stack_end walk_stack(struct unwinder *unwinder, struct walk *walk)
+{
+	/* After a call through a bad pointer, the return address is on top of the stack. */
+	static const struct site bad_call = {.way_out = WAY_FRAMELESS};
+
+	while (unwinder->stack.count < unwinder->options.frame_limit) {
+		const struct site *site = site_cache_find(unwinder->sites, walk->space,
+							  &walk->cursor, walk->ip, walk->arrival);
+
+		add_frame(unwinder, site ? site->frame
+					 : module_frame(&unwinder->processes.modules,
+							unwinder->no_code, walk->ip));
+		if (site && site->way_out == WAY_NONE_NEEDED)
+			return STACK_COMPLETE;
+		if (!step(walk, site ? site : &bad_call))
+			return STACK_BROKEN;
+	}
+	return STACK_TOO_DEEP;
+}
+
+const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
+				     const struct unwind_registers *registers,
+				     struct source *memory)
+{
+	remote_ptr *top = &unwinder->stack_tops[(uint32_t)tid % STACK_TOP_SLOTS];
+	struct walk walk = {
+		.space = process_table_visit(&unwinder->processes, tid, memory),
+		.ip = registers->value[registers->ip],
+		.sp = registers->value[registers->sp],
+		.arrival = registers->in_syscall ? ARRIVAL_SYSCALL : ARRIVAL_INTERRUPTED,
+	};
+
+	cursor_start(&walk.cursor, registers, &unwinder->window, memory,
+		     *top - walk.sp <= STACK_WINDOW_SIZE ? *top - walk.sp : 0);
+	unwinder->stack.count = 0;
+	unwinder->stack.end = walk_stack(unwinder, &walk);
+	unwinder->stack.frames = unwinder->frames;
+	*top = walk.sp;
+	return &unwinder->stack;
+}

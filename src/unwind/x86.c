@@ -1,0 +1,115 @@
+#include "unwind/x86.h"
+
+#define LONGEST_CALL 7
+#define PROLOGUE_SIZE 64
+
+#define CALL_RELATIVE 0xe8
+#define CALL_INDIRECT 0xff
+#define PUSH_FRAME_POINTER 0x55
+
+#define CODE(text) text, sizeof(text) - 1
+
+struct signal_return {
+	enum abi abi;
+	const char *code;
+	size_t code_size;
+	unsigned context_offset; /* Of the kernel's struct sigcontext, from the stack pointer. */
+};
+
+static const struct signal_return signal_returns[] = {
+	{ABI_X86_64, CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), 40},
+	{ABI_X86_64, CODE("\xb8\x0f\0\0\0\x0f\x05"), 40},
+	{ABI_I386, CODE("\xb8\xad\0\0\0\xcd\x80"), 160},
+	{ABI_I386, CODE("\x58\xb8\x77\0\0\0\xcd\x80"), 4},
+};
+
+/* For each DWARF register, its word in struct sigcontext. */
+static const uint8_t context_words[ABI_COUNT][17] = {
+	[ABI_X86_64] = {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16},
+	[ABI_I386] = {11, 10, 9, 8, 7, 6, 5, 4, 14},
+};
+
+/* The length of an indirect call, from the two bytes after its opcode; 0 for other operations. */
+static size_t indirect_call_length(uint8_t modrm, uint8_t sib)
+{
+	unsigned mode = modrm >> 6, operation = modrm >> 3 & 7, base = modrm & 7;
+	size_t length = 2;
+
+	if (operation != 2)
+		return 0;
+	if (mode != 3 && base == 4) {
+		length++;
+		base = sib & 7;
+	}
+	if (mode == 2 || (mode == 0 && base == 5))
+		return length + 4;
+	return length + (mode == 1);
+}
+
+bool x86_follows_call(struct source *memory, remote_ptr address)
+{
+	uint8_t code[LONGEST_CALL + 1] = {0};
+
+	if (memory->read(memory, address - LONGEST_CALL, code, LONGEST_CALL) != LONGEST_CALL)
+		return false;
+	for (size_t length = 2; length <= LONGEST_CALL; length++) {
+		const uint8_t *start = code + LONGEST_CALL - length;
+
+		if ((start[0] == CALL_RELATIVE && length == 5) ||
+		    (start[0] == CALL_INDIRECT &&
+		     indirect_call_length(start[1], start[2]) == length))
+			return true;
+	}
+	return false;
+}
+
+bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start, remote_ptr ip)
+{
+	uint8_t code[PROLOGUE_SIZE];
+	size_t size = memory->read(memory, start, code, min_u64(ip - start, sizeof code));
+	const uint8_t *push = memchr(code, PUSH_FRAME_POINTER, size);
+
+	if (!push)
+		return false;
+
+	/* Compilers put other work between the push and "mov %rsp,%rbp", but no further push. */
+	const char *move = abi == ABI_I386 ? "\x89\xe5" : "\x48\x89\xe5";
+	return memmem(push, size - (size_t)(push - code), move, strlen(move));
+}
+
+static const struct signal_return *find_signal_return(struct source *memory, enum abi abi,
+						      remote_ptr address)
+{
+	char code[16];
+	size_t size = memory->read(memory, address, code, sizeof code);
+
+	for (size_t i = 0; i < ARRAY_LENGTH(signal_returns); i++) {
+		const struct signal_return *known = &signal_returns[i];
+
+		if (known->abi == abi && known->code_size <= size &&
+		    memcmp(code, known->code, known->code_size) == 0)
+			return known;
+	}
+	return NULL;
+}
+
+bool x86_is_signal_return(struct source *memory, enum abi abi, remote_ptr address)
+{
+	return find_signal_return(memory, abi, address);
+}
+
+bool x86_leave_signal_frame(struct cursor *cursor, remote_ptr address)
+{
+	enum abi abi = cursor->registers.abi;
+	const struct signal_return *known = find_signal_return(cursor->stack->memory, abi, address);
+	uint64_t sp;
+
+	if (!known || !cursor_get(cursor, cursor->registers.sp, &sp))
+		return false;
+	for (unsigned number = 0; number <= cursor->registers.ip; number++)
+		cursor_set_saved_at(cursor, number,
+				    sp + known->context_offset +
+					    (uint64_t)context_words[abi][number] *
+						    cursor->word_size);
+	return true;
+}

@@ -1,0 +1,21 @@
+/* What the unwinder knows of x86 machine code, for where there are no tables. */
+#ifndef UTRACE_UNWIND_X86_H
+#define UTRACE_UNWIND_X86_H
+
+#include "unwind/cursor.h"
+
+#define SYSCALL_INSTRUCTION_SIZE 2
+
+/* Whether the instruction that ends at ADDRESS can be a call. */
+bool x86_follows_call(struct source *memory, remote_ptr address);
+
+/* Whether the function at START has set up a frame pointer by the time that it reaches IP. */
+bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start, remote_ptr ip);
+
+/* Whether a signal handler that returns to ADDRESS makes a sigreturn call there. */
+bool x86_is_signal_return(struct source *memory, enum abi abi, remote_ptr address);
+
+/* Moves the cursor from such an ADDRESS to the interrupted code. */
+bool x86_leave_signal_frame(struct cursor *cursor, remote_ptr address);
+
+#endif
