@@ -89,13 +89,13 @@ static struct mapped_file file_of(const struct address_space *space, const struc
 	return (struct mapped_file){space->tid, &mapping->region, mapping->module->path};
 }
 
+/* A rebuilt library often has the inode number and the address of the one before it. */
 static bool has_same_contents(struct address_space *space, const struct mapping *mapping)
 {
 	const struct module_identity *identity = &mapping->module->identity;
 	struct mapped_file file = file_of(space, mapping);
 
-	/* A build id that the kernel gave has been compared as part of the region. */
-	if (mapping->region.build_id.length || mapping->is_program || !mapping->region.inode)
+	if (mapping->is_permanent || !mapping->region.inode)
 		return true;
 	if (mapping->route != ROUTE_NONE)
 		return locate_again(&file, mapping->route, &identity->file);
@@ -123,18 +123,27 @@ static bool is_unchanged(struct address_space *space, const struct mapping *mapp
 	       region_equal(&region, &mapping->region) && has_same_contents(space, mapping);
 }
 
+/* Nearly every stack passes through these, so it pays to check them less. */
+static bool is_c_runtime(const char *path)
+{
+	const char *name = basename(path);
+
+	return strcmp(name, "libc.so.6") == 0 || strncmp(name, "ld-linux", strlen("ld-linux")) == 0;
+}
+
 static void identify(struct address_space *space, struct mapping *mapping, const char *name)
 {
 	const struct region *region = &mapping->region;
 	struct mapped_file file = {space->tid, region, name};
 	struct module_identity identity = {
 		.file = {.device = region->device, .inode = region->inode},
-		.build_id = region->build_id,
+
 	};
 
 	mapping->route = region->inode ? locate_file(&file, &identity.file) : ROUTE_NONE;
 	if (mapping->route != ROUTE_NONE)
-		mapping->is_program = locate_again(&file, ROUTE_EXECUTABLE, &identity.file);
+		mapping->is_permanent =
+			is_c_runtime(name) || locate_again(&file, ROUTE_EXECUTABLE, &identity.file);
 	else if (region->inode)
 		mapping->header = maps_file_start(current_listing(space), region);
 	else if (strcmp(name, VDSO_NAME) == 0)

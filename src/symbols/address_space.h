@@ -12,7 +12,7 @@ struct mapping {
 	uint64_t bias; /* An address less this is an offset in the module. */
 	enum route route;
 	remote_ptr header; /* Where the ELF header is, if there is no route. */
-	bool is_program;   /* The kernel lets nobody write to a running program. */
+	bool is_permanent; /* Its file will not be unloaded, rewritten and loaded again. */
 	uint64_t checked_in_visit;
 };
 

@@ -1,8 +1,10 @@
 #include "symbols/image.h"
 
+#include "base/macros.h"
 #include "base/memory.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #define SEGMENT_LIMIT 256
 #define NOTES_LIMIT 65536
@@ -230,11 +232,13 @@ static void load_debug_frame(struct image *image)
 void image_load_unwind_tables(struct image *image)
 {
 	image->eh_frame = table_in_section(image, ".eh_frame");
-	if (image->eh_frame.data)
+	bool has_section = image->eh_frame.data;
+	if (has_section)
 		image->eh_frame_index = table_in_section(image, ".eh_frame_hdr");
 	else
 		find_eh_frame_by_segment(image);
-	if (image->eh_frame.data)
+	/* Without the section libdw reads the whole file, and libelf leaks any other sections. */
+	if (has_section || (image->eh_frame.data && !elf_nextscn(image->elf, NULL)))
 		image->eh_frame_cfi = dwarf_getcfi_elf(image->elf);
 	load_debug_frame(image);
 }

@@ -2,13 +2,19 @@
 #ifndef UTRACE_SYMBOLS_IMAGE_H
 #define UTRACE_SYMBOLS_IMAGE_H
 
-#include "symbols/maps.h"
-
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <stdbool.h>
 
 /* A sparse file can claim tables of any size. */
 #define IMAGE_TABLE_LIMIT (UINT64_C(512) << 20)
+
+#define BUILD_ID_LIMIT 32
+
+struct build_id {
+	uint32_t length; /* 0 if there is none. */
+	uint8_t bytes[BUILD_ID_LIMIT];
+};
 
 struct image_table {
 	uint64_t address;

@@ -15,11 +15,11 @@
 
 static const char *route_path(const struct mapped_file *file, enum route route, struct buffer *path)
 {
+	if (route == ROUTE_OUR_ROOT)
+		return file->path;
 	path->length = 0;
 	if (route == ROUTE_THEIR_ROOT)
 		buffer_printf(path, "/proc/%d/root%s", file->tid, file->path);
-	else if (route == ROUTE_OUR_ROOT)
-		buffer_add_text(path, file->path);
 	else if (route == ROUTE_EXECUTABLE)
 		buffer_printf(path, "/proc/%d/exe", file->tid);
 	else if (route == ROUTE_MAP_FILES)
@@ -34,7 +34,7 @@ static struct file_version version_of(const struct stat *status)
 		.device = status->st_dev,
 		.inode = status->st_ino,
 		.size = status->st_size,
-		.modified_ns = status->st_mtim.tv_sec * NS_PER_SECOND + status->st_mtim.tv_nsec,
+		.changed_ns = status->st_ctim.tv_sec * NS_PER_SECOND + status->st_ctim.tv_nsec,
 	};
 }
 
@@ -125,12 +125,17 @@ bool locate_is_still_mapped(const struct mapped_file *file)
 	return length == (ssize_t)strlen(file->path) && memcmp(target, file->path, length) == 0;
 }
 
+static bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
+}
+
 static struct image *debug_image_at(pid_t tid, const char *path, const struct build_id *id, int *fd)
 {
 	const struct mapped_file file = {.tid = tid, .path = path};
 	AUTO_BUFFER struct buffer storage = {0};
 
-	for (enum route route = ROUTE_THEIR_ROOT; route <= ROUTE_OUR_ROOT; route++) {
+	for (enum route route = ROUTE_OUR_ROOT; route <= ROUTE_THEIR_ROOT; route++) {
 		struct stat status;
 
 		*fd = open_regular_file(route_path(&file, route, &storage), &status);

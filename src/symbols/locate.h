@@ -3,11 +3,12 @@
 #define UTRACE_SYMBOLS_LOCATE_H
 
 #include "symbols/image.h"
+#include "symbols/maps.h"
 
 /* The ways to reach a mapped file, in the order that they are tried. */
 enum route {
-	ROUTE_THEIR_ROOT, /* Also from another mount namespace. */
-	ROUTE_OUR_ROOT,   /* The kernel names a chrooted process's files from our root. */
+	ROUTE_OUR_ROOT,   /* The kernel names even a chrooted process's files from our root. */
+	ROUTE_THEIR_ROOT, /* For another mount namespace. */
 	ROUTE_EXECUTABLE, /* Also when it is deleted. */
 	ROUTE_MAP_FILES,  /* Any file, but only with privilege. */
 	ROUTE_NONE,
@@ -21,7 +22,7 @@ struct mapped_file {
 
 /* Inode numbers are reused and files are overwritten, so a number alone does not identify one. */
 struct file_version {
-	uint64_t device, inode, size, modified_ns;
+	uint64_t device, inode, size, changed_ns; /* The ctime, which "cp -p" cannot preserve. */
 };
 
 /* The first route that leads to the very file that is mapped. */

@@ -20,16 +20,10 @@ struct map_query {
 #define MAP_QUERY _IOWR('f', 17, struct map_query)
 #define MAP_QUERY_EXECUTABLE 4
 
-bool build_id_equal(const struct build_id *a, const struct build_id *b)
-{
-	return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
-}
-
 bool region_equal(const struct region *a, const struct region *b)
 {
 	return a->start == b->start && a->end == b->end && a->offset == b->offset &&
-	       a->device == b->device && a->inode == b->inode && a->executable == b->executable &&
-	       build_id_equal(&a->build_id, &b->build_id);
+	       a->device == b->device && a->inode == b->inode && a->executable == b->executable;
 }
 
 int maps_open(pid_t tid)
@@ -42,13 +36,8 @@ int maps_open(pid_t tid)
 
 int maps_query(int fd, remote_ptr address, struct region *region, struct buffer *name)
 {
-	*region = (struct region){0};
-	struct map_query query = {
-		.size = sizeof query,
-		.address = address,
-		.build_id_size = sizeof region->build_id.bytes,
-		.build_id = (uintptr_t)region->build_id.bytes,
-	};
+	/* Asking for the build id too would make this nine times as slow. */
+	struct map_query query = {.size = sizeof query, .address = address};
 
 	if (name) {
 		name->length = 0;
@@ -65,7 +54,6 @@ int maps_query(int fd, remote_ptr address, struct region *region, struct buffer 
 	region->device = makedev(query.device_major, query.device_minor);
 	region->inode = query.inode;
 	region->executable = query.permissions & MAP_QUERY_EXECUTABLE;
-	region->build_id.length = query.build_id_size;
 	return 0;
 }
 
@@ -88,7 +76,6 @@ static uint64_t take_number(const char **text, int base)
 /* Parses "START-END rwxp OFFSET MAJOR:MINOR INODE NAME" and returns where the name is. */
 static const char *parse_line(const char *text, struct region *region)
 {
-	*region = (struct region){0};
 	region->start = take_number(&text, 16);
 	region->end = take_number(&text, 16);
 	size_t permissions = strcspn(text, " \n");

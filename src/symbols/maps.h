@@ -8,23 +8,14 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#define BUILD_ID_LIMIT 32
-
-struct build_id {
-	uint32_t length; /* 0 if there is none, or it is not known. */
-	uint8_t bytes[BUILD_ID_LIMIT];
-};
-
 struct region {
 	remote_ptr start, end;
 	uint64_t offset; /* Of its start, in the file. */
 	dev_t device;
 	uint64_t inode; /* 0 without a file. */
 	bool executable;
-	struct build_id build_id; /* Only maps_query knows it. */
 };
 
-bool build_id_equal(const struct build_id *a, const struct build_id *b);
 bool region_equal(const struct region *a, const struct region *b);
 
 /* Returns an fd for maps_query, or -1. It stays with the old address space after an execve. */

@@ -15,7 +15,7 @@ struct named_frame {
 
 static size_t weight_of(const struct module *module)
 {
-	return MODULE_BASE_WEIGHT + module->image->weight +
+	return MODULE_BASE_WEIGHT + (module->image ? module->image->weight : 0) +
 	       (module->debug_image ? module->debug_image->weight : 0);
 }
 
@@ -52,8 +52,7 @@ static bool is_module(const struct module *module, const char *path,
 	if (path && module->path ? strcmp(path, module->path) != 0 : path != module->path)
 		return false;
 	return memcmp(&module->identity.file, &identity->file, sizeof identity->file) == 0 &&
-	       module->identity.fingerprint == identity->fingerprint &&
-	       build_id_equal(&module->identity.build_id, &identity->build_id);
+	       module->identity.fingerprint == identity->fingerprint;
 }
 
 static void leave_idle(struct module_set *set, struct module *module)
@@ -65,7 +64,7 @@ static void leave_idle(struct module_set *set, struct module *module)
 struct module *module_acquire(struct module_set *set, const char *path,
 			      const struct module_identity *identity)
 {
-	uint64_t hash = identity->file.inode ^ identity->file.modified_ns ^ identity->fingerprint;
+	uint64_t hash = identity->file.inode ^ identity->file.changed_ns ^ identity->fingerprint;
 	struct module *first = map_get(&set->by_hash, hash), *module = first;
 
 	while (module && !is_module(module, path, identity))

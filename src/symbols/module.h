@@ -10,7 +10,6 @@
 struct module_identity {
 	struct file_version file;
 	uint64_t fingerprint; /* In place of a size and a time, if only memory can be read. */
-	struct build_id build_id;
 };
 
 /* Frames point into a module, so it lasts for the whole run. Its tables come and go. */

@@ -1,6 +1,9 @@
 #include "symbols/symbol_table.h"
 
+#include "base/macros.h"
 #include "base/memory.h"
+
+#include <string.h>
 
 /* How many symbols may lie inside a function, or be its aliases, without hiding it. */
 #define LOOK_BACK_LIMIT 64

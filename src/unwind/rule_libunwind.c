@@ -210,15 +210,23 @@ static bool as_offset(uint64_t difference, int32_t *offset)
 	return *offset == (int64_t)difference;
 }
 
+/* libunwind takes the CFA for the caller's stack pointer even in longjmp and setcontext. */
+static bool restores_sp(unw_cursor_t *caller)
+{
+	unw_save_loc_t place;
+
+	return unw_get_save_loc(caller, UNW_REG_SP, &place) < 0 || place.type == UNW_SLT_MEMORY ||
+	       (place.type == UNW_SLT_REG && place.u.regnum != UNW_REG_SP);
+}
+
 static struct rule *rule_of_caller(unw_cursor_t *caller)
 {
 	struct recovery recoveries[UNW_REG_IP + 1];
 	struct rule rule = {0};
-	unw_save_loc_t sp_place;
+
 	unw_word_t cfa;
 
-	if (unw_get_reg(caller, UNW_REG_SP, &cfa) < 0 ||
-	    unw_get_save_loc(caller, UNW_REG_SP, &sp_place) < 0)
+	if (unw_get_reg(caller, UNW_REG_SP, &cfa) < 0 || restores_sp(caller))
 		return NULL;
 	uint64_t base = ((cfa + model_register(0) / 2) >> MODEL_SHIFT) - 1;
 	if (base >= UNW_REG_IP || !as_offset(cfa - model_register(base), &rule.cfa_offset))

@@ -68,7 +68,7 @@ static struct rule *find_rule(struct site_cache *cache, const struct new_site *a
 	struct rule *rule = rule_at(cache, at, at->offset - (at->arrival != ARRIVAL_INTERRUPTED));
 
 	/* glibc's table for clone ends just before the system call, as it is wrong in the child. */
-	if (!rule && at->arrival == ARRIVAL_SYSCALL)
+	if (!rule && at->arrival != ARRIVAL_RETURN && x86_follows_syscall(at->memory, at->ip))
 		rule = rule_at(cache, at, at->offset - SYSCALL_INSTRUCTION_SIZE - 1);
 	return rule;
 }
@@ -88,19 +88,27 @@ static const struct frame *find_frame(struct site_cache *cache, const struct new
 	return frame->symbol || before->symbol ? before : frame;
 }
 
-/* Go's tables give its outermost functions callers that they do not have. */
-static bool starts_go_stack(const struct frame *frame)
+/* Go's tables give these functions callers that they do not have. */
+static enum way_out correct_for_go(const struct frame *frame, enum way_out way_out)
 {
-	static const char *const names[] = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go"};
+	static const struct {
+		const char *name;
+		enum way_out way_out;
+	} special[] = {
+		{"runtime.goexit", WAY_NONE_NEEDED},      {"runtime.mstart", WAY_NONE_NEEDED},
+		{"runtime.rt0_go", WAY_NONE_NEEDED},      {"runtime.asmcgocall", WAY_OTHER_STACK},
+		{"runtime.mcall", WAY_OTHER_STACK},       {"runtime.morestack", WAY_OTHER_STACK},
+		{"runtime.systemstack", WAY_OTHER_STACK},
+	};
 
-	for (size_t i = 0; frame->symbol && i < ARRAY_LENGTH(names); i++) {
-		size_t length = strlen(names[i]);
+	for (size_t i = 0; frame->symbol && i < ARRAY_LENGTH(special); i++) {
+		size_t length = strlen(special[i].name);
 
-		if (strncmp(frame->symbol, names[i], length) == 0 &&
+		if (strncmp(frame->symbol, special[i].name, length) == 0 &&
 		    (!frame->symbol[length] || strcmp(frame->symbol + length, ".abi0") == 0))
-			return true;
+			return special[i].way_out;
 	}
-	return false;
+	return way_out;
 }
 
 static bool is_entry_code(const struct image *image, const struct frame *frame)
@@ -114,14 +122,13 @@ static bool is_entry_code(const struct image *image, const struct frame *frame)
 
 static enum way_out way_without_table(const struct new_site *at, const struct frame *frame)
 {
-	uint64_t address = 0;
-
 	if (is_entry_code(at->module->image, frame))
 		return WAY_NONE_NEEDED;
-	if (!frame->symbol || !image_code_address(at->module->image, at->offset - 1, &address))
+	if (!frame->symbol)
 		return WAY_UNKNOWN;
 
-	remote_ptr start = at->ip - 1 - address + (frame->offset - frame->symbol_offset);
+	/* The frame is at the ip or at the byte before it, and a mapping keeps the lowest bit. */
+	remote_ptr start = at->ip - ((at->ip ^ frame->offset) & 1) - frame->symbol_offset;
 	return x86_has_frame_pointer(at->memory, at->roles->abi, start, at->ip) ? WAY_FRAME_POINTER
 										: WAY_FRAMELESS;
 }
@@ -133,9 +140,7 @@ static struct site *site_new(struct site_cache *cache, const struct new_site *at
 	site->rule = find_rule(cache, at);
 	if (site->rule) {
 		site->frame = find_frame(cache, at, site->rule->is_signal_frame);
-		site->way_out = site->rule->is_outermost || starts_go_stack(site->frame)
-					? WAY_NONE_NEEDED
-					: WAY_RULE;
+		site->way_out = site->rule->is_outermost ? WAY_NONE_NEEDED : WAY_RULE;
 	} else if (at->arrival == ARRIVAL_RETURN &&
 		   x86_is_signal_return(at->memory, at->roles->abi, at->ip)) {
 		site->frame = find_frame(cache, at, true);
@@ -144,6 +149,7 @@ static struct site *site_new(struct site_cache *cache, const struct new_site *at
 		site->frame = find_frame(cache, at, false);
 		site->way_out = way_without_table(at, site->frame);
 	}
+	site->way_out = correct_for_go(site->frame, site->way_out);
 	return site;
 }
 

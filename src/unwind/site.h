@@ -16,6 +16,7 @@ enum arrival {
 enum way_out {
 	WAY_RULE,
 	WAY_NONE_NEEDED, /* The outermost frame. */
+	WAY_OTHER_STACK, /* The caller is on a stack that only a language's runtime can find. */
 	WAY_SIGNAL_CONTEXT,
 	WAY_FRAME_POINTER,
 	WAY_FRAMELESS, /* No table, and a function that sets up no frame pointer. */

@@ -2,6 +2,8 @@
 
 #define LONGEST_CALL 7
 #define PROLOGUE_SIZE 64
+/* A function may try its fast paths first. */
+#define LATE_PROLOGUE_LIMIT 4096
 
 #define CALL_RELATIVE 0xe8
 #define CALL_INDIRECT 0xff
@@ -63,18 +65,54 @@ bool x86_follows_call(struct source *memory, remote_ptr address)
 	return false;
 }
 
+bool x86_follows_syscall(struct source *memory, remote_ptr address)
+{
+	char code[SYSCALL_INSTRUCTION_SIZE];
+
+	return memory->read(memory, address - sizeof code, code, sizeof code) == sizeof code &&
+	       (memcmp(code, CODE("\x0f\x05")) == 0 || memcmp(code, CODE("\xcd\x80")) == 0);
+}
+
+/* Compilers put other work between "push %rbp" and "mov %rsp,%rbp", but never a stack frame. */
+static bool has_spread_prologue(const uint8_t *code, size_t size, const char *move)
+{
+	const uint8_t *push = memchr(code, PUSH_FRAME_POINTER, size);
+	const uint8_t *end =
+		push ? memmem(push, size - (size_t)(push - code), move, strlen(move)) : NULL;
+
+	return end && !memmem(push, (size_t)(end - push), CODE("\x83\xec")) &&
+	       !memmem(push, (size_t)(end - push), CODE("\x81\xec"));
+}
+
+/* Go before 1.21: "mov %rbp,N(%rsp); lea N(%rsp),%rbp", with 0, 1 or 4 bytes for N. */
+static bool has_go_prologue(const uint8_t *code, size_t size)
+{
+	static const struct {
+		const char *store;
+		size_t length;
+	} forms[] = {{"\x48\x89\x2c\x24", 4}, {"\x48\x89\x6c\x24", 5}, {"\x48\x89\xac\x24", 8}};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(forms); i++) {
+		const uint8_t *store = memmem(code, size, forms[i].store, strlen(forms[i].store));
+		size_t length = forms[i].length;
+
+		if (store && (size_t)(store - code) + 2 * length <= size &&
+		    memcmp(store + length, "\x48\x8d", 2) == 0 &&
+		    memcmp(store + 2, store + length + 2, length - 2) == 0)
+			return true;
+	}
+	return false;
+}
+
 bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start, remote_ptr ip)
 {
-	uint8_t code[PROLOGUE_SIZE];
+	const char *prologue = abi == ABI_I386 ? "\x55\x89\xe5" : "\x55\x48\x89\xe5";
+	uint8_t code[LATE_PROLOGUE_LIMIT];
 	size_t size = memory->read(memory, start, code, min_u64(ip - start, sizeof code));
-	const uint8_t *push = memchr(code, PUSH_FRAME_POINTER, size);
+	size_t early = min_u64(size, PROLOGUE_SIZE);
 
-	if (!push)
-		return false;
-
-	/* Compilers put other work between the push and "mov %rsp,%rbp", but no further push. */
-	const char *move = abi == ABI_I386 ? "\x89\xe5" : "\x48\x89\xe5";
-	return memmem(push, size - (size_t)(push - code), move, strlen(move));
+	return memmem(code, size, prologue, strlen(prologue)) ||
+	       has_spread_prologue(code, early, prologue + 1) || has_go_prologue(code, early);
 }
 
 static const struct signal_return *find_signal_return(struct source *memory, enum abi abi,

@@ -6,8 +6,9 @@
 
 #define SYSCALL_INSTRUCTION_SIZE 2
 
-/* Whether the instruction that ends at ADDRESS can be a call. */
+/* Whether the instruction that ends at ADDRESS can be a call, or a system call. */
 bool x86_follows_call(struct source *memory, remote_ptr address);
+bool x86_follows_syscall(struct source *memory, remote_ptr address);
 
 /* Whether the function at START has set up a frame pointer by the time that it reaches IP. */
 bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start, remote_ptr ip);
