@@ -26,7 +26,8 @@ OURS = re.compile(r"_start|(?!_|getppid|start_thread$|clone|vfork|clock_|pthread
 
 
 def shapes(*flags, **options):
-    return build_probe("stack_shapes", "-O2", "-fno-reorder-blocks-and-partition", *flags, **options)
+    no_cold_parts = "-fno-reorder-blocks-and-partition"
+    return build_probe("stack_shapes", "-O2", no_cold_parts, *flags, **options)
 
 
 @pytest.fixture(params=BUILDS)
@@ -79,7 +80,8 @@ def test_after_fork_vfork_and_exec(program):
         ["inner", "outer", "start_children", "main", "_start"],
         PLAIN,
     ]
-    assert [chain(s) for s in stacks if s.event == "vfork"] == [["start_children", "main", "_start"]]
+    (vfork,) = [stack for stack in stacks if stack.event == "vfork"]
+    assert chain(vfork) == ["start_children", "main", "_start"]
 
 
 def test_exec_of_another_program_at_the_same_address():
