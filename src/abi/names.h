@@ -23,6 +23,7 @@ static inline bool errno_means_restart(int error)
 }
 
 const char *errno_name(uint64_t error);
+const char *errno_message(uint64_t error);
 /* Ignores case. */
 int errno_by_name(const char *name);
 

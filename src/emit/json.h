@@ -14,5 +14,7 @@ struct emitter *json_emitter_new(struct buffer *output);
 
 /* A JSON string from which every byte of TEXT can be recovered. */
 void json_add_string(struct buffer *output, struct bytes text);
+/* The same without its quotes. */
+void json_add_characters(struct buffer *output, struct bytes text);
 
 #endif

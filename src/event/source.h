@@ -9,8 +9,9 @@
 
 /* What the kernel knows and memory does not hold. Recordings store these values: only append. */
 enum fact_kind {
-	FACT_FD_PATH, /* Key: an fd. The text of its link in /proc, with any " (deleted)". */
-	FACT_CWD,     /* Key: 0. */
+	FACT_FD_PATH,        /* Key: an fd. The text of its link in /proc, with any " (deleted)". */
+	FACT_CWD,            /* Key: 0. */
+	FACT_INTERFACE_NAME, /* Key: the index of a network interface. */
 };
 
 struct stack;

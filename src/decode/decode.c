@@ -1,0 +1,127 @@
+#include "decode/decode.h"
+
+#include "base/memory.h"
+#include "decode/walk.h"
+#include "generated/siginfo.h"
+
+/* For each entry, exit or result. No honest call comes near them. */
+#define READ_LIMIT (UINT64_C(64) << 20) /* Beyond what -s asks for. */
+#define ELEMENT_LIMIT (1U << 18)
+#define NESTING_LIMIT 16
+
+struct decoder *decoder_new(struct emitter *out)
+{
+	struct decoder *d = xcalloc(1, sizeof *d);
+
+	d->out = out;
+	d->walk.is_finished = true;
+	return d;
+}
+
+void decoder_free(struct decoder *d)
+{
+	if (!d)
+		return;
+	buffer_release(&d->saved_bytes);
+	buffer_release(&d->walk.text);
+	free(d->out);
+	free(d);
+}
+
+bool enter_nested(struct decoder *d)
+{
+	if (d->walk.nesting == NESTING_LIMIT) {
+		emit_mark(d->out, MARK_MORE);
+		return false;
+	}
+	d->walk.nesting++;
+	return true;
+}
+
+void leave_nested(struct decoder *d)
+{
+	d->walk.nesting--;
+}
+
+static void attend_to(struct decoder *d, const struct event *event)
+{
+	d->source = event->source;
+	d->call = event->kind == EVENT_SIGNAL ? NULL : event->call;
+	d->abi = d->call ? d->call->abi : ABI_NATIVE;
+	d->exiting = false;
+	d->walk.bytes_left = READ_LIMIT + d->options->string_limit;
+	d->walk.elements_left = ELEMENT_LIMIT;
+}
+
+static void reset_output(struct decoder *d, bool tidy)
+{
+	d->out->operations->reset(d->out, tidy);
+}
+
+static void emit_raw_arguments(struct decoder *d)
+{
+	static const char *const names[SYSCALL_MAX_ARGS] = {"arg1", "arg2", "arg3",
+							    "arg4", "arg5", "arg6"};
+
+	for (size_t i = 0; i < SYSCALL_MAX_ARGS; i++) {
+		emit_key(d->out, names[i]);
+		emit_hex(d->out, d->call->args[i]);
+	}
+}
+
+bool decode_entry(struct decoder *d, const struct event *entry,
+		  const struct decode_options *options)
+{
+	d->options = options;
+	attend_to(d, entry);
+	memset(d->saved, 0, sizeof d->saved);
+	d->saved_bytes.length = 0;
+
+	reset_output(d, false);
+	emit_key(d->out, "args");
+	emit_begin(d->out, GROUP_ARGUMENTS);
+	if (!d->call->syscall)
+		emit_raw_arguments(d);
+	d->walk.is_finished = !d->call->syscall || walk_entry(d);
+	if (d->walk.is_finished)
+		emit_end(d->out);
+	return d->walk.is_finished;
+}
+
+void decode_exit(struct decoder *d, const struct event *exit)
+{
+	if (d->walk.is_finished)
+		return;
+	d->walk.is_finished = true;
+	if (exit->call->state == CALL_RETURNED) {
+		attend_to(d, exit);
+		d->exiting = true;
+		walk_exit(d);
+	}
+	reset_output(d, true);
+}
+
+void decode_result(struct decoder *d, const struct event *exit)
+{
+	attend_to(d, exit);
+	d->exiting = true;
+	if (d->call->error) {
+		d->out->operations->error(d->out, d->call->error);
+	} else if (d->call->syscall && d->walk.result->result_count) {
+		walk_result(d);
+	} else {
+		emit_key(d->out, "ret");
+		emit_number(d->out, storage_truncate(word_size(d), (uint64_t)d->call->result),
+			    d->call->syscall ? NUMBER_UNSIGNED : NUMBER_HEX);
+	}
+}
+
+void decode_signal(struct decoder *d, const struct event *signal,
+		   const struct decode_options *options)
+{
+	d->options = options;
+	attend_to(d, signal);
+	reset_output(d, false);
+	emit_key(d->out, "info");
+	decode_in_place(d, TYPE(d, siginfo), (struct bytes){signal->signal.info, SIGINFO_SIZE});
+}

@@ -1,0 +1,109 @@
+#include "decode/sockaddr.h"
+
+#include "decode/buffers.h"
+#include "decode/memory.h"
+#include "generated/sockaddr.h"
+
+#include <arpa/inet.h>
+
+static struct bytes text_bytes(const char *text)
+{
+	return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
+static void emit_address_text(struct decoder *d, int family, struct bytes address)
+{
+	uint8_t whole[sizeof(struct in6_addr)] = {0};
+	char text[INET6_ADDRSTRLEN];
+
+	memcpy(whole, address.data, min_u64(address.length, sizeof whole));
+	emit_string(d->out, text_bytes(inet_ntop(family, whole, text, sizeof text)), 0);
+}
+
+void decode_network_order(struct decoder *d, struct bytes bytes)
+{
+	unsigned size = bytes.length > sizeof(uint16_t) ? sizeof(uint32_t) : sizeof(uint16_t);
+
+	if (!emit_begin_symbolic_bytes(d->out, bytes))
+		return;
+	emit_begin_labeled(d->out, GROUP_CONVERSION, size == sizeof(uint16_t) ? "htons" : "htonl");
+	emit_unsigned(d->out, storage_load(size | STORAGE_BIG_ENDIAN, bytes, 0));
+	emit_end(d->out);
+	emit_end_symbolic(d->out);
+}
+
+void decode_ipv4_address(struct decoder *d, struct bytes address)
+{
+	if (!emit_begin_symbolic_bytes(d->out, address))
+		return;
+	emit_begin_labeled(d->out, GROUP_CONVERSION, "inet_addr");
+	emit_address_text(d, AF_INET, address);
+	emit_end(d->out);
+	emit_end_symbolic(d->out);
+}
+
+void decode_ipv6_field(struct decoder *d, const char *name, struct bytes address)
+{
+	bool is_statement = emit_constant_style(d->out) == CONSTANTS_NAMED;
+
+	if (is_statement)
+		emit_unlabeled_key(d->out, name);
+	else
+		emit_key(d->out, name);
+	if (!emit_begin_symbolic_bytes(d->out, address))
+		return;
+	emit_begin_labeled(d->out, GROUP_CONVERSION, "inet_pton");
+	emit_decoration(d->out, "AF_INET6");
+	emit_address_text(d, AF_INET6, address);
+	if (is_statement) {
+		emit_begin(d->out, GROUP_PHRASE);
+		emit_decoration(d->out, "&");
+		emit_decoration(d->out, name);
+		emit_end(d->out);
+	}
+	emit_end(d->out);
+	emit_end_symbolic(d->out);
+}
+
+void decode_interface_index(struct decoder *d, uint64_t index)
+{
+	struct bytes name;
+
+	if (!index || !d->source->fact(d->source, FACT_INTERFACE_NAME, index, &name)) {
+		emit_unsigned(d->out, index);
+		return;
+	}
+	emit_begin_spelled(d->out, index, NUMBER_UNSIGNED);
+	if (emit_begin_symbolic(d->out, index, NUMBER_UNSIGNED)) {
+		emit_begin_labeled(d->out, GROUP_CONVERSION, "if_nametoindex");
+		emit_string(d->out, name, 0);
+		emit_end(d->out);
+		emit_end_symbolic(d->out);
+	}
+	emit_end(d->out);
+}
+
+void decode_sin6_addr(struct decoder *d, struct bytes address)
+{
+	decode_ipv6_field(d, "sin6_addr", FIELD_BYTES(d, address, sockaddr, _sin6_addr));
+}
+
+/* An abstract name starts with a NUL and may hold more of them. */
+void decode_unix_path(struct decoder *d, struct bytes path)
+{
+	if (path.length && !path.data[0])
+		emit_string(d->out, slice(path, 1, SIZE_MAX), STRING_ABSTRACT);
+	else
+		emit_string(d->out, before_nul(path), 0);
+}
+
+void decode_sockaddr(struct decoder *d, remote_ptr address, uint64_t length)
+{
+	struct fetched fetched;
+
+	if ((int32_t)length < (int32_t)SIZE(d, address_family))
+		emit_unread(d->out, address);
+	else if (fetch_or_emit_address(
+			 d, address, min_u64((uint32_t)length, K_SOCKADDR_STORAGE_SIZE), &fetched))
+		decode_in_place(d, TYPE(d, sockaddr), fetched.bytes);
+}

@@ -1,0 +1,17 @@
+/* Socket addresses, and the values in network byte order that they are made of. */
+#ifndef UTRACE_DECODE_SOCKADDR_H
+#define UTRACE_DECODE_SOCKADDR_H
+
+#include "decode/decoder.h"
+
+void decode_sockaddr(struct decoder *d, remote_ptr address, uint64_t length);
+
+/* htons(80) or htonl(5), by the length. */
+void decode_network_order(struct decoder *d, struct bytes bytes);
+void decode_ipv4_address(struct decoder *d, struct bytes address);
+/* Emits the key too, since the name goes inside: inet_pton(AF_INET6, "::1", &NAME). */
+void decode_ipv6_field(struct decoder *d, const char *name, struct bytes address);
+/* if_nametoindex("lo") */
+void decode_interface_index(struct decoder *d, uint64_t index);
+
+#endif

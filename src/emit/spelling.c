@@ -1,0 +1,99 @@
+#include "emit/spelling.h"
+
+/* \377 and \xff */
+#define LONGEST_ESCAPE 4
+
+void spell_number(struct buffer *output, uint64_t value, enum number_style style, unsigned digits)
+{
+	switch (style) {
+	case NUMBER_SIGNED:
+		if ((int64_t)value < 0) {
+			buffer_add_char(output, '-');
+			value = 0 - value;
+		}
+		/* fall through */
+	case NUMBER_UNSIGNED:
+		buffer_add_digits(output, value, 10, digits, '0');
+		break;
+	case NUMBER_HEX:
+		if (value || digits)
+			buffer_add(output, "0x", 2);
+		/* fall through */
+	case NUMBER_HEX_DIGITS:
+		buffer_add_digits(output, value, 16, digits, '0');
+		break;
+	case NUMBER_OCTAL:
+		buffer_add_char(output, '0');
+		buffer_add_digits(output, value, 8, digits ? digits - 1 : 2, '0');
+		break;
+	}
+}
+
+static bool is_printable(uint8_t byte)
+{
+	return byte >= ' ' && byte <= '~';
+}
+
+static bool has_letter_escape(uint8_t byte)
+{
+	return byte >= '\t' && byte <= '\r';
+}
+
+static bool is_binary(struct bytes text)
+{
+	for (size_t i = 0; i < text.length; i++)
+		if (!is_printable(text.data[i]) && !has_letter_escape(text.data[i]))
+			return true;
+	return false;
+}
+
+static char *put_hex_escape(char *end, uint8_t byte)
+{
+	*end++ = '\\';
+	*end++ = 'x';
+	*end++ = "0123456789abcdef"[byte >> 4];
+	*end++ = "0123456789abcdef"[byte & 15];
+	return end;
+}
+
+/* As short as it can be without swallowing the NEXT byte. */
+static char *put_octal_escape(char *end, uint8_t byte, uint8_t next)
+{
+	bool full = next >= '0' && next <= '7';
+
+	*end++ = '\\';
+	if (full || byte >= 0100)
+		*end++ = (char)('0' + (byte >> 6));
+	if (full || byte >= 010)
+		*end++ = (char)('0' + (byte >> 3 & 7));
+	*end++ = (char)('0' + (byte & 7));
+	return end;
+}
+
+void spell_string(struct buffer *output, struct bytes text, enum string_style style, bool in_angles)
+{
+	bool all_hex = style == STRINGS_HEX || (style == STRINGS_HEX_IF_BINARY && is_binary(text));
+	char *start = buffer_reserve(output, LONGEST_ESCAPE * text.length);
+	char *end = start;
+
+	for (size_t i = 0; i < text.length; i++) {
+		uint8_t byte = text.data[i];
+
+		if (all_hex) {
+			end = put_hex_escape(end, byte);
+		} else if (is_printable(byte) && !(in_angles && (byte == '<' || byte == '>'))) {
+			if (byte == '"' || byte == '\\')
+				*end++ = '\\';
+			*end++ = (char)byte;
+		} else if (has_letter_escape(byte)) {
+			*end++ = '\\';
+			*end++ = "tnvfr"[byte - '\t'];
+		} else if (style == STRINGS_HEX_ESCAPES) {
+			end = put_hex_escape(end, byte);
+		} else {
+			end = put_octal_escape(end, byte,
+					       i + 1 < text.length ? text.data[i + 1] : 0);
+		}
+	}
+	output->length += (size_t)(end - start);
+}

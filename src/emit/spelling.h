@@ -1,0 +1,16 @@
+/* Numbers and strings in strace's notation. */
+#ifndef UTRACE_EMIT_SPELLING_H
+#define UTRACE_EMIT_SPELLING_H
+
+#include "abi/constants.h"
+#include "base/buffer.h"
+#include "emit/style.h"
+
+/* DIGITS is the least number of them, or 0. */
+void spell_number(struct buffer *output, uint64_t value, enum number_style style, unsigned digits);
+
+/* TEXT with C escapes and without quotes. IN_ANGLES also escapes < and >. */
+void spell_string(struct buffer *output, struct bytes text, enum string_style style,
+		  bool in_angles);
+
+#endif

@@ -1,0 +1,252 @@
+#include "emit/text.h"
+
+#include "abi/names.h"
+#include "base/memory.h"
+#include "emit/emitter.h"
+#include "emit/spelling.h"
+
+struct punctuation {
+	const char *open;
+	const char *separator;
+	const char *close;
+	const char *after_key; /* NULL where keys are not shown. */
+	bool shows_label;
+	bool is_attached; /* It adds to the value before it, so no separator comes first. */
+};
+
+static const struct punctuation punctuations[GROUP_COUNT] = {
+	[GROUP_ARGUMENTS] = {"", ", ", "", .after_key = "="},
+	[GROUP_STRUCT] = {"{", ", ", "}", .after_key = "="},
+	[GROUP_MACRO] = {"(", ", ", ")", .shows_label = true},
+	[GROUP_ARRAY] = {"[", ", ", "]", .after_key = "="},
+	[GROUP_SET] = {"[", " ", "]", .after_key = NULL},
+	[GROUP_COMPLEMENT] = {"~[", " ", "]", .after_key = NULL},
+	[GROUP_FLAGS] = {"", "|", "", .after_key = NULL},
+	[GROUP_WORD] = {"", "", "", .after_key = NULL},
+	[GROUP_REFERENCE] = {"[", ", ", "]", .after_key = NULL},
+	[GROUP_CONVERSION] = {"(", ", ", ")", .shows_label = true},
+	[GROUP_PHRASE] = {"", "", "", .after_key = NULL},
+	[GROUP_SPELLING] = {"", "", "", .after_key = NULL},
+	[GROUP_NOTE] = {" /* ", "", " */", .is_attached = true},
+	[GROUP_HINT] = {" /* ", "", " */", .is_attached = true},
+	[GROUP_DETAIL] = {"<", "", ">", .is_attached = true},
+	[GROUP_RESULT_NOTE] = {" (", ", ", ")", .after_key = " ", .is_attached = true},
+	[GROUP_PREFACE] = {"/* ", "", " */ ", .after_key = NULL},
+};
+
+struct level {
+	uint8_t group;
+	bool has_elements;
+};
+
+struct text_emitter {
+	struct emitter emitter;
+	struct buffer *output;
+	struct emit_style style;
+	bool separated; /* The next value's separator has been written. */
+	unsigned details_open;
+	unsigned depth;
+	unsigned excess_depth;
+	struct level levels[GROUP_DEPTH_LIMIT];
+};
+
+static struct text_emitter *text_of(struct emitter *out)
+{
+	return CONTAINER_OF(out, struct text_emitter, emitter);
+}
+
+/* Punctuation is a few bytes at most, which a loop copies sooner than strlen and memcpy do. */
+static void punctuate(struct text_emitter *text, const char *punctuation)
+{
+	while (*punctuation)
+		buffer_add_char(text->output, *punctuation++);
+}
+
+static void separate(struct text_emitter *text)
+{
+	struct level *level = &text->levels[text->depth];
+
+	if (text->separated)
+		text->separated = false;
+	else if (level->has_elements)
+		punctuate(text, punctuations[level->group].separator);
+	else if (level->group == GROUP_RESULT_NOTE)
+		punctuate(text, punctuations[level->group].open);
+	level->has_elements = true;
+}
+
+static void text_key(struct emitter *out, const char *name, bool labeled)
+{
+	struct text_emitter *text = text_of(out);
+	enum group group = text->levels[text->depth].group;
+
+	if (!labeled || !punctuations[group].after_key ||
+	    (group == GROUP_ARGUMENTS && !text->style.argument_names))
+		return;
+	separate(text);
+	buffer_add_text(text->output, name);
+	punctuate(text, punctuations[group].after_key);
+	text->separated = true;
+}
+
+static void text_begin(struct emitter *out, enum group group, const char *label)
+{
+	struct text_emitter *text = text_of(out);
+	const struct punctuation *punctuation = &punctuations[group];
+
+	if (text->depth + 1 == GROUP_DEPTH_LIMIT) {
+		text->excess_depth++;
+		return;
+	}
+	if (!punctuation->is_attached)
+		separate(text);
+	if (punctuation->shows_label)
+		buffer_add_text(text->output, label);
+	if (group != GROUP_RESULT_NOTE)
+		punctuate(text, punctuation->open);
+	text->details_open += group == GROUP_DETAIL;
+	text->levels[++text->depth] = (struct level){.group = (uint8_t)group};
+}
+
+static void text_end(struct emitter *out)
+{
+	struct text_emitter *text = text_of(out);
+
+	if (text->excess_depth) {
+		text->excess_depth--;
+		return;
+	}
+	if (!text->depth)
+		return;
+
+	struct level level = text->levels[text->depth--];
+	if (level.group != GROUP_RESULT_NOTE || level.has_elements)
+		punctuate(text, punctuations[level.group].close);
+	text->details_open -= level.group == GROUP_DETAIL;
+	text->separated = level.group == GROUP_PREFACE;
+}
+
+static void text_number(struct emitter *out, uint64_t value, enum number_style style,
+			unsigned digits)
+{
+	struct text_emitter *text = text_of(out);
+
+	separate(text);
+	spell_number(text->output, value, style, digits);
+}
+
+static void text_word(struct emitter *out, const char *word)
+{
+	struct text_emitter *text = text_of(out);
+
+	separate(text);
+	buffer_add_text(text->output, word);
+}
+
+static void text_string(struct emitter *out, struct bytes string, unsigned flags)
+{
+	struct text_emitter *text = text_of(out);
+	enum string_style style = flags & STRING_HEX ? STRINGS_HEX : text->style.strings;
+
+	separate(text);
+	if (text->details_open) {
+		spell_string(text->output, string, style, true);
+		return;
+	}
+	punctuate(text, flags & STRING_ABSTRACT ? "@\"" : "\"");
+	spell_string(text->output, string, style, false);
+	punctuate(text, flags & STRING_CUT ? "\"..." : "\"");
+}
+
+static void text_address(struct emitter *out, remote_ptr address, enum address_role role)
+{
+	if (role == ADDRESS_FAULT) {
+		text_word(out, "...");
+		text_begin(out, GROUP_HINT, NULL);
+		text_number(out, address, NUMBER_HEX, 0);
+		text_end(out);
+	} else if (address) {
+		text_number(out, address, NUMBER_HEX, 0);
+	} else {
+		text_word(out, "NULL");
+	}
+}
+
+static void text_mark(struct emitter *out, enum mark mark)
+{
+	struct text_emitter *text = text_of(out);
+
+	switch (mark) {
+	case MARK_MORE:
+		text_word(out, "...");
+		break;
+	case MARK_UNREADABLE:
+		text_word(out, "???");
+		break;
+	case MARK_CHANGED:
+		punctuate(text, " => ");
+		text->separated = true;
+		break;
+	case MARK_DELETED:
+		buffer_add_text(text->output, "(deleted)");
+		break;
+	}
+}
+
+static void text_meaning(UNUSED struct emitter *out, UNUSED uint64_t value,
+			 UNUSED enum number_style style)
+{
+}
+
+static void text_error(struct emitter *out, int error)
+{
+	struct buffer *output = text_of(out)->output;
+	const char *name = errno_name((uint64_t)error);
+
+	buffer_add_text(output, errno_means_restart(error) ? "? " : "-1 ");
+	if (name) {
+		buffer_add_text(output, name);
+		buffer_add_text(output, " (");
+		buffer_add_text(output, errno_message((uint64_t)error));
+	} else {
+		buffer_add_text(output, "(errno ");
+		buffer_add_signed(output, error);
+	}
+	buffer_add_char(output, ')');
+}
+
+static void text_reset(struct emitter *out, UNUSED bool tidy)
+{
+	struct text_emitter *text = text_of(out);
+
+	text->separated = false;
+	text->details_open = text->depth = text->excess_depth = 0;
+	text->levels[0] = (struct level){.group = GROUP_PHRASE};
+}
+
+static const struct emitter_operations text_operations = {
+	.key = text_key,
+	.begin = text_begin,
+	.end = text_end,
+	.number = text_number,
+	.symbol = text_word,
+	.string = text_string,
+	.address = text_address,
+	.mark = text_mark,
+	.decoration = text_word,
+	.meaning = text_meaning,
+	.error = text_error,
+	.reset = text_reset,
+};
+
+struct emitter *text_emitter_new(struct buffer *output, const struct emit_style *style)
+{
+	struct text_emitter *text = xcalloc(1, sizeof *text);
+
+	text->emitter.operations = &text_operations;
+	text->emitter.constants = style->constants;
+	text->output = output;
+	text->style = *style;
+	text_reset(&text->emitter, false);
+	return &text->emitter;
+}

@@ -1,0 +1,25 @@
+/* The grammar of doc/descriptions.md. */
+#ifndef UTRACE_GENERATOR_PARSER_H
+#define UTRACE_GENERATOR_PARSER_H
+
+#include "syntax.h"
+
+extern const char *const abi_names[ABI_COUNT];
+
+/* The file's declarations, in order. */
+struct declaration *parse_file(const char *path);
+
+/* The parts, a file each. */
+struct term *parse_expression(struct lexer *lexer);
+/* A number, a name or an expression in parentheses, with any sign. */
+struct term *parse_operand(struct lexer *lexer);
+
+const struct type_syntax *parse_type(struct lexer *lexer);
+
+/* "(ITEMS) [order(...)] [-> RESULT]", or the same between other brackets. */
+struct block_syntax parse_block(struct lexer *lexer, const char *open, const char *close);
+/* "{ LABELS: BLOCK ... }" */
+const struct case_syntax *parse_cases(struct lexer *lexer);
+enum abi parse_abi(struct lexer *lexer);
+
+#endif
