@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
@@ -71,7 +70,8 @@ static void sleeps(void)
 
 static void futexes(void)
 {
-	static const int options[] = {0, FUTEX_PRIVATE_FLAG, FUTEX_CLOCK_REALTIME, 0x180, 0x200};
+	static const int options[] = {
+		0, FUTEX_PRIVATE_FLAG, FUTEX_CLOCK_REALTIME, 0x180, 0x200, 0x280, 0x600, 0x680};
 	struct timespec *timeout = EDGE(struct timespec, 1, 2);
 
 	for (size_t i = 0; i < COUNT_OF(options); i++)
