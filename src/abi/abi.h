@@ -22,4 +22,16 @@ static inline unsigned abi_word_size(enum abi abi)
 	return abi == ABI_I386 ? 4 : 8;
 }
 
+/* As in "-e trace=open@32". */
+static inline const char *abi_designator(enum abi abi)
+{
+	return abi == ABI_I386 ? "32" : "64";
+}
+
+/* As in "runs in 32 bit mode". */
+static inline const char *abi_mode_name(enum abi abi)
+{
+	return abi == ABI_I386 ? "32 bit" : "64 bit";
+}
+
 #endif

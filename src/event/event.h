@@ -17,6 +17,13 @@ enum call_state {
 	CALL_DETACHED,    /* Tracing ended first. */
 };
 
+/* What -e inject= did to a call. */
+enum call_tampering {
+	TAMPERED_RESULT = 1 << 0,
+	TAMPERED_MEMORY = 1 << 1,
+	TAMPERED_TIME = 1 << 2,
+};
+
 struct call {
 	enum abi abi;
 	uint64_t number;
@@ -27,6 +34,8 @@ struct call {
 	remote_ptr stack_pointer;
 	uint64_t entered_ns; /* The entry event's monotonic_ns. */
 
+	unsigned tampered; /* enum call_tampering */
+
 	enum call_state state;
 	/* The rest holds in CALL_RETURNED only. */
 	int64_t result; /* Sign-extended from the ABI's word. */
@@ -34,6 +43,12 @@ struct call {
 	uint64_t wall_ns;
 	uint64_t system_ns; /* CPU time in the kernel; measured only if a sink needs it. */
 };
+
+/* For calls that need care in every ABI, whatever their numbers there. */
+static inline bool call_is(const struct call *call, const char *name)
+{
+	return call->syscall && strcmp(call->syscall->name, name) == 0;
+}
 
 /*
  * A thread's events begin with ATTACHED and end with EXITED, KILLED or DETACHED. Each CALL_ENTRY
@@ -91,9 +106,9 @@ struct event {
 /* A consumer of events: trace lines, JSON, a summary, a recording. */
 struct sink {
 	void (*accept)(struct sink *sink, const struct event *event);
-	/* Writes out what is buffered. Called at most 25 ms after an event. May be NULL. */
+	/* Writes out what is buffered. Called within 25 ms of an event. NULL in a group is fine. */
 	void (*flush)(struct sink *sink);
-	/* Prints closing reports and frees the sink. False if output was lost. */
+	/* Prints closing reports and frees the sink. False if the run must count as failed. */
 	bool (*finish)(struct sink *sink);
 };
 

@@ -12,6 +12,8 @@ enum fact_kind {
 	FACT_FD_PATH,        /* Key: an fd. The text of its link in /proc, with any " (deleted)". */
 	FACT_CWD,            /* Key: 0. */
 	FACT_INTERFACE_NAME, /* Key: the index of a network interface. */
+	FACT_SOCKET_PROTOCOL, /* Key: an fd. The kernel's name for it: "TCP", "NETLINK". */
+	FACT_NETLINK_FAMILY, /* Key: an fd. One byte, such as NETLINK_ROUTE; unknown until bound. */
 };
 
 struct stack;

@@ -1,0 +1,10 @@
+#ifndef UTRACE_BASE_DURATION_H
+#define UTRACE_BASE_DURATION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A number such as "1.5" with s, ms, us or ns after it; microseconds if it has no unit. */
+bool parse_duration(const char *text, uint64_t *ns);
+
+#endif

@@ -1,0 +1,45 @@
+/* Which events the user asked for. The tracer and replay ask the same questions. */
+#ifndef UTRACE_FILTER_SELECTION_H
+#define UTRACE_FILTER_SELECTION_H
+
+#include "event/event.h"
+#include "filter/number_set.h"
+#include "filter/syscall_set.h"
+
+enum call_status {
+	STATUS_SUCCESSFUL = 1 << 0,
+	STATUS_FAILED = 1 << 1,
+	STATUS_UNFINISHED = 1 << 2,
+	STATUS_UNAVAILABLE = 1 << 3,
+	STATUS_DETACHED = 1 << 4,
+	STATUS_ANY = (1 << 5) - 1,
+};
+
+struct selection {
+	struct syscall_set calls;
+	struct number_set signals;
+	unsigned statuses; /* enum call_status */
+};
+
+/* Selects everything. */
+void selection_init(struct selection *selection);
+void selection_release(struct selection *selection);
+
+/* Asked by whoever makes events: a call that is not wanted on entry has no events at all. */
+bool selection_wants_entry(const struct selection *selection, const struct event *entry);
+
+/* Asked by each sink, when the call has ended. */
+bool selection_wants_outcome(const struct selection *selection, const struct call *call);
+
+/* Whether a sink must hold a call back until its outcome is known. */
+static inline bool selection_depends_on_outcome(const struct selection *selection)
+{
+	return (selection->statuses & STATUS_ANY) != STATUS_ANY;
+}
+
+static inline bool selection_wants_signal(const struct selection *selection, int signal)
+{
+	return number_set_has(&selection->signals, (uint32_t)signal);
+}
+
+#endif

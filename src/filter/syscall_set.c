@@ -1,0 +1,171 @@
+#include "filter/syscall_set.h"
+
+#include "base/diagnostics.h"
+#include "base/memory.h"
+#include "filter/number_set.h"
+
+#include <regex.h>
+#include <string.h>
+
+#define ALL_ABIS ((1U << ABI_COUNT) - 1)
+
+static const struct named_bits classes[] = {
+	{"%file", CLASS_FILE},
+	{"file", CLASS_FILE},
+	{"%desc", CLASS_DESC},
+	{"desc", CLASS_DESC},
+	{"%process", CLASS_PROCESS},
+	{"process", CLASS_PROCESS},
+	{"%net", CLASS_NET},
+	{"%network", CLASS_NET},
+	{"network", CLASS_NET},
+	{"%signal", CLASS_SIGNAL},
+	{"signal", CLASS_SIGNAL},
+	{"%ipc", CLASS_IPC},
+	{"ipc", CLASS_IPC},
+	{"%memory", CLASS_MEMORY},
+	{"memory", CLASS_MEMORY},
+	{"%creds", CLASS_CREDS},
+	{"%clock", CLASS_CLOCK},
+	{"%pure", CLASS_PURE},
+	{"%stat", CLASS_STAT},
+	{"%lstat", CLASS_LSTAT},
+	{"%fstat", CLASS_FSTAT},
+	{"%%stat", CLASS_ANY_STAT},
+	{"%statfs", CLASS_STATFS},
+	{"%fstatfs", CLASS_FSTATFS},
+	{"%%statfs", CLASS_ANY_STATFS},
+	{NULL, 0},
+};
+
+/* One word of a set. Exactly one of the ways to match is in use. */
+struct pattern {
+	bool all;
+	int64_t number;
+	uint32_t classes;
+	const regex_t *regex;
+	const char *name;
+};
+
+static bool pattern_matches(const struct pattern *pattern, enum abi abi, unsigned number)
+{
+	const struct syscall *syscall = syscall_by_number(abi, number);
+
+	if (pattern->all || pattern->number == number)
+		return true;
+	if (!syscall || pattern->number >= 0)
+		return false;
+	if (pattern->regex)
+		return regexec(pattern->regex, syscall->name, 0, NULL, 0) == 0;
+	if (pattern->classes)
+		return syscall->classes & pattern->classes;
+	return strcmp(pattern->name, syscall->name) == 0;
+}
+
+static bool add_matches(struct syscall_set *set, const struct pattern *pattern, unsigned abis)
+{
+	bool matched = false;
+
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+		for (unsigned number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
+			if (!pattern_matches(pattern, abi, number))
+				continue;
+			matched |= !abis || (abis >> abi & 1);
+			set->members[abi][number] |= abis >> abi & 1;
+		}
+	}
+	return matched;
+}
+
+static bool add_regex(struct syscall_set *set, const char *source, unsigned abis)
+{
+	regex_t regex;
+	int error = regcomp(&regex, source, REG_EXTENDED | REG_NOSUB);
+
+	if (error) {
+		char reason[256];
+
+		regerror(error, &regex, reason, sizeof reason);
+		die("regcomp: %s: %s", source, reason);
+	}
+	bool matched = add_matches(set, &(struct pattern){.number = -1, .regex = &regex}, abis);
+	regfree(&regex);
+	return matched;
+}
+
+/* Cuts "@64" and the like off WORD, and returns a bit for each ABI that it means. */
+static unsigned take_abis(char *word)
+{
+	char *at = strchr(word, '@');
+
+	if (!at)
+		return ALL_ABIS;
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+		if (strcmp(at + 1, abi_designator(abi)) == 0) {
+			*at = '\0';
+			return 1U << abi;
+		}
+	}
+	if (strcmp(at + 1, "x32") != 0)
+		die_usage("incorrect personality designator '%s' in qualification '%s'", at + 1,
+			  word);
+	*at = '\0';
+	return 0;
+}
+
+static bool add_word(struct syscall_set *set, const char *text)
+{
+	bool optional = *text == '?';
+	AUTO_FREE char *word = xstrdup(text + strspn(text, "?"));
+	unsigned abis = take_abis(word);
+
+	if (*word == '/')
+		return add_regex(set, word + 1, abis) || optional;
+
+	struct pattern pattern = {
+		.all = strcmp(word, "all") == 0,
+		.number = *word >= '0' && *word <= '9' ? parse_number(word, INT32_MAX) : -1,
+		.name = word,
+	};
+	for (const struct named_bits *class = classes; class->name; class ++) {
+		if (strcmp(class->name, word) == 0)
+			pattern.classes = class->bits;
+	}
+	return add_matches(set, &pattern, abis) || optional;
+}
+
+void syscall_set_parse(struct syscall_set *set, const char *text)
+{
+	const char *list = text;
+	bool inverted = set_take_negation(&list);
+
+	syscall_set_fill(set, false);
+	if (!list[strspn(list, ",")])
+		die("invalid system call '%s'", text);
+	if (strcmp(list, "none") != 0) {
+		AUTO_FREE char *words = xstrdup(list);
+
+		for (char *rest = words, *word; (word = strtok_r(rest, ",", &rest));) {
+			if (!add_word(set, word))
+				die("invalid system call '%s'", word);
+		}
+	}
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+		for (unsigned number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
+			set->members[abi][number] ^= inverted;
+	}
+}
+
+void syscall_set_fill(struct syscall_set *set, bool member)
+{
+	memset(set->members, member, sizeof set->members);
+}
+
+bool syscall_set_is_partial(const struct syscall_set *set)
+{
+	for (unsigned number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
+		if (!set->members[ABI_NATIVE][number] && syscall_by_number(ABI_NATIVE, number))
+			return true;
+	}
+	return false;
+}

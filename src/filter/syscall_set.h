@@ -1,0 +1,24 @@
+/* A set of syscalls in every ABI, as -e trace= writes it. */
+#ifndef UTRACE_FILTER_SYSCALL_SET_H
+#define UTRACE_FILTER_SYSCALL_SET_H
+
+#include "abi/syscalls.h"
+
+#include <stdbool.h>
+
+struct syscall_set {
+	bool members[ABI_COUNT][SYSCALL_NUMBER_LIMIT];
+};
+
+/* Replaces the set. Ends the program on a name that matches nothing. */
+void syscall_set_parse(struct syscall_set *set, const char *text);
+void syscall_set_fill(struct syscall_set *set, bool member);
+/* Whether any known call is left out. */
+bool syscall_set_is_partial(const struct syscall_set *set);
+
+static inline bool syscall_set_has(const struct syscall_set *set, enum abi abi, uint64_t number)
+{
+	return number < SYSCALL_NUMBER_LIMIT && set->members[abi][number];
+}
+
+#endif
