@@ -1,0 +1,48 @@
+/* All that the tracer knows of registers and instructions. Errors are negative errno values. */
+#ifndef UTRACE_TRACER_ARCH_ARCH_H
+#define UTRACE_TRACER_ARCH_ARCH_H
+
+#include "abi/abi.h"
+#include "base/buffer.h"
+#include "unwind/unwinder.h"
+
+#include <sys/user.h>
+
+#define NO_SYSCALL UINT64_MAX
+
+/* A function may use this much below its stack pointer. */
+#define ARCH_RED_ZONE 128
+
+struct registers {
+	struct user_regs_struct saved;
+};
+
+int arch_get_registers(pid_t tid, struct registers *registers);
+int arch_set_registers(pid_t tid, const struct registers *registers);
+
+/* The ABI that PTRACE_GET_SYSCALL_INFO's "arch" stands for. */
+enum abi arch_abi_of(uint32_t audit_arch);
+/* The ABI of the running code, which a single call need not share. */
+enum abi arch_code_abi(const struct registers *registers);
+
+/* The call that the thread is in or is just leaving, or NO_SYSCALL. */
+uint64_t arch_call_number(const struct registers *registers);
+uint64_t arch_call_argument(const struct registers *registers, enum abi abi, unsigned index);
+int64_t arch_call_result(const struct registers *registers, enum abi abi);
+remote_ptr arch_stack_pointer(const struct registers *registers);
+void arch_unwind_registers(const struct registers *registers, struct unwind_registers *unwind);
+
+/* These change one register of a stopped thread. NO_SYSCALL on entry skips the call. */
+int arch_change_call_number(pid_t tid, uint64_t number);
+int arch_change_argument(pid_t tid, enum abi abi, unsigned index, uint64_t value);
+int arch_change_result(pid_t tid, int64_t result);
+
+/* The machine code that makes a syscall. */
+struct bytes arch_call_instruction(enum abi abi);
+/* Turns registers from a call's entry into those from just before its instruction. */
+void arch_rewind_call(struct registers *registers);
+/* Sets registers up to make a call with the instruction at INSTRUCTION. */
+void arch_prepare_call(struct registers *registers, enum abi abi, remote_ptr instruction,
+		       uint64_t number, const uint64_t args[SYSCALL_MAX_ARGS]);
+
+#endif

@@ -1,0 +1,144 @@
+#include "tracer/arch/arch.h"
+
+#include <errno.h>
+#include <linux/audit.h>
+#include <sys/ptrace.h>
+
+#define CODE_SEGMENT_32 0x23
+#define CALL_INSTRUCTION_SIZE 2
+#define AT(name) offsetof(struct user_regs_struct, name)
+
+static const size_t argument_offsets[][SYSCALL_MAX_ARGS] = {
+	[ABI_X86_64] = {AT(rdi), AT(rsi), AT(rdx), AT(r10), AT(r8), AT(r9)},
+	[ABI_I386] = {AT(rbx), AT(rcx), AT(rdx), AT(rsi), AT(rdi), AT(rbp)},
+};
+
+static size_t argument_offset(enum abi abi, unsigned index)
+{
+	return argument_offsets[abi == ABI_I386 ? ABI_I386 : ABI_X86_64][index];
+}
+
+static uint64_t register_at(const struct registers *registers, size_t offset)
+{
+	uint64_t value;
+
+	memcpy(&value, (const char *)&registers->saved + offset, sizeof value);
+	return value;
+}
+
+static int change_register(pid_t tid, size_t offset, uint64_t value)
+{
+	return ptrace(PTRACE_POKEUSER, tid, offset, value) < 0 ? -errno : 0;
+}
+
+/* Unlike PTRACE_GETREGSET, these use the 64-bit layout for every thread. */
+int arch_get_registers(pid_t tid, struct registers *registers)
+{
+	return ptrace(PTRACE_GETREGS, tid, NULL, &registers->saved) < 0 ? -errno : 0;
+}
+
+int arch_set_registers(pid_t tid, const struct registers *registers)
+{
+	return ptrace(PTRACE_SETREGS, tid, NULL, &registers->saved) < 0 ? -errno : 0;
+}
+
+enum abi arch_abi_of(uint32_t audit_arch)
+{
+	return audit_arch == AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64;
+}
+
+enum abi arch_code_abi(const struct registers *registers)
+{
+	return registers->saved.cs == CODE_SEGMENT_32 ? ABI_I386 : ABI_X86_64;
+}
+
+uint64_t arch_call_number(const struct registers *registers)
+{
+	return (uint64_t)(int32_t)registers->saved.orig_rax;
+}
+
+uint64_t arch_call_argument(const struct registers *registers, enum abi abi, unsigned index)
+{
+	uint64_t value = register_at(registers, argument_offset(abi, index));
+
+	return abi == ABI_I386 ? (uint32_t)value : value;
+}
+
+int64_t arch_call_result(const struct registers *registers, enum abi abi)
+{
+	return abi == ABI_I386 ? (int32_t)registers->saved.rax : (int64_t)registers->saved.rax;
+}
+
+remote_ptr arch_stack_pointer(const struct registers *registers)
+{
+	return registers->saved.rsp;
+}
+
+void arch_unwind_registers(const struct registers *registers, struct unwind_registers *unwind)
+{
+	const struct user_regs_struct *r = &registers->saved;
+	bool in_syscall = arch_call_number(registers) != NO_SYSCALL;
+
+	if (arch_code_abi(registers) == ABI_I386) {
+		*unwind = (struct unwind_registers){
+			.abi = ABI_I386,
+			.in_syscall = in_syscall,
+			.sp = 4,
+			.fp = 5,
+			.ip = 8,
+			.value = {(uint32_t)r->rax, (uint32_t)r->rcx, (uint32_t)r->rdx,
+				  (uint32_t)r->rbx, (uint32_t)r->rsp, (uint32_t)r->rbp,
+				  (uint32_t)r->rsi, (uint32_t)r->rdi, (uint32_t)r->rip}};
+		return;
+	}
+	*unwind = (struct unwind_registers){
+		.abi = ABI_X86_64,
+		.in_syscall = in_syscall,
+		.fp = 6,
+		.sp = 7,
+		.ip = 16,
+		.value = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp, r->r8,
+			  r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->rip}};
+}
+
+int arch_change_call_number(pid_t tid, uint64_t number)
+{
+	return change_register(tid, AT(orig_rax), number);
+}
+
+int arch_change_argument(pid_t tid, enum abi abi, unsigned index, uint64_t value)
+{
+	return change_register(tid, argument_offset(abi, index), value);
+}
+
+int arch_change_result(pid_t tid, int64_t result)
+{
+	return change_register(tid, AT(rax), (uint64_t)result);
+}
+
+struct bytes arch_call_instruction(enum abi abi)
+{
+	static const uint8_t int_0x80[] = {0xcd, 0x80};
+	static const uint8_t syscall[] = {0x0f, 0x05};
+
+	return (struct bytes){abi == ABI_I386 ? int_0x80 : syscall, CALL_INSTRUCTION_SIZE};
+}
+
+void arch_rewind_call(struct registers *registers)
+{
+	registers->saved.rip -= CALL_INSTRUCTION_SIZE;
+	registers->saved.rax = registers->saved.orig_rax;
+	registers->saved.orig_rax = NO_SYSCALL;
+}
+
+void arch_prepare_call(struct registers *registers, enum abi abi, remote_ptr instruction,
+		       uint64_t number, const uint64_t args[SYSCALL_MAX_ARGS])
+{
+	registers->saved.rip = instruction;
+	registers->saved.rax = number;
+	/* Or the kernel would restart the call that was interrupted. */
+	registers->saved.orig_rax = NO_SYSCALL;
+	for (unsigned i = 0; i < SYSCALL_MAX_ARGS; i++)
+		memcpy((char *)&registers->saved + argument_offset(abi, i), &args[i],
+		       sizeof args[i]);
+}

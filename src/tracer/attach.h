@@ -1,0 +1,19 @@
+/* Seizing running processes, for -p. */
+#ifndef UTRACE_TRACER_ATTACH_H
+#define UTRACE_TRACER_ATTACH_H
+
+#include "tracer/tasks.h"
+
+/* Says why if it cannot. With -f, takes the process's other threads too. */
+void attach_to(struct tasks *tasks, pid_t pid);
+
+/*
+ * Seizes the threads that were being made while their makers were seized, and returns their
+ * number. Call when every seized thread has stopped once, so that none is still at it.
+ */
+size_t attach_latecomers(struct tasks *tasks);
+
+/* Says why PTRACE_SEIZE failed with ERROR, and what to do about it. */
+void attach_explain_failure(pid_t pid, int error);
+
+#endif

@@ -1,0 +1,155 @@
+#include "tracer/calls.h"
+
+#include "abi/names.h"
+#include "base/clock.h"
+#include "tracer/guard.h"
+#include "tracer/restart.h"
+#include "tracer/seccomp.h"
+#include "tracer/tamper.h"
+
+#include <sys/ptrace.h>
+
+static void begin_call(struct task *task, const struct stop *stop)
+{
+	const struct syscall *syscall = syscall_by_number(stop->abi, stop->entry.number);
+
+	task->call = (struct call){
+		.abi = stop->abi,
+		.number = stop->entry.number,
+		.syscall = syscall,
+		.resumes = task->last_syscall,
+		.stack_pointer = stop->stack_pointer,
+		.entered_ns = stop->monotonic_ns,
+		.state = CALL_RUNNING,
+	};
+	memcpy(task->call.args, stop->entry.args, sizeof task->call.args);
+	task->last_syscall = syscall;
+	task->call_shown = false;
+	task->result_lost = false;
+}
+
+static void note_abi(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	if (task->abi == stop->abi)
+		return;
+	task->abi = stop->abi;
+	if (task->role == ROLE_SHOWN) {
+		struct event event = task_event(tasks, task, stop, EVENT_ABI_CHANGED);
+
+		tasks_publish(tasks, &event);
+	}
+}
+
+static void show_entry(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	const struct syscall *syscall = task->call.syscall;
+
+	/* Spares making an event of most calls that are not wanted. */
+	if (syscall &&
+	    !syscall_set_has(&tasks->options->selection->calls, stop->abi, task->call.number))
+		return;
+
+	struct event event = task_event(tasks, task, stop, EVENT_CALL_ENTRY);
+	event.call = &task->call;
+	if (!selection_wants_entry(tasks->options->selection, &event))
+		return;
+	tamper_with_entry(tasks, task);
+	task->call_shown = true;
+	tasks_publish(tasks, &event);
+
+	/* The call's time starts here: decoding and unwinding are ours, not the program's. */
+	task->call_resumed_ns = clock_ns(CLOCK_MONOTONIC);
+	task->call_system_start_ns = stop->system_ns;
+}
+
+/* The command's execve is the launcher's last call, and the first that is shown. */
+static bool starts_command(const struct task *task)
+{
+	return task->role == ROLE_LAUNCHER && call_is(&task->call, "execve");
+}
+
+void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	bool filtered = stop->kind == STOP_CALL_FILTERED;
+
+	if (!filtered || task->state != TASK_IN_CALL) {
+		restart_note_entry(task, stop);
+		begin_call(task, stop);
+		note_abi(tasks, task, stop);
+		if (task->role == ROLE_SHOWN || starts_command(task))
+			show_entry(tasks, task, stop);
+		if (tasks->filtered && task->role != ROLE_LAUNCHER && !tamper_skips_call(task))
+			guard_entry(tasks, task);
+		if (!filtered || task->call_shown || task->masked_clone.active ||
+		    starts_command(task))
+			task_set_state(tasks, task, TASK_IN_CALL);
+	}
+	if (filtered && stop->entry.filter_data != SECCOMP_OUR_DATA)
+		seccomp_fail_untraced(task->tid);
+}
+
+static void count_toward_limit(struct tasks *tasks, const struct task *task)
+{
+	if (task->call.state == CALL_RETURNED &&
+	    selection_wants_outcome(tasks->options->selection, &task->call))
+		tasks->counted_calls++;
+}
+
+static void show_exit(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct event event = task_event(tasks, task, stop, EVENT_CALL_EXIT);
+
+	event.call = &task->call;
+	task->call_shown = false;
+	tasks_publish(tasks, &event);
+	count_toward_limit(tasks, task);
+}
+
+/* Whether the filter is in place is known only from the launcher's own attempt. */
+static void watch_launcher(struct tasks *tasks, struct task *task)
+{
+	if (call_is(&task->call, "seccomp") && !task->call.error) {
+		tasks->filtered = true;
+		ptrace(PTRACE_SETOPTIONS, task->tid, NULL,
+		       (long)tasks_ptrace_options(tasks->options, true));
+	}
+}
+
+void call_return(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct call *call = &task->call;
+
+	/* Otherwise we began to watch in the middle of the call. */
+	if (task->state != TASK_IN_CALL)
+		return;
+	task_set_state(tasks, task, TASK_BETWEEN_CALLS);
+
+	bool infallible = call->syscall && (call->syscall->classes & CLASS_INFALLIBLE);
+	bool failed = !infallible && stop->result < 0 && stop->result >= -ERRNO_MAX;
+	call->state = CALL_RETURNED;
+	call->result = stop->result;
+	call->error = failed ? (int)-stop->result : 0;
+
+	guard_call_ended(tasks, task);
+	tamper_with_exit(tasks, task);
+	restart_note_exit(task);
+	if (task->role == ROLE_LAUNCHER)
+		watch_launcher(tasks, task);
+	if (task->call_shown) {
+		call->wall_ns =
+			stop->monotonic_ns - min_u64(task->call_resumed_ns, stop->monotonic_ns);
+		call->system_ns =
+			stop->system_ns - min_u64(task->call_system_start_ns, stop->system_ns);
+		show_exit(tasks, task, stop);
+	}
+	note_abi(tasks, task, stop);
+}
+
+void call_cut_short(struct tasks *tasks, struct task *task, const struct stop *stop,
+		    enum call_state state)
+{
+	if (!task->call_shown)
+		return;
+	task->call.state = task->result_lost ? CALL_UNAVAILABLE : state;
+	show_exit(tasks, task, stop);
+}

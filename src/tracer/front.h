@@ -1,0 +1,18 @@
+/*
+ * The process that the caller of utrace waits for, when the tracer is another.
+ *
+ * Filtered tasks need a tracer for as long as they live, but utrace must return when strace would.
+ * So the front is the command's parent and ends as it does, and the tracer stays on if it has to.
+ */
+#ifndef UTRACE_TRACER_FRONT_H
+#define UTRACE_TRACER_FRONT_H
+
+#include "tracer/tracer.h"
+
+/* In the front. CHANNEL is the reading end of a pipe from the tracer. */
+struct outcome front_wait(pid_t tracer, pid_t command, int channel);
+
+/* In the tracer, when its output is complete. */
+void front_report(int channel, struct outcome outcome, bool tracer_stays);
+
+#endif

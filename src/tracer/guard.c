@@ -1,0 +1,203 @@
+#include "tracer/guard.h"
+
+#include "base/diagnostics.h"
+#include "base/memory.h"
+#include "tracer/arch/arch.h"
+#include "tracer/proc.h"
+#include "tracer/remote_memory.h"
+
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+void guard_warn(struct tasks *tasks, pid_t tid, const char *what)
+{
+	if (!tasks->warned_of_filter)
+		say("process %d %s under the seccomp filter; run with --no-seccomp-bpf", tid, what);
+	tasks->warned_of_filter = true;
+}
+
+/* The program's own filters */
+
+static void note_own_filter(const struct tasks *tasks, struct task *task)
+{
+	bool was_unseen = task->state == TASK_BETWEEN_CALLS && !task_sees_every_call(tasks, task);
+
+	task->has_own_filter = true;
+	if (was_unseen && task->role == ROLE_SHOWN)
+		task_interrupt(task);
+}
+
+static void guard_seccomp_mode(struct tasks *tasks, struct task *task, bool strict,
+			       bool all_threads)
+{
+	if (strict) {
+		guard_warn(tasks, task->tid, "cannot enter seccomp's strict mode");
+		return;
+	}
+	tasks->any_own_filter = true;
+	task->has_own_filter = true;
+	if (!all_threads)
+		return;
+
+	AUTO_FREE pid_t *threads = proc_list_threads(task->tid);
+	for (const pid_t *tid = threads; *tid; tid++) {
+		struct task *sibling = tasks_find(tasks, *tid);
+
+		if (sibling)
+			note_own_filter(tasks, sibling);
+	}
+}
+
+static void guard_seccomp(struct tasks *tasks, struct task *task)
+{
+	uint32_t operation = (uint32_t)task->call.args[0];
+	uint32_t flags = (uint32_t)task->call.args[1];
+
+	/* Libraries probe for seccomp with arguments that must fail. */
+	if (operation == SECCOMP_SET_MODE_STRICT && !flags && !task->call.args[2])
+		guard_seccomp_mode(tasks, task, true, false);
+	else if (operation == SECCOMP_SET_MODE_FILTER && task->call.args[2])
+		guard_seccomp_mode(tasks, task, false, flags & SECCOMP_FILTER_FLAG_TSYNC);
+}
+
+static void guard_prctl(struct tasks *tasks, struct task *task)
+{
+	const uint64_t *args = task->call.args;
+	bool strict = args[1] == SECCOMP_MODE_STRICT;
+
+	if ((uint32_t)args[0] == PR_SET_SECCOMP && (strict || args[2]))
+		guard_seccomp_mode(tasks, task, strict, false);
+}
+
+/* CLONE_UNTRACED */
+
+static void write_clone_flags(pid_t tid, const struct masked_clone *clone, uint64_t flags)
+{
+	if (clone->address)
+		remote_write(tid, clone->address, &flags, sizeof flags);
+	else
+		arch_change_argument(tid, clone->abi, 0, flags);
+}
+
+static void mask_untraced(struct tasks *tasks, struct task *task, remote_ptr address,
+			  uint64_t flags)
+{
+	if (!(flags & CLONE_UNTRACED))
+		return;
+	task->masked_clone = (struct masked_clone){true, task->call.abi, address, flags};
+	tasks->masked_clone_count++;
+	tasks->any_untraced_clone = true;
+	write_clone_flags(task->tid, &task->masked_clone, flags & ~(uint64_t)CLONE_UNTRACED);
+}
+
+static void guard_clone3(struct tasks *tasks, struct task *task)
+{
+	uint64_t flags;
+
+	if (remote_read(task->tid, task->call.args[0], &flags, sizeof flags) == sizeof flags)
+		mask_untraced(tasks, task, task->call.args[0], flags);
+}
+
+void guard_call_ended(struct tasks *tasks, struct task *task)
+{
+	/* A new task holds a copy that was never counted. */
+	if (!task->masked_clone.active || task->state == TASK_NEW)
+		return;
+	write_clone_flags(task->tid, &task->masked_clone, task->masked_clone.flags);
+	task->masked_clone.active = false;
+	tasks->masked_clone_count--;
+}
+
+void guard_inherit(const struct tasks *tasks, struct task *child, const struct task *parent)
+{
+	child->inherits_own_filter = parent ? parent->has_own_filter || parent->inherits_own_filter
+					    : tasks->any_own_filter;
+	if (parent && child->state == TASK_NEW)
+		child->masked_clone = parent->masked_clone;
+}
+
+void guard_first_stop(struct task *child)
+{
+	struct masked_clone *clone = &child->masked_clone;
+
+	/* Shared memory was restored through the parent, which may have reused it since. */
+	if (clone->active && !(clone->address && (clone->flags & CLONE_VM)))
+		write_clone_flags(child->tid, clone, clone->flags);
+	clone->active = false;
+}
+
+/* ptrace */
+
+/* The task that CALLER knows as TID. */
+static struct task *find_as_seen_by(const struct tasks *tasks, const struct task *caller, pid_t tid)
+{
+	if (proc_same_namespace(caller->tid, getpid(), "ns/pid"))
+		return tasks_find(tasks, tid);
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
+		if (proc_innermost_tid(task->tid) == tid &&
+		    proc_same_namespace(caller->tid, task->tid, "ns/pid"))
+			return task;
+	}
+	return NULL;
+}
+
+static void guard_ptrace(struct tasks *tasks, struct task *caller)
+{
+	uint64_t request = caller->call.args[0];
+	struct task *target = caller;
+
+	if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
+		target = find_as_seen_by(tasks, caller, (pid_t)caller->call.args[1]);
+	else if (request != PTRACE_TRACEME)
+		return;
+
+	/* A task that is shown has a tracer under strace too. */
+	if (!target || target->role != ROLE_HIDDEN || target->announced ||
+	    target->cannot_hand_over || target->state == TASK_EXITING)
+		return;
+	target->plan = PLAN_HAND_OVER;
+	if (target != caller) {
+		caller->held_for = target->tid;
+		task_set_hold(tasks, caller, HOLD_HANDOVER);
+		task_interrupt(target);
+	}
+}
+
+void guard_entry(struct tasks *tasks, struct task *task)
+{
+	const struct call *call = &task->call;
+
+	if (call_is(call, "seccomp"))
+		guard_seccomp(tasks, task);
+	else if (call_is(call, "prctl"))
+		guard_prctl(tasks, task);
+	else if (call_is(call, "clone"))
+		mask_untraced(tasks, task, 0, call->args[0]);
+	else if (call_is(call, "clone3"))
+		guard_clone3(tasks, task);
+	else if (call_is(call, "ptrace"))
+		guard_ptrace(tasks, task);
+}
+
+void guard_exec(struct tasks *tasks, const struct task *task)
+{
+	char path[32];
+	struct stat program;
+
+	/* A shown task gains no privilege under strace either. */
+	if (task->role != ROLE_HIDDEN || geteuid() == 0 || tasks->warned_of_filter)
+		return;
+	snprintf(path, sizeof path, "/proc/%d/exe", task->tid);
+	if (stat(path, &program) < 0)
+		return;
+	if (((program.st_mode & S_ISUID) && program.st_uid != geteuid()) ||
+	    ((program.st_mode & S_ISGID) && program.st_gid != getegid()) ||
+	    getxattr(path, "security.capability", NULL, 0) > 0)
+		guard_warn(tasks, task->tid, "cannot gain the privileges of its program");
+}

@@ -1,0 +1,148 @@
+#include "tracer/handover.h"
+
+#include "base/files.h"
+#include "tracer/descriptors.h"
+#include "tracer/guard.h"
+#include "tracer/proc.h"
+#include "tracer/remote_call.h"
+#include "tracer/remote_memory.h"
+#include "tracer/seccomp.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ARGS(...) ((const uint64_t[SYSCALL_MAX_ARGS]){__VA_ARGS__})
+
+bool handover_is_possible_at(const struct stop *stop)
+{
+	return stop_is_entry(stop) || stop->kind == STOP_CALL_EXIT ||
+	       stop->kind == STOP_INTERRUPT || stop->kind == STOP_GROUP;
+}
+
+static _Noreturn void answer_until_unused(int listener)
+{
+	struct pollfd waiting = {.fd = listener, .events = POLLIN};
+
+	descriptors_close_all_but(listener);
+	while (poll(&waiting, 1, -1) < 0 || waiting.revents == POLLIN) {
+		struct seccomp_notif request = {0};
+
+		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) == 0)
+			ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+			      &(struct seccomp_notif_resp){
+				      .id = request.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+	}
+	_exit(0);
+}
+
+/* A grandchild, so that the tracer's last wait does not last as long as it does. */
+static void start_responder(int listener)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		if (fork() == 0)
+			answer_until_unused(listener);
+		_exit(0);
+	}
+	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		continue;
+}
+
+/* Returns a pidfd through which the task's descriptors can be copied, or -1. */
+static int open_descriptor_table(pid_t tid)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, proc_status_number(tid, "Tgid"), 0);
+
+	/* Found out now, because a filter whose listener we could not get would fail its calls. */
+	if (pidfd >= 0 && syscall(SYS_pidfd_getfd, pidfd, -1, 0) < 0 && errno != EBADF) {
+		close(pidfd);
+		return -1;
+	}
+	return pidfd;
+}
+
+/* Writes PROGRAM and its struct sock_fprog to unused stack. Returns the latter's address, or 0. */
+static remote_ptr place_filter(const struct remote_caller *caller, const struct buffer *program)
+{
+	size_t word = abi_word_size(caller->abi);
+	remote_ptr code =
+		(arch_stack_pointer(&caller->original) - ARCH_RED_ZONE - program->length) &
+		~UINT64_C(15);
+	remote_ptr header = code - 2 * word;
+	uint64_t count = program->length / sizeof(struct sock_filter);
+
+	return remote_write(caller->tid, code, program->data, program->length) &&
+			       remote_write(caller->tid, header, &count, word) &&
+			       remote_write(caller->tid, header + word, &code, word)
+		       ? header
+		       : 0;
+}
+
+/* Returns the listener's number in the task, or a negative errno value. */
+static int64_t load_filter(struct remote_caller *caller, remote_ptr filter)
+{
+	const uint64_t *args =
+		ARGS(SECCOMP_SET_MODE_FILTER,
+		     SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter);
+	int64_t result = remote_call(caller, "seccomp", args);
+
+	if (result == -EACCES && remote_call(caller, "prctl", ARGS(PR_SET_NO_NEW_PRIVS, 1)) == 0)
+		result = remote_call(caller, "seccomp", args);
+	return result;
+}
+
+static bool redirect_to_responder(struct remote_caller *caller, const struct buffer *program,
+				  int pidfd)
+{
+	remote_ptr filter = place_filter(caller, program);
+	int64_t remote_listener = filter ? load_filter(caller, filter) : -EFAULT;
+
+	if (remote_listener < 0)
+		return false;
+
+	AUTO_CLOSE int listener = (int)syscall(SYS_pidfd_getfd, pidfd, (int)remote_listener, 0);
+	if (listener >= 0)
+		start_responder(listener);
+	/* close may be one of the calls that now need the responder. */
+	remote_call(caller, "close", ARGS((uint64_t)remote_listener));
+	return listener >= 0;
+}
+
+bool handover_try(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	AUTO_BUFFER struct buffer program = {0};
+	AUTO_CLOSE int pidfd = open_descriptor_table(task->tid);
+	struct remote_caller caller = {0};
+	bool redirected = false;
+
+	task->plan = PLAN_STAY;
+	/* A filter of the task's own might kill it for the calls that we would make. */
+	if (pidfd >= 0 && !task->has_own_filter && !task->inherits_own_filter &&
+	    seccomp_build(&tasks->options->selection->calls, SECCOMP_TO_LISTENER, &program) &&
+	    remote_call_begin(&caller, stop)) {
+		redirected = redirect_to_responder(&caller, &program, pidfd);
+		remote_call_end(&caller);
+		task_set_state(tasks, task, TASK_BETWEEN_CALLS);
+		/* Makes the kernel look at an interrupted call again, as a detach does. */
+		if (!redirected)
+			task_interrupt(task);
+	}
+	if (caller.dying)
+		return false;
+	if (redirected)
+		return ptrace(PTRACE_DETACH, task->tid, NULL, NULL) == 0;
+
+	task->cannot_hand_over = true;
+	guard_warn(tasks, task->tid, "cannot be debugged");
+	task_resume(tasks, task);
+	return false;
+}

@@ -1,0 +1,18 @@
+/*
+ * Letting go of a filtered task, so that a debugger can have it.
+ *
+ * The task is made to load a second filter, which sends the same calls to a listener instead of a
+ * tracer, and a small process answers "continue" for as long as that filter is in use. This is
+ * not the normal way because it lets a signal interrupt calls that otherwise never fail.
+ */
+#ifndef UTRACE_TRACER_HANDOVER_H
+#define UTRACE_TRACER_HANDOVER_H
+
+#include "tracer/tasks.h"
+
+bool handover_is_possible_at(const struct stop *stop);
+
+/* True if the task has been detached. Otherwise it is still ours, and has been resumed. */
+bool handover_try(struct tasks *tasks, struct task *task, const struct stop *stop);
+
+#endif

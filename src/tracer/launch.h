@@ -1,0 +1,30 @@
+/*
+ * Starting the command under trace. The launcher and the tracer meet over a socket, so that either
+ * can be the other's parent, sibling or grandchild.
+ */
+#ifndef UTRACE_TRACER_LAUNCH_H
+#define UTRACE_TRACER_LAUNCH_H
+
+#include "tracer/tasks.h"
+
+struct launch {
+	const struct command *command;
+	struct buffer filter; /* Empty for none. */
+	int launcher_end;
+	int tracer_end;
+	bool sigchld_was_ignored;
+};
+
+/* Call before forking. */
+void launch_prepare(struct launch *launch, const struct tracer_options *options);
+
+/* In the launcher: waits to be seized, and becomes the command. */
+_Noreturn void launch_become_command(struct launch *launch);
+
+/* In the tracer. Says why if it fails; the launcher then exits with status 1. */
+bool launch_seize(struct launch *launch, struct tasks *tasks);
+
+/* In a process that is neither. */
+void launch_release(struct launch *launch);
+
+#endif

@@ -1,0 +1,91 @@
+#include "tracer/live_source.h"
+
+#include "base/memory.h"
+#include "tracer/arch/arch.h"
+#include "tracer/facts.h"
+#include "tracer/remote_memory.h"
+
+static struct live_source *live_of(struct source *source)
+{
+	return CONTAINER_OF(source, struct live_source, source);
+}
+
+static const struct cached_page *fetch_page(struct live_source *live, remote_ptr address)
+{
+	for (size_t i = 0; i < min_u64(live->pages_fetched, CACHED_PAGE_COUNT); i++) {
+		if (live->pages[i].address == address)
+			return &live->pages[i];
+	}
+
+	struct cached_page *page = &live->pages[live->pages_fetched++ % CACHED_PAGE_COUNT];
+	page->address = address;
+	page->readable =
+		remote_read(live->tid, address, page->bytes, CACHED_PAGE_SIZE) == CACHED_PAGE_SIZE;
+	return page;
+}
+
+static size_t read_memory(struct source *source, remote_ptr address, void *into, size_t length)
+{
+	struct live_source *live = live_of(source);
+	size_t done = 0;
+
+	if (length > CACHED_PAGE_SIZE)
+		return remote_read(live->tid, address, into, length);
+	while (done < length) {
+		size_t skip = (address + done) % CACHED_PAGE_SIZE;
+		size_t part = min_u64(CACHED_PAGE_SIZE - skip, length - done);
+		const struct cached_page *page = fetch_page(live, address + done - skip);
+
+		if (!page->readable)
+			break;
+		memcpy((uint8_t *)into + done, page->bytes + skip, part);
+		done += part;
+	}
+	return done;
+}
+
+static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, struct bytes *value)
+{
+	struct live_source *live = live_of(source);
+
+	if (!fact_look_up(live->tid, kind, key, &live->fact))
+		return false;
+	*value = buffer_bytes(&live->fact);
+	return true;
+}
+
+static const struct stack *capture_stack(struct source *source)
+{
+	struct live_source *live = live_of(source);
+	struct registers registers;
+	struct unwind_registers start;
+
+	if (!live->stack && live->unwinder && arch_get_registers(live->tid, &registers) == 0) {
+		arch_unwind_registers(&registers, &start);
+		live->stack = unwinder_capture(live->unwinder, live->tid, &start, source);
+	}
+	return live->stack;
+}
+
+void live_source_init(struct live_source *live, const struct unwind_options *stacks)
+{
+	*live = (struct live_source){
+		.source = {.read = read_memory, .fact = find_fact, .stack = capture_stack},
+		.pages = xreallocarray(NULL, CACHED_PAGE_COUNT, sizeof(struct cached_page)),
+		.unwinder = stacks ? unwinder_new(stacks) : NULL,
+	};
+}
+
+void live_source_release(struct live_source *live)
+{
+	if (live->unwinder)
+		unwinder_free(live->unwinder);
+	buffer_release(&live->fact);
+	free(live->pages);
+}
+
+void live_source_forget(struct live_source *live, pid_t tid)
+{
+	if (live->unwinder)
+		unwinder_forget(live->unwinder, tid);
+}

@@ -1,0 +1,41 @@
+/* The source for a stopped thread. What it has read is kept until it is aimed again. */
+#ifndef UTRACE_TRACER_LIVE_SOURCE_H
+#define UTRACE_TRACER_LIVE_SOURCE_H
+
+#include "event/source.h"
+#include "unwind/unwinder.h"
+
+#define CACHED_PAGE_SIZE 4096
+#define CACHED_PAGE_COUNT 8
+
+struct cached_page {
+	remote_ptr address;
+	bool readable;
+	uint8_t bytes[CACHED_PAGE_SIZE];
+};
+
+struct live_source {
+	struct source source;
+	pid_t tid;
+	struct cached_page *pages;
+	size_t pages_fetched;
+	struct buffer fact;
+	struct unwinder *unwinder;
+	const struct stack *stack;
+};
+
+/* STACKS is NULL if none will be asked for. */
+void live_source_init(struct live_source *live, const struct unwind_options *stacks);
+void live_source_release(struct live_source *live);
+
+static inline void live_source_aim(struct live_source *live, pid_t tid)
+{
+	live->tid = tid;
+	live->pages_fetched = 0;
+	live->stack = NULL;
+}
+
+/* The thread has ended or runs another program. */
+void live_source_forget(struct live_source *live, pid_t tid);
+
+#endif

@@ -1,0 +1,144 @@
+#include "tracer/loop.h"
+
+#include "base/clock.h"
+#include "base/diagnostics.h"
+#include "tracer/attach.h"
+#include "tracer/signals.h"
+#include "tracer/supervisor.h"
+#include "tracer/waiter.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#define FLUSH_DELAY_NS (25 * NS_PER_MS)
+/* A task in an uninterruptible sleep does not stop, and must not keep us from leaving. */
+#define DETACH_PATIENCE_NS (2 * NS_PER_SECOND)
+
+struct loop {
+	struct tasks *tasks;
+	struct waiter waiter;
+	int fatal_signal;
+	bool attach_settled;
+
+	/* Moments of CLOCK_MONOTONIC, or 0 for never. */
+	uint64_t flush_ns;
+	uint64_t abandon_ns;
+	uint64_t alarm_ns;
+};
+
+static void let_go(struct loop *loop)
+{
+	loop->abandon_ns = clock_ns(CLOCK_MONOTONIC) + DETACH_PATIENCE_NS;
+	supervisor_let_go(loop->tasks);
+}
+
+static bool limit_is_reached(const struct tasks *tasks)
+{
+	return tasks->options->call_limit && tasks->counted_calls >= tasks->options->call_limit;
+}
+
+/* Returns false if there is nobody to wait for. */
+static bool handle_stops(struct loop *loop)
+{
+	struct tasks *tasks = loop->tasks;
+	int error = waiter_collect(&loop->waiter, tasks->by_tid.count);
+
+	for (size_t i = 0; i < loop->waiter.count; i++) {
+		const struct wait_result *result = &loop->waiter.results[i];
+		struct stop stop;
+
+		stop_classify(&stop, result->tid, result->status);
+		stop.monotonic_ns = result->monotonic_ns;
+		stop.system_ns = result->system_ns;
+		supervisor_handle(tasks, &stop);
+		if (limit_is_reached(tasks) && !tasks->letting_go) {
+			say("System call limit has been reached, detaching tracees");
+			let_go(loop);
+		}
+	}
+	return error != -ECHILD;
+}
+
+static void handle_fatal_signal(struct loop *loop, int signal)
+{
+	struct tasks *tasks = loop->tasks;
+	const struct tracer_options *options = tasks->options;
+
+	/* The handler has set the alarm, so our note of it is stale. */
+	loop->alarm_ns = UINT64_MAX;
+	if (loop->fatal_signal)
+		return;
+	loop->fatal_signal = signal;
+	if (options->kill_on_exit) {
+		/* The kernel kills the tasks when we exit, but not those that we have detached. */
+		supervisor_abandon(tasks);
+		return;
+	}
+	if (tasks->command_pid && options->interrupts == INTERRUPT_WAITING &&
+	    signal_is_interrupt(signal))
+		kill(tasks->command_pid, signal);
+	if (!tasks->letting_go)
+		let_go(loop);
+}
+
+static uint64_t earlier(uint64_t a_ns, uint64_t b_ns)
+{
+	return a_ns && b_ns ? min_u64(a_ns, b_ns) : a_ns | b_ns;
+}
+
+static void keep_deadlines(struct loop *loop)
+{
+	struct tasks *tasks = loop->tasks;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (loop->abandon_ns && now_ns >= loop->abandon_ns)
+		supervisor_abandon(tasks);
+	if (tasks->unflushed && !loop->flush_ns) {
+		loop->flush_ns = now_ns + FLUSH_DELAY_NS;
+	} else if (tasks->unflushed && now_ns >= loop->flush_ns) {
+		tasks->sink->flush(tasks->sink);
+		tasks->unflushed = false;
+		loop->flush_ns = 0;
+	}
+
+	uint64_t next_ns = earlier(loop->flush_ns, loop->abandon_ns);
+	if (tasks->held_count)
+		next_ns = earlier(next_ns, supervisor_end_delays(tasks, now_ns));
+	if (next_ns != loop->alarm_ns) {
+		loop->alarm_ns = next_ns;
+		alarm_set(next_ns);
+	}
+}
+
+void loop_while_shown(struct tasks *tasks)
+{
+	struct loop loop = {.tasks = tasks, .attach_settled = !tasks->options->follow_forks};
+
+	waiter_init(&loop.waiter, tasks->options->measure_system_time);
+	for (;;) {
+		int signal = signals_take_fatal();
+
+		if (signal)
+			handle_fatal_signal(&loop, signal);
+		if (!loop.attach_settled && !tasks->attaching_count && !tasks->letting_go)
+			loop.attach_settled = attach_latecomers(tasks) == 0;
+		keep_deadlines(&loop);
+		if (!tasks->awaited_count || !handle_stops(&loop))
+			break;
+	}
+	supervisor_abandon(tasks);
+	alarm_set(0);
+	waiter_release(&loop.waiter);
+	if (loop.fatal_signal)
+		tasks->outcome = (struct outcome){.signal = loop.fatal_signal};
+}
+
+void loop_while_followed(struct tasks *tasks)
+{
+	struct loop loop = {.tasks = tasks};
+
+	waiter_init(&loop.waiter, false);
+	while (handle_stops(&loop))
+		continue;
+	waiter_release(&loop.waiter);
+}

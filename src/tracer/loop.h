@@ -1,0 +1,13 @@
+/* The tracer's main loop: stops, signals and deadlines. */
+#ifndef UTRACE_TRACER_LOOP_H
+#define UTRACE_TRACER_LOOP_H
+
+#include "tracer/tasks.h"
+
+/* Runs until no task is awaited, and leaves how utrace should end in tasks->outcome. */
+void loop_while_shown(struct tasks *tasks);
+
+/* Keeps hidden tasks running until the last one has ended. */
+void loop_while_followed(struct tasks *tasks);
+
+#endif

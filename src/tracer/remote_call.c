@@ -1,0 +1,120 @@
+#include "tracer/remote_call.h"
+
+#include "base/files.h"
+#include "tracer/remote_memory.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static remote_ptr find_vdso(pid_t tid, enum abi abi)
+{
+	AUTO_BUFFER struct buffer vector = {0};
+	size_t word = abi_word_size(abi);
+
+	read_proc_file(tid, "auxv", &vector);
+	for (size_t at = 0; at + 2 * word <= vector.length; at += 2 * word) {
+		uint64_t type = 0;
+		uint64_t value = 0;
+
+		memcpy(&type, vector.data + at, word);
+		memcpy(&value, vector.data + at + word, word);
+		if (type == AT_SYSINFO_EHDR)
+			return value;
+	}
+	return 0;
+}
+
+/* Borrows one from the vdso, so that no code has to be written. */
+static remote_ptr find_call_instruction(pid_t tid, enum abi abi)
+{
+	uint8_t code[8192];
+	struct bytes wanted = arch_call_instruction(abi);
+	remote_ptr vdso = find_vdso(tid, abi);
+	size_t length = remote_read(tid, vdso, code, sizeof code);
+	const uint8_t *found = memmem(code, length, wanted.data, wanted.length);
+
+	return found ? vdso + (remote_ptr)(found - code) : 0;
+}
+
+/* Waits for the task's next stop, but leaves its death uncollected. */
+static bool wait_for_stop(pid_t tid, struct stop *stop)
+{
+	siginfo_t info;
+	int status;
+
+	while (waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL) < 0) {
+		if (errno != EINTR)
+			return false;
+	}
+	if (info.si_code != CLD_TRAPPED || info.si_status >> 8 == PTRACE_EVENT_EXIT ||
+	    info.si_status >> 8 == PTRACE_EVENT_EXEC || waitpid(tid, &status, __WALL) != tid)
+		return false;
+	stop_classify(stop, tid, status);
+	return !stop_is_death(stop) && stop->kind != STOP_VANISHED;
+}
+
+static int64_t run_to_exit(struct remote_caller *caller)
+{
+	struct stop stop;
+
+	while (!caller->dying) {
+		ptrace(PTRACE_SYSCALL, caller->tid, NULL, NULL);
+		if (!wait_for_stop(caller->tid, &stop))
+			caller->dying = true;
+		else if (stop.kind == STOP_CALL_EXIT)
+			return stop.result;
+		else if (stop.kind == STOP_SIGNAL) /* Only SIGSTOP cannot be blocked. */
+			caller->was_sent_sigstop = true;
+	}
+	return -ESRCH;
+}
+
+bool remote_call_begin(struct remote_caller *caller, const struct stop *stop)
+{
+	const uint64_t every_signal = UINT64_MAX;
+	pid_t tid = stop->tid;
+
+	*caller = (struct remote_caller){.tid = tid};
+	if (arch_get_registers(tid, &caller->original) < 0)
+		return false;
+	caller->abi = arch_code_abi(&caller->original);
+	caller->instruction = find_call_instruction(tid, caller->abi);
+	if (!caller->instruction ||
+	    ptrace(PTRACE_GETSIGMASK, tid, sizeof every_signal, &caller->original_mask) < 0 ||
+	    ptrace(PTRACE_SETSIGMASK, tid, sizeof every_signal, &every_signal) < 0)
+		return false;
+	if (stop_is_entry(stop)) {
+		arch_rewind_call(&caller->original);
+		arch_change_call_number(tid, NO_SYSCALL);
+		run_to_exit(caller);
+	}
+	return true;
+}
+
+int64_t remote_call(struct remote_caller *caller, const char *name,
+		    const uint64_t args[SYSCALL_MAX_ARGS])
+{
+	struct registers registers = caller->original;
+
+	if (caller->dying)
+		return -ESRCH;
+	arch_prepare_call(&registers, caller->abi, caller->instruction,
+			  (uint64_t)syscall_number_by_name(caller->abi, name), args);
+	arch_set_registers(caller->tid, &registers);
+	return run_to_exit(caller);
+}
+
+void remote_call_end(struct remote_caller *caller)
+{
+	if (caller->dying)
+		return;
+	arch_set_registers(caller->tid, &caller->original);
+	ptrace(PTRACE_SETSIGMASK, caller->tid, sizeof caller->original_mask,
+	       &caller->original_mask);
+	if (caller->was_sent_sigstop)
+		syscall(SYS_tkill, caller->tid, SIGSTOP);
+}

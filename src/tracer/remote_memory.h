@@ -1,0 +1,15 @@
+/* A stopped thread's memory. */
+#ifndef UTRACE_TRACER_REMOTE_MEMORY_H
+#define UTRACE_TRACER_REMOTE_MEMORY_H
+
+#include "abi/abi.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Returns how much of the range's start was readable. */
+size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length);
+/* Writes to read-only pages too, as a debugger does. */
+bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length);
+
+#endif

@@ -1,0 +1,23 @@
+/*
+ * Hiding the EINTR that tracing causes.
+ *
+ * Most blocked calls restart by themselves after a stop, but a few, such as epoll_wait, fail. Two
+ * things stop a task only because it is traced: our interrupts, and signals that it ignores. There
+ * we change EINTR to ERESTARTNOHAND, which the kernel turns back if a handler runs.
+ */
+#ifndef UTRACE_TRACER_RESTART_H
+#define UTRACE_TRACER_RESTART_H
+
+#include "tracer/stop.h"
+#include "tracer/task.h"
+
+void restart_after_interrupt(struct task *task);
+void restart_after_signal(struct task *task, const struct stop *stop);
+
+/* An EINTR stands if the trace has shown it, or if job control would cause it anyway. */
+void restart_note_exit(struct task *task);
+void restart_note_group_stop(struct task *task);
+/* Call while task->call is still the previous call. */
+void restart_note_entry(struct task *task, const struct stop *stop);
+
+#endif

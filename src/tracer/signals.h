@@ -1,0 +1,24 @@
+/* Signals sent to utrace itself, and the alarm that ends its blocking waits. */
+#ifndef UTRACE_TRACER_SIGNALS_H
+#define UTRACE_TRACER_SIGNALS_H
+
+#include "tracer/tracer.h"
+
+/* Call after the command has been forked, so that it inherits none of this. */
+void signals_catch(enum interrupt_mode mode);
+/* The same for the front process, which passes them on to TRACER. */
+void signals_forward(enum interrupt_mode mode, pid_t tracer);
+/* Makes the death of PARENT count as SIGKILL. */
+void signals_watch_parent(pid_t parent);
+/* For a tracer that has nothing more to show, and whose end would kill the tasks. */
+void signals_ignore(void);
+
+/* The signal that asked us to end, or 0. Each is returned once. */
+int signals_take_fatal(void);
+/* Whether it is one that -I is about, and not an accident such as SIGUSR1. */
+bool signal_is_interrupt(int signal);
+
+/* From that moment of CLOCK_MONOTONIC on, blocking calls keep failing with EINTR. 0 disarms. */
+void alarm_set(uint64_t deadline_ns);
+
+#endif

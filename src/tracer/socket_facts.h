@@ -1,0 +1,13 @@
+/* Facts about a thread's sockets, in the forms that event/source.h gives. */
+#ifndef UTRACE_TRACER_SOCKET_FACTS_H
+#define UTRACE_TRACER_SOCKET_FACTS_H
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+bool socket_protocol(pid_t tid, int fd, struct buffer *value);
+bool socket_netlink_family(pid_t tid, int fd, struct buffer *value);
+
+#endif

@@ -1,0 +1,66 @@
+/* A wait status, reduced to one of a few kinds, with what the kernel says about it. */
+#ifndef UTRACE_TRACER_STOP_H
+#define UTRACE_TRACER_STOP_H
+
+#include "event/event.h"
+
+enum stop_kind {
+	STOP_CALL_ENTRY,
+	STOP_CALL_FILTERED, /* A seccomp filter asks for us. Follows CALL_ENTRY if both happen. */
+	STOP_CALL_EXIT,
+	STOP_SIGNAL,    /* A signal is about to be delivered. */
+	STOP_GROUP,     /* Stopped by job control. */
+	STOP_INTERRUPT, /* A new task's first stop, PTRACE_INTERRUPT, or the end of a group-stop. */
+	STOP_NEW_TASK,  /* In fork, vfork or clone, which has made other_tid. */
+	STOP_EXEC,      /* In execve, which thread other_tid called. */
+	STOP_EXITING,
+	STOP_EXITED,
+	STOP_KILLED,
+	/* SIGKILL took the task out of its stop before we could look. Its end is still to come. */
+	STOP_VANISHED,
+};
+
+struct stop {
+	enum stop_kind kind;
+	pid_t tid;
+	uint64_t monotonic_ns;
+	uint64_t system_ns; /* The process's CPU time in the kernel so far, if measured. */
+
+	/* Known for the three CALL kinds, SIGNAL and GROUP. */
+	enum abi abi;
+	remote_ptr instruction_pointer;
+	remote_ptr stack_pointer;
+
+	union {
+		struct {
+			uint64_t number;
+			uint64_t args[SYSCALL_MAX_ARGS];
+			uint32_t filter_data;
+		} entry;
+		int64_t result;
+		struct {
+			int number;
+			bool core_dumped;
+			uint8_t info[SIGINFO_SIZE];
+		} signal;
+		pid_t other_tid;
+		int exit_status;
+		bool was_at_call; /* VANISHED */
+	};
+};
+
+/* Fills in all but the times. */
+void stop_classify(struct stop *stop, pid_t tid, int wait_status);
+const char *stop_kind_name(enum stop_kind kind);
+
+static inline bool stop_is_death(const struct stop *stop)
+{
+	return stop->kind == STOP_EXITED || stop->kind == STOP_KILLED;
+}
+
+static inline bool stop_is_entry(const struct stop *stop)
+{
+	return stop->kind == STOP_CALL_ENTRY || stop->kind == STOP_CALL_FILTERED;
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* The tasks' lives: takes classified stops, tells the sink, and resumes. It never waits. */
+#ifndef UTRACE_TRACER_SUPERVISOR_H
+#define UTRACE_TRACER_SUPERVISOR_H
+
+#include "tracer/stop.h"
+#include "tracer/tasks.h"
+
+void supervisor_handle(struct tasks *tasks, const struct stop *stop);
+
+/*
+ * Stops showing every task. Those under the filter stay, hidden; the others are detached at their
+ * next stop, and are awaited until then.
+ */
+void supervisor_let_go(struct tasks *tasks);
+
+/* Gives up on the tasks that are still awaited. The kernel detaches them when we exit. */
+void supervisor_abandon(struct tasks *tasks);
+
+/* Resumes the tasks whose delay is over. Returns when the next one ends, or 0. */
+uint64_t supervisor_end_delays(struct tasks *tasks, uint64_t now_ns);
+
+#endif

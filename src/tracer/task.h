@@ -1,0 +1,88 @@
+/* One thread that we are the tracer of. */
+#ifndef UTRACE_TRACER_TASK_H
+#define UTRACE_TRACER_TASK_H
+
+#include "base/map.h"
+#include "event/event.h"
+
+/*
+ *   NEW -> BETWEEN_CALLS <-> IN_CALL
+ *               ^  |
+ *               |  v
+ *           GROUP_STOPPED          and from any of them: EXITING, or gone at once
+ */
+enum task_state {
+	TASK_NEW,           /* Seized or born; its first stop is still to come. */
+	TASK_BETWEEN_CALLS, /* Or in a call that the filter let through unseen. */
+	TASK_IN_CALL,       /* Its exit stop comes next. */
+	TASK_GROUP_STOPPED,
+	TASK_EXITING, /* Will not stop again. A leader stays so until its threads have ended. */
+};
+
+enum task_role {
+	ROLE_LAUNCHER, /* Our own code, between fork and the command's execve. */
+	ROLE_SHOWN,
+	/* Untraced as far as anyone can tell: followed only because the filter needs a tracer. */
+	ROLE_HIDDEN,
+};
+
+/* Why a stopped task has not been resumed. */
+enum task_hold {
+	HOLD_NONE,
+	HOLD_DELAY,    /* Injected; until held_until_ns. */
+	HOLD_HANDOVER, /* It is about to attach to held_for, which we must let go of first. */
+	HOLD_ORIGIN,   /* New, and its role depends on a parent that has not reported yet. */
+};
+
+/* What to do at the next stop that allows it. */
+enum task_plan {
+	PLAN_STAY,
+	PLAN_DETACH,
+	PLAN_HAND_OVER,
+};
+
+/* A CLONE_UNTRACED flag that we took out, and must put back. */
+struct masked_clone {
+	bool active;
+	enum abi abi;
+	remote_ptr address; /* Of clone3's flags; 0 for clone's, which are in a register. */
+	uint64_t flags;
+};
+
+struct task {
+	pid_t tid;
+	enum task_state state;
+	enum task_role role;
+	enum task_plan plan;
+	enum thread_origin origin;
+	enum abi abi;
+	bool announced; /* Sinks have heard of it, and must hear of its end. */
+	bool awaited;   /* utrace does not return before it ends. */
+
+	struct call call;
+	bool call_shown;
+	uint64_t call_resumed_ns;
+	uint64_t call_system_start_ns;
+	bool result_lost;
+	const struct syscall *last_syscall; /* For restart_syscall. */
+
+	enum task_hold hold;
+	uint64_t held_until_ns;
+	pid_t held_for;
+	int resume_signal;
+
+	/* See restart.h. */
+	uint64_t restarted_since_ns;
+	bool interruption_stands;
+
+	/* See guard.h. */
+	bool has_own_filter;
+	bool inherits_own_filter;
+	bool cannot_hand_over;
+	struct masked_clone masked_clone;
+
+	const struct tamper_rule *tamper_rule; /* For the running call. */
+	struct map tamper_counts;
+};
+
+#endif

@@ -1,0 +1,156 @@
+#include "tracer/tasks.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <sys/ptrace.h>
+
+void tasks_init(struct tasks *tasks, const struct tracer_options *options, struct sink *sink)
+{
+	*tasks = (struct tasks){.options = options, .sink = sink};
+	live_source_init(&tasks->source, options->stacks);
+}
+
+static void free_task(void *pointer)
+{
+	struct task *task = pointer;
+
+	map_release(&task->tamper_counts, free);
+	free(task);
+}
+
+void tasks_release(struct tasks *tasks)
+{
+	map_release(&tasks->by_tid, free_task);
+	live_source_release(&tasks->source);
+}
+
+static bool is_attaching(const struct task *task)
+{
+	return task->state == TASK_NEW &&
+	       (task->origin == ORIGIN_NAMED || task->origin == ORIGIN_SIBLING);
+}
+
+struct task *tasks_add(struct tasks *tasks, pid_t tid, enum task_role role,
+		       enum thread_origin origin)
+{
+	struct task *task = xcalloc(1, sizeof *task);
+
+	*task = (struct task){
+		.tid = tid, .state = TASK_NEW, .role = role, .origin = origin, .abi = ABI_NATIVE};
+	map_put(&tasks->by_tid, (uint64_t)tid, task);
+	task_set_awaited(tasks, task, role != ROLE_HIDDEN);
+	tasks->attaching_count += is_attaching(task);
+	return task;
+}
+
+void tasks_remove(struct tasks *tasks, struct task *task)
+{
+	task_set_state(tasks, task, TASK_EXITING);
+	task_set_awaited(tasks, task, false);
+	task_set_hold(tasks, task, HOLD_NONE);
+	live_source_forget(&tasks->source, task->tid);
+	map_remove(&tasks->by_tid, (uint64_t)task->tid);
+	free_task(task);
+}
+
+struct task **tasks_snapshot(const struct tasks *tasks)
+{
+	struct task **all = xcalloc(tasks->by_tid.count + 1, sizeof(struct task *));
+	size_t count = 0;
+
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task)
+		all[count++] = task;
+	return all;
+}
+
+unsigned tasks_ptrace_options(const struct tracer_options *options, bool filtered)
+{
+	unsigned bits = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+
+	if (options->follow_forks || filtered)
+		bits |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
+	if (filtered)
+		bits |= PTRACE_O_TRACESECCOMP;
+	/* Without a tracer, filtered calls fail: a program would go on, with wrong results. */
+	if (options->kill_on_exit || filtered)
+		bits |= PTRACE_O_EXITKILL;
+	return bits;
+}
+
+void task_set_state(struct tasks *tasks, struct task *task, enum task_state state)
+{
+	tasks->attaching_count -= is_attaching(task);
+	task->state = state;
+}
+
+void task_set_awaited(struct tasks *tasks, struct task *task, bool awaited)
+{
+	tasks->awaited_count += (size_t)awaited - (size_t)task->awaited;
+	task->awaited = awaited;
+}
+
+void task_set_hold(struct tasks *tasks, struct task *task, enum task_hold hold)
+{
+	tasks->held_count += (size_t)(hold != HOLD_NONE) - (size_t)(task->hold != HOLD_NONE);
+	task->hold = hold;
+}
+
+bool task_sees_every_call(const struct tasks *tasks, const struct task *task)
+{
+	if (!tasks->filtered || task->restarted_since_ns || task->interruption_stands)
+		return true;
+	/* In another ABI every call stops anyway, and the return to ours must be seen. */
+	return task->role != ROLE_HIDDEN &&
+	       (task->has_own_filter || task->inherits_own_filter || task->abi != ABI_NATIVE);
+}
+
+void task_resume(const struct tasks *tasks, struct task *task)
+{
+	enum __ptrace_request request = PTRACE_CONT;
+
+	if (task->state == TASK_GROUP_STOPPED)
+		request = PTRACE_LISTEN;
+	else if (task->state == TASK_IN_CALL || task_sees_every_call(tasks, task))
+		request = PTRACE_SYSCALL;
+	ptrace(request, task->tid, NULL, (long)task->resume_signal);
+	task->resume_signal = 0;
+}
+
+void task_interrupt(const struct task *task)
+{
+	ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
+}
+
+struct event task_event(struct tasks *tasks, const struct task *task, const struct stop *stop,
+			enum event_kind kind)
+{
+	live_source_aim(&tasks->source, task->tid);
+	return (struct event){
+		.kind = kind,
+		.tid = task->tid,
+		.abi = task->abi,
+		.monotonic_ns = stop ? stop->monotonic_ns : clock_ns(CLOCK_MONOTONIC),
+		.realtime_ns = clock_ns(CLOCK_REALTIME),
+		.instruction_pointer = stop ? stop->instruction_pointer : 0,
+		.source = &tasks->source.source,
+	};
+}
+
+void tasks_publish(struct tasks *tasks, const struct event *event)
+{
+	tasks->sink->accept(tasks->sink, event);
+	tasks->unflushed = true;
+}
+
+void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count)
+{
+	if (task->announced || task->role == ROLE_HIDDEN)
+		return;
+
+	struct event event = task_event(tasks, task, NULL, EVENT_ATTACHED);
+	event.attached.origin = task->origin;
+	event.attached.thread_count = thread_count;
+	task->announced = true;
+	tasks_publish(tasks, &event);
+}

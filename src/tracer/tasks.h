@@ -1,0 +1,69 @@
+/* The table of tasks, what they have in common, and the ways to resume and report on one. */
+#ifndef UTRACE_TRACER_TASKS_H
+#define UTRACE_TRACER_TASKS_H
+
+#include "tracer/live_source.h"
+#include "tracer/stop.h"
+#include "tracer/task.h"
+#include "tracer/tracer.h"
+
+struct tasks {
+	const struct tracer_options *options;
+	struct sink *sink; /* NULL once it is finished. */
+	struct live_source source;
+	bool unflushed;
+
+	struct map by_tid;
+	size_t awaited_count;
+	size_t held_count;
+	size_t attaching_count; /* Seized for -p and still TASK_NEW. */
+	bool letting_go;
+	uint64_t counted_calls;
+
+	pid_t command_pid;
+	struct outcome outcome;
+
+	/* See guard.h. */
+	bool filtered;
+	bool any_own_filter;
+	bool any_untraced_clone;
+	size_t masked_clone_count;
+	bool warned_of_filter;
+};
+
+void tasks_init(struct tasks *tasks, const struct tracer_options *options, struct sink *sink);
+void tasks_release(struct tasks *tasks);
+
+struct task *tasks_add(struct tasks *tasks, pid_t tid, enum task_role role,
+		       enum thread_origin origin);
+void tasks_remove(struct tasks *tasks, struct task *task);
+
+static inline struct task *tasks_find(const struct tasks *tasks, pid_t tid)
+{
+	return map_get(&tasks->by_tid, (uint64_t)tid);
+}
+
+/* The tasks as they are now, NULL-terminated and to be freed: for walks that remove some. */
+struct task **tasks_snapshot(const struct tasks *tasks);
+
+/* The PTRACE_O_ options that every task gets. */
+unsigned tasks_ptrace_options(const struct tracer_options *options, bool filtered);
+
+void task_set_state(struct tasks *tasks, struct task *task, enum task_state state);
+void task_set_awaited(struct tasks *tasks, struct task *task, bool awaited);
+void task_set_hold(struct tasks *tasks, struct task *task, enum task_hold hold);
+
+/* Whether it stops on every call, and not only on those that the filter picks. */
+bool task_sees_every_call(const struct tasks *tasks, const struct task *task);
+/* Lets it run on, with its resume_signal. A task that was killed meanwhile is no error. */
+void task_resume(const struct tasks *tasks, struct task *task);
+void task_interrupt(const struct task *task);
+
+/* An event of TASK at STOP, or at this moment if STOP is NULL. */
+struct event task_event(struct tasks *tasks, const struct task *task, const struct stop *stop,
+			enum event_kind kind);
+void tasks_publish(struct tasks *tasks, const struct event *event);
+/* Tells the sink of a task, unless it is hidden or known already. */
+void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count);
+
+#endif

@@ -1,0 +1,71 @@
+/* Running programs under trace: the only header of tracer/ that other folders include. */
+#ifndef UTRACE_TRACER_TRACER_H
+#define UTRACE_TRACER_TRACER_H
+
+#include "event/event.h"
+#include "filter/selection.h"
+#include "filter/tampering.h"
+#include "unwind/unwinder.h"
+
+struct identity {
+	uid_t uid;
+	gid_t gid;
+	gid_t *groups;
+	size_t group_count;
+};
+
+struct command {
+	const char *path; /* NULL if there is no command. */
+	char **argv;
+	char **environment;
+	const struct identity *identity; /* NULL to stay who we are. */
+};
+
+enum daemon_mode {
+	DAEMON_NONE,
+	DAEMON_GRANDCHILD,
+	DAEMON_PROCESS_GROUP,
+	DAEMON_SESSION,
+};
+
+/* What a signal such as SIGINT, sent to utrace, does. The values are those of -I. */
+enum interrupt_mode {
+	INTERRUPT_ANYWHERE = 1, /* Ends tracing. */
+	INTERRUPT_WAITING,      /* Ends tracing, and is passed on to the command. */
+	INTERRUPT_NEVER,        /* Nothing. */
+	INTERRUPT_NEVER_TSTP,   /* Nothing, and neither does SIGTSTP. */
+};
+
+struct tracer_options {
+	struct command command;
+	pid_t *pids;
+	size_t pid_count;
+
+	const struct selection *selection;
+	const struct tampering *tampering;
+	const struct unwind_options *stacks; /* NULL if no sink asks for any. */
+	bool measure_system_time;
+
+	bool follow_forks;
+	bool use_filter; /* Stop the command only on selected calls, if the kernel can. */
+	bool detach_on_exec;
+	bool kill_on_exit;
+	uint64_t call_limit; /* 0 for none. */
+	enum daemon_mode daemon;
+	enum interrupt_mode interrupts;
+	bool debug;
+};
+
+/* How utrace should end: by SIGNAL unless that is 0, else with STATUS. */
+struct outcome {
+	int status;
+	int signal;
+};
+
+/*
+ * Traces until there is nothing more to show, and finishes SINK. That may happen in another
+ * process: this returns only in the one that the caller of utrace waits for.
+ */
+struct outcome tracer_run(const struct tracer_options *options, struct sink *sink);
+
+#endif
