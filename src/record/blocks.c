@@ -1,0 +1,138 @@
+#include "record/blocks.h"
+
+#include "base/diagnostics.h"
+#include "base/files.h"
+#include "record/format.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <inttypes.h>
+
+#define COMPRESSION_LEVEL 1
+
+struct file_header {
+	char magic[RECORDING_MAGIC_SIZE];
+	uint32_t version;
+};
+
+/* The size stands twice, so that damage to it is not taken for a file that was cut short. */
+struct block_header {
+	uint32_t size;
+	uint32_t inverted_size;
+};
+
+int block_writer_start(struct block_writer *writer, int fd)
+{
+	struct file_header header = {.version = htole32(RECORDING_VERSION)};
+
+	*writer = (struct block_writer){.fd = fd, .compressor = ZSTD_createCCtx()};
+	if (!writer->compressor)
+		return -ENOMEM;
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
+	memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
+	return write_all(fd, &header, sizeof header);
+}
+
+int block_write(struct block_writer *writer, struct bytes contents)
+{
+	struct block_header header;
+	size_t room = ZSTD_compressBound(contents.length);
+	char *packed = buffer_reserve(&writer->packed, sizeof header + room);
+	size_t size = ZSTD_compress2(writer->compressor, packed + sizeof header, room,
+				     contents.data, contents.length);
+
+	if (ZSTD_isError(size))
+		return -ENOMEM;
+	header = (struct block_header){htole32((uint32_t)size), htole32(~(uint32_t)size)};
+	memcpy(packed, &header, sizeof header);
+	return write_all(writer->fd, packed, sizeof header + size);
+}
+
+void block_writer_release(struct block_writer *writer)
+{
+	ZSTD_freeCCtx(writer->compressor);
+	buffer_release(&writer->packed);
+}
+
+bool block_reader_start(struct block_reader *reader, int fd, const char *name)
+{
+	struct file_header header;
+	ssize_t count = read_all(fd, &header, sizeof header);
+
+	*reader = (struct block_reader){.fd = fd, .name = name, .next_offset = sizeof header};
+	if (count < 0)
+		say_error((int)-count, "%s", name);
+	else if (count != sizeof header ||
+		 memcmp(header.magic, RECORDING_MAGIC, sizeof header.magic) != 0)
+		say("%s: not a utrace recording: no signature at offset 0", name);
+	else if (le32toh(header.version) != RECORDING_VERSION)
+		say("%s: format version %" PRIu32
+		    " at offset %d is not one that this utrace reads (%d)",
+		    name, le32toh(header.version), RECORDING_MAGIC_SIZE, RECORDING_VERSION);
+	else if (!(reader->decompressor = ZSTD_createDCtx()))
+		die("Out of memory");
+	return reader->decompressor;
+}
+
+void block_reader_say_damaged(const struct block_reader *reader, const char *cause)
+{
+	say("%s: the block at offset %" PRIu64 " is damaged: %s", reader->name, reader->offset,
+	    cause);
+}
+
+static enum block_result damaged(const struct block_reader *reader, const char *cause)
+{
+	block_reader_say_damaged(reader, cause);
+	return BLOCK_BAD;
+}
+
+static enum block_result read_exactly(struct block_reader *reader, void *into, size_t length)
+{
+	ssize_t count = read_all(reader->fd, into, length);
+
+	if (count < 0) {
+		say_error((int)-count, "%s: at offset %" PRIu64, reader->name, reader->next_offset);
+		return BLOCK_BAD;
+	}
+	reader->next_offset += (uint64_t)count;
+	return (size_t)count == length ? BLOCK_READ : BLOCK_NO_MORE;
+}
+
+enum block_result block_read(struct block_reader *reader)
+{
+	struct block_header header;
+
+	reader->offset = reader->next_offset;
+	reader->contents.length = 0;
+	enum block_result result = read_exactly(reader, &header, sizeof header);
+	if (result != BLOCK_READ)
+		return result;
+
+	uint32_t size = le32toh(header.size);
+	if (size != ~le32toh(header.inverted_size) ||
+	    size > ZSTD_compressBound(RECORDING_MAX_BLOCK_SIZE))
+		return damaged(reader, "its size is wrong");
+	result = read_exactly(reader, buffer_reserve(&reader->packed, size), size);
+	if (result != BLOCK_READ)
+		return result;
+
+	unsigned long long room = ZSTD_getFrameContentSize(reader->packed.data, size);
+	if (room > RECORDING_MAX_BLOCK_SIZE)
+		return damaged(reader, "its unpacked size is wrong");
+
+	size_t length =
+		ZSTD_decompressDCtx(reader->decompressor, buffer_reserve(&reader->contents, room),
+				    room, reader->packed.data, size);
+	if (ZSTD_isError(length))
+		return damaged(reader, ZSTD_getErrorName(length));
+	reader->contents.length = length;
+	return BLOCK_READ;
+}
+
+void block_reader_release(struct block_reader *reader)
+{
+	ZSTD_freeDCtx(reader->decompressor);
+	buffer_release(&reader->packed);
+	buffer_release(&reader->contents);
+}

@@ -1,0 +1,51 @@
+/* The source for a replayed event: what was captured with it. */
+#ifndef UTRACE_RECORD_RECORDED_SOURCE_H
+#define UTRACE_RECORD_RECORDED_SOURCE_H
+
+#include "event/source.h"
+#include "event/stack.h"
+#include "record/wire.h"
+
+struct captured_range {
+	remote_ptr address;
+	struct bytes bytes;
+	bool ends_at_fault; /* The next byte was unreadable, as opposed to not asked for. */
+};
+
+struct captured_fact {
+	uint64_t kind;
+	uint64_t key;
+	bool known;
+	struct bytes value;
+};
+
+struct recorded_source {
+	struct source source;
+	uint64_t misses; /* Questions that the recording has no answer to. */
+
+	/* Look-ups start where the last one ended: decoders ask in much the same order again. */
+	struct captured_range *ranges;
+	size_t range_count, range_capacity, last_range;
+	struct captured_fact *facts;
+	size_t fact_count, fact_capacity, last_fact;
+
+	struct frame **all_frames;
+	size_t all_frame_count, all_frame_capacity;
+	const struct frame **frames;
+	size_t frame_capacity;
+	struct stack stack;
+	bool has_stack;
+};
+
+void recorded_source_init(struct recorded_source *recorded);
+void recorded_source_release(struct recorded_source *recorded);
+
+/* Reads the body of a RECORD_FRAME. */
+void recorded_source_add_frame(struct recorded_source *recorded, struct wire *wire);
+/* Reads an event's captures. They point into the block. */
+void recorded_source_load(struct recorded_source *recorded, struct wire *wire);
+
+/* Reads a flag and, if it is set, a string, which is to be freed. */
+char *wire_get_optional_text(struct wire *wire);
+
+#endif

@@ -1,0 +1,16 @@
+/* --replay: makes a recording's events happen again. */
+#ifndef UTRACE_RECORD_REPLAY_H
+#define UTRACE_RECORD_REPLAY_H
+
+#include "filter/selection.h"
+#include "record/format.h"
+
+struct replay;
+
+/* NULL, with a message, if FD (NAME in messages) does not start as a recording does. */
+struct replay *replay_open(int fd, const char *name, struct recording_settings *settings);
+
+/* Finishes SINK and frees REPLAY. False, with a message, if the file is damaged. */
+bool replay_run(struct replay *replay, const struct selection *selection, struct sink *sink);
+
+#endif

@@ -1,0 +1,55 @@
+/* What the user chose about the trace's looks, for text and JSON alike. */
+#ifndef UTRACE_REPORT_FORMAT_H
+#define UTRACE_REPORT_FORMAT_H
+
+#include "decode/decode.h"
+#include "emit/style.h"
+#include "filter/selection.h"
+
+/* Messages that -q and -e quiet= leave out. */
+enum quiet {
+	QUIET_ATTACH = 1 << 0,
+	QUIET_EXIT = 1 << 1,
+	QUIET_PATH_RESOLUTION = 1 << 2,
+	QUIET_PERSONALITY = 1 << 3,
+	QUIET_SUPERSEDED = 1 << 4,
+};
+
+enum pid_prefix {
+	PID_PREFIX_NEVER,
+	PID_PREFIX_IF_SEVERAL, /* "[pid  123] " while there are several threads. */
+	PID_PREFIX_ALWAYS,     /* "123   " */
+};
+
+struct time_format {
+	bool shown;
+	unsigned digits; /* After the decimal point. */
+};
+
+struct trace_format {
+	const struct selection *selection;
+	struct decode_options decode;
+	struct emit_style style;
+	unsigned quiet;
+	bool stacks;
+
+	enum pid_prefix pid_prefix;
+	struct time_format absolute_time;
+	bool time_since_epoch;
+	struct time_format relative_time;
+	struct time_format duration;
+	bool call_numbers;
+	bool instruction_pointers;
+	size_t result_column;
+
+	/* With -ff: each thread has a file, named this and its tid. */
+	const char *separate_files;
+	bool append;
+};
+
+/* Adds the name, or "syscall_0x1234" for an unknown call. */
+void format_call_name(struct buffer *text, const struct syscall *syscall, uint64_t number);
+/* Adds the name, or the number of an unknown signal. */
+void format_signal_name(struct buffer *text, int signal);
+
+#endif

@@ -1,0 +1,289 @@
+#include "report/json_lines.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "emit/json.h"
+#include "event/stack.h"
+
+struct thread {
+	struct output *output;
+	struct decoder *decoder;
+	struct buffer object; /* Held until the call ends, so that it is never split. */
+	struct buffer stack;
+};
+
+struct json_lines {
+	struct sink sink;
+	const struct trace_format *format;
+	struct output *output;
+	struct map threads;
+};
+
+static struct json_lines *lines_of(struct sink *sink)
+{
+	return CONTAINER_OF(sink, struct json_lines, sink);
+}
+
+/* KEY includes its comma, quotes and colon. */
+static void add_number(struct buffer *object, const char *key, uint64_t value)
+{
+	buffer_add_text(object, key);
+	buffer_add_unsigned(object, value);
+}
+
+static void add_string(struct buffer *object, const char *key, const char *text)
+{
+	buffer_add_text(object, key);
+	json_add_string(object, (struct bytes){(const uint8_t *)text, strlen(text)});
+}
+
+static void add_frame(struct buffer *object, const struct frame *frame)
+{
+	buffer_add_text(object, "{\"offset\":\"0x");
+	buffer_add_digits(object, frame->offset, 16, 0, '0');
+	buffer_add_char(object, '"');
+	if (frame->module)
+		add_string(object, ",\"module\":", frame->module);
+	if (frame->symbol) {
+		add_string(object, ",\"symbol\":", frame->symbol);
+		add_number(object, ",\"symbol_offset\":", frame->symbol_offset);
+	}
+	buffer_add_char(object, '}');
+}
+
+static void take_stack(const struct json_lines *lines, struct thread *thread,
+		       const struct event *event)
+{
+	const struct stack *stack =
+		lines->format->stacks ? event->source->stack(event->source) : NULL;
+
+	if (!stack)
+		return;
+	buffer_add_text(&thread->stack, ",\"stack\":[");
+	for (size_t i = 0; i < stack->count; i++) {
+		buffer_add_text(&thread->stack, i ? "," : "");
+		add_frame(&thread->stack, stack->frames[i]);
+	}
+	buffer_add_char(&thread->stack, ']');
+	if (stack->end != STACK_COMPLETE)
+		add_string(&thread->stack,
+			   ",\"stack_end\":", stack->end == STACK_TOO_DEEP ? "too_deep" : "broken");
+}
+
+static void begin_object(struct buffer *object, const char *type, const struct event *event)
+{
+	add_string(object, "{\"type\":", type);
+	add_number(object, ",\"pid\":", (uint64_t)event->tid);
+	add_number(object, ",\"time_us\":", event->realtime_ns / NS_PER_US);
+}
+
+static void drop_object(struct thread *thread)
+{
+	thread->object.length = 0;
+	thread->stack.length = 0;
+}
+
+static void end_object(struct thread *thread)
+{
+	buffer_add(&thread->output->pending, thread->object.data, thread->object.length);
+	buffer_add(&thread->output->pending, thread->stack.data, thread->stack.length);
+	buffer_add_text(&thread->output->pending, "}\n");
+	output_commit(thread->output);
+	drop_object(thread);
+}
+
+static void add_signal_name(struct buffer *object, const char *key, int signal)
+{
+	buffer_add_text(object, key);
+	buffer_add_char(object, '"');
+	format_signal_name(object, signal);
+	buffer_add_char(object, '"');
+}
+
+static void add_entry(const struct json_lines *lines, struct thread *thread,
+		      const struct event *event)
+{
+	const struct call *call = event->call;
+	struct buffer *object = &thread->object;
+
+	begin_object(object, "syscall", event);
+	buffer_add_text(object, ",\"name\":\"");
+	format_call_name(object, call->syscall, call->number);
+	buffer_add_char(object, '"');
+	if (call->abi != ABI_NATIVE)
+		add_string(object, ",\"abi\":", abi_designator(call->abi));
+	if (lines->format->call_numbers) {
+		buffer_add_text(object, ",\"number\":");
+		buffer_add_signed(object, (int64_t)call->number);
+	}
+	if (lines->format->instruction_pointers) {
+		buffer_add_text(object, ",\"ip\":\"0x");
+		buffer_add_digits(object, event->instruction_pointer, 16, 0, '0');
+		buffer_add_char(object, '"');
+	}
+	decode_entry(thread->decoder, event, &lines->format->decode);
+	take_stack(lines, thread, event);
+}
+
+static void add_exit(const struct json_lines *lines, struct thread *thread,
+		     const struct event *event)
+{
+	static const char *const states[] = {[CALL_UNFINISHED] = "unfinished",
+					     [CALL_UNAVAILABLE] = "unavailable",
+					     [CALL_DETACHED] = "detached"};
+	const struct call *call = event->call;
+	struct buffer *object = &thread->object;
+
+	decode_exit(thread->decoder, event);
+	if (call->state == CALL_RETURNED) {
+		decode_result(thread->decoder, event);
+		add_number(object, ",\"duration_ns\":", call->wall_ns);
+	} else {
+		add_string(object, ",\"ret\":null,\"state\":", states[call->state]);
+	}
+	if (call->tampered & (TAMPERED_RESULT | TAMPERED_MEMORY))
+		buffer_add_text(object, ",\"injected\":true");
+	if (call->tampered & TAMPERED_TIME)
+		buffer_add_text(object, ",\"delayed\":true");
+
+	if (selection_wants_outcome(lines->format->selection, call))
+		end_object(thread);
+	else
+		drop_object(thread);
+}
+
+static void add_signal(const struct json_lines *lines, struct thread *thread,
+		       const struct event *event)
+{
+	if (!selection_wants_signal(lines->format->selection, event->signal.number))
+		return;
+	begin_object(&thread->object, event->kind == EVENT_SIGNAL ? "signal" : "stop", event);
+	add_signal_name(&thread->object, ",\"name\":", event->signal.number);
+	if (event->kind == EVENT_SIGNAL)
+		decode_signal(thread->decoder, event, &lines->format->decode);
+	take_stack(lines, thread, event);
+	end_object(thread);
+}
+
+static void add_end(const struct json_lines *lines, struct thread *thread,
+		    const struct event *event)
+{
+	if (event->kind == EVENT_EXITED && !(lines->format->quiet & QUIET_EXIT)) {
+		begin_object(&thread->object, "exit", event);
+		add_number(&thread->object, ",\"status\":", (uint64_t)event->exit_status);
+		end_object(thread);
+	} else if (event->kind == EVENT_KILLED &&
+		   selection_wants_signal(lines->format->selection, event->signal.number)) {
+		begin_object(&thread->object, "exit", event);
+		add_signal_name(&thread->object, ",\"signal\":", event->signal.number);
+		buffer_add_text(&thread->object,
+				event->signal.core_dumped ? ",\"core_dumped\":true" : "");
+		end_object(thread);
+	}
+}
+
+static void add_thread(struct json_lines *lines, pid_t tid)
+{
+	const struct trace_format *format = lines->format;
+	struct thread *thread = xcalloc(1, sizeof *thread);
+
+	thread->output = format->separate_files ? output_open_for_thread(format->separate_files,
+									 tid, format->append)
+						: lines->output;
+	thread->decoder = decoder_new(json_emitter_new(&thread->object));
+	map_put(&lines->threads, (uint64_t)tid, thread);
+}
+
+static void free_thread(const struct json_lines *lines, struct thread *thread)
+{
+	if (lines->format->separate_files)
+		output_close_for_thread(thread->output);
+	decoder_free(thread->decoder);
+	buffer_release(&thread->object);
+	buffer_release(&thread->stack);
+	free(thread);
+}
+
+static void add_superseded(struct json_lines *lines, struct thread *leader,
+			   const struct event *event)
+{
+	struct thread *thread = map_remove(&lines->threads, (uint64_t)event->former_tid);
+	struct output *former_output = thread->output;
+
+	if (!(lines->format->quiet & QUIET_SUPERSEDED)) {
+		begin_object(&leader->object, "superseded", event);
+		add_number(&leader->object, ",\"former_pid\":", (uint64_t)event->former_tid);
+		end_object(leader);
+	}
+	thread->output = leader->output;
+	leader->output = former_output;
+	free_thread(lines, leader);
+	map_put(&lines->threads, (uint64_t)event->tid, thread);
+}
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+	struct json_lines *lines = lines_of(sink);
+	struct thread *thread = map_get(&lines->threads, (uint64_t)event->tid);
+
+	switch (event->kind) {
+	case EVENT_ATTACHED:
+		add_thread(lines, event->tid);
+		break;
+	case EVENT_CALL_ENTRY:
+		add_entry(lines, thread, event);
+		break;
+	case EVENT_CALL_EXIT:
+		add_exit(lines, thread, event);
+		break;
+	case EVENT_SIGNAL:
+	case EVENT_GROUP_STOP:
+		add_signal(lines, thread, event);
+		break;
+	case EVENT_EXITED:
+	case EVENT_KILLED:
+	case EVENT_DETACHED:
+		add_end(lines, thread, event);
+		free_thread(lines, map_remove(&lines->threads, (uint64_t)event->tid));
+		break;
+	case EVENT_SUPERSEDED:
+		add_superseded(lines, thread, event);
+		break;
+	case EVENT_ABI_CHANGED:
+		break;
+	}
+}
+
+static void flush_lines(struct sink *sink)
+{
+	struct json_lines *lines = lines_of(sink);
+
+	output_flush(lines->output);
+	if (lines->format->separate_files) {
+		MAP_FOR_EACH(&lines->threads, struct thread, thread)
+			output_flush(thread->output);
+	}
+}
+
+static bool finish_lines(struct sink *sink)
+{
+	struct json_lines *lines = lines_of(sink);
+
+	MAP_FOR_EACH(&lines->threads, struct thread, thread)
+		free_thread(lines, thread);
+	output_flush(lines->output);
+	map_release(&lines->threads, NULL);
+	free(lines);
+	return true;
+}
+
+struct sink *json_lines_new(const struct trace_format *format, struct output *output)
+{
+	struct json_lines *lines = xcalloc(1, sizeof *lines);
+
+	*lines = (struct json_lines){.sink = {accept_event, flush_lines, finish_lines},
+				     .format = format,
+				     .output = output};
+	return &lines->sink;
+}

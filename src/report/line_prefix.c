@@ -1,0 +1,99 @@
+#include "report/line_prefix.h"
+
+#include "base/clock.h"
+
+static void add_fraction(struct buffer *line, uint64_t ns, unsigned digits)
+{
+	uint64_t fraction = ns % NS_PER_SECOND;
+
+	if (!digits)
+		return;
+	for (unsigned dropped = digits; dropped < 9; dropped++)
+		fraction /= 10;
+	buffer_add_char(line, '.');
+	buffer_add_digits(line, fraction, 10, digits, '0');
+}
+
+void add_seconds(struct buffer *line, uint64_t ns, unsigned width, unsigned digits)
+{
+	buffer_add_digits(line, ns / NS_PER_SECOND, 10, width, ' ');
+	add_fraction(line, ns, digits);
+}
+
+static void add_pid(const struct line_prefix *prefix, struct buffer *line,
+		    const struct event *event)
+{
+	const size_t width = 5;
+
+	if (prefix->format->pid_prefix == PID_PREFIX_ALWAYS) {
+		size_t start = line->length;
+
+		buffer_add_signed(line, event->tid);
+		buffer_add_repeated(line, ' ', 1 + width - min_u64(line->length - start, width));
+	} else if (prefix->format->pid_prefix == PID_PREFIX_IF_SEVERAL &&
+		   prefix->thread_count > 1) {
+		buffer_add_text(line, "[pid ");
+		buffer_add_digits(line, (uint64_t)event->tid, 10, width, ' ');
+		buffer_add_text(line, "] ");
+	}
+}
+
+static void add_absolute_time(struct line_prefix *prefix, struct buffer *line, uint64_t ns)
+{
+	time_t second = (time_t)(ns / NS_PER_SECOND);
+	struct tm local;
+
+	if (prefix->format->time_since_epoch) {
+		buffer_add_signed(line, second);
+	} else {
+		if (second != prefix->formatted_second && localtime_r(&second, &local))
+			strftime(prefix->time_of_day, sizeof prefix->time_of_day, "%T", &local);
+		prefix->formatted_second = second;
+		buffer_add_text(line, prefix->time_of_day);
+	}
+	add_fraction(line, ns, prefix->format->absolute_time.digits);
+	buffer_add_char(line, ' ');
+}
+
+static void add_relative_time(struct line_prefix *prefix, struct buffer *line, uint64_t ns)
+{
+	bool in_parentheses = prefix->format->absolute_time.shown;
+	uint64_t previous_ns = prefix->previous_line_ns ? prefix->previous_line_ns : ns;
+
+	prefix->previous_line_ns = max_u64(ns, previous_ns);
+	buffer_add_text(line, in_parentheses ? "(+" : "");
+	add_seconds(line, prefix->previous_line_ns - previous_ns, 6,
+		    prefix->format->relative_time.digits);
+	buffer_add_text(line, in_parentheses ? ") " : " ");
+}
+
+static void add_instruction_pointer(struct buffer *line, const struct event *event)
+{
+	unsigned digits = abi_word_size(event->abi) * 2;
+
+	buffer_add_char(line, '[');
+	if (event->instruction_pointer)
+		buffer_add_digits(line, event->instruction_pointer, 16, digits, '0');
+	else
+		buffer_add_repeated(line, '?', digits);
+	buffer_add_text(line, "] ");
+}
+
+void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const struct event *event,
+		     uint64_t call_number)
+{
+	const struct trace_format *format = prefix->format;
+
+	add_pid(prefix, line, event);
+	if (format->absolute_time.shown)
+		add_absolute_time(prefix, line, event->realtime_ns);
+	if (format->relative_time.shown)
+		add_relative_time(prefix, line, event->monotonic_ns);
+	if (format->call_numbers) {
+		buffer_add_char(line, '[');
+		buffer_add_digits(line, call_number, 10, 4, ' ');
+		buffer_add_text(line, "] ");
+	}
+	if (format->instruction_pointers)
+		add_instruction_pointer(line, event);
+}

@@ -1,0 +1,34 @@
+/* Where a report's text goes. */
+#ifndef UTRACE_REPORT_OUTPUT_H
+#define UTRACE_REPORT_OUTPUT_H
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct output {
+	int fd; /* Or -1: the file is opened for each flush, so that any number of them fit. */
+	const char *name;
+	bool eager; /* The program may write there too, so nothing can wait. */
+	bool failed;
+	struct buffer pending;
+};
+
+/* The first failure is reported, and the text is dropped: the program must go on. */
+void output_flush(struct output *output);
+
+/* Call when something has been added to output->pending. */
+static inline void output_commit(struct output *output)
+{
+	const size_t enough = 65536;
+
+	if (output->eager || output->pending.length >= enough)
+		output_flush(output);
+}
+
+/* The file PREFIX.TID of -ff, emptied first unless APPEND. */
+struct output *output_open_for_thread(const char *prefix, pid_t tid, bool append);
+void output_close_for_thread(struct output *output);
+
+#endif

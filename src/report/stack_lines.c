@@ -1,0 +1,72 @@
+#include "report/stack_lines.h"
+
+#include "base/memory.h"
+
+/* The program chooses these names, and must not be able to forge a line or steer a terminal. */
+static void add_name(struct buffer *line, const char *name)
+{
+	for (const uint8_t *byte = (const uint8_t *)name; *byte; byte++) {
+		if (*byte >= ' ' && *byte < 0x7f) {
+			buffer_add_char(line, (char)*byte);
+		} else {
+			buffer_add_char(line, '\\');
+			buffer_add_digits(line, *byte, 8, 3, '0');
+		}
+	}
+}
+
+static void add_hex(struct buffer *line, uint64_t value)
+{
+	buffer_add_text(line, "0x");
+	buffer_add_digits(line, value, 16, 0, '0');
+}
+
+static void add_frame(struct buffer *line, const struct frame *frame)
+{
+	buffer_add_text(line, " > ");
+	if (frame->module) {
+		add_name(line, frame->module);
+		buffer_add_char(line, '(');
+		if (frame->symbol) {
+			add_name(line, frame->symbol);
+			buffer_add_char(line, '+');
+			add_hex(line, frame->symbol_offset);
+		}
+		buffer_add_char(line, ')');
+	} else {
+		buffer_add_text(line, "unexpected_backtracing_error");
+	}
+	buffer_add_text(line, " [");
+	add_hex(line, frame->offset);
+	buffer_add_text(line, "]\n");
+}
+
+void stack_lines_add(struct stack_lines *lines, struct buffer *text, const struct stack *stack)
+{
+	for (size_t i = 0; i < stack->count; i++) {
+		struct buffer *line = map_get(&lines->by_frame_id, stack->frames[i]->id);
+
+		if (!line) {
+			line = xcalloc(1, sizeof *line);
+			add_frame(line, stack->frames[i]);
+			map_put(&lines->by_frame_id, stack->frames[i]->id, line);
+		}
+		buffer_add(text, line->data, line->length);
+	}
+	if (stack->end == STACK_TOO_DEEP)
+		buffer_add_text(text, " > too many stack frames\n");
+	else if (stack->end == STACK_BROKEN &&
+		 (!stack->count || stack->frames[stack->count - 1]->module))
+		buffer_add_text(text, " > backtracing_error\n");
+}
+
+static void free_line(void *line)
+{
+	buffer_release(line);
+	free(line);
+}
+
+void stack_lines_release(struct stack_lines *lines)
+{
+	map_release(&lines->by_frame_id, free_line);
+}

@@ -1,0 +1,17 @@
+/* A stack as the lines of -k. */
+#ifndef UTRACE_REPORT_STACK_LINES_H
+#define UTRACE_REPORT_STACK_LINES_H
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "event/stack.h"
+
+/* Keeps each frame's line, since the same frames come again and again. All zero to begin with. */
+struct stack_lines {
+	struct map by_frame_id;
+};
+
+void stack_lines_add(struct stack_lines *lines, struct buffer *text, const struct stack *stack);
+void stack_lines_release(struct stack_lines *lines);
+
+#endif

@@ -1,0 +1,41 @@
+/* The table of -c. */
+#ifndef UTRACE_REPORT_SUMMARY_H
+#define UTRACE_REPORT_SUMMARY_H
+
+#include "filter/selection.h"
+#include "report/output.h"
+
+enum summary_column {
+	COLUMN_NONE,
+	COLUMN_PERCENT,
+	COLUMN_TOTAL,
+	COLUMN_MIN,
+	COLUMN_MAX,
+	COLUMN_AVERAGE,
+	COLUMN_WALL_TOTAL,
+	COLUMN_WALL_MIN,
+	COLUMN_WALL_MAX,
+	COLUMN_WALL_AVERAGE,
+	COLUMN_CALLS,
+	COLUMN_ERRORS,
+	COLUMN_NAME,
+	COLUMN_KINDS,
+};
+
+struct summary_options {
+	const struct selection *selection;
+	enum summary_column columns[COLUMN_KINDS]; /* Ends with COLUMN_NONE. */
+	enum summary_column sort_by;
+	bool wall_clock; /* For the columns that do not say which clock they mean. */
+	uint64_t overhead_ns;
+	bool as_json;
+};
+
+void summary_options_init(struct summary_options *options, const struct selection *selection);
+/* For -S and -U. These end the program on a bad name. */
+void summary_parse_sort(struct summary_options *options, const char *name);
+void summary_parse_columns(struct summary_options *options, const char *list);
+
+struct sink *summary_new(const struct summary_options *options, struct output *output);
+
+#endif

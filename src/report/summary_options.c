@@ -1,0 +1,93 @@
+#include "report/summary.h"
+
+#include "base/diagnostics.h"
+#include "base/memory.h"
+
+static const struct named_bits column_names[] = {
+	{"time", COLUMN_PERCENT},
+	{"time-percent", COLUMN_PERCENT},
+	{"total-time", COLUMN_TOTAL},
+	{"time-total", COLUMN_TOTAL},
+	{"min-time", COLUMN_MIN},
+	{"time-min", COLUMN_MIN},
+	{"shortest", COLUMN_MIN},
+	{"max-time", COLUMN_MAX},
+	{"time-max", COLUMN_MAX},
+	{"longest", COLUMN_MAX},
+	{"avg-time", COLUMN_AVERAGE},
+	{"time-avg", COLUMN_AVERAGE},
+	{"wall-total", COLUMN_WALL_TOTAL},
+	{"total-wall", COLUMN_WALL_TOTAL},
+	{"wall-min", COLUMN_WALL_MIN},
+	{"min-wall", COLUMN_WALL_MIN},
+	{"wall-max", COLUMN_WALL_MAX},
+	{"max-wall", COLUMN_WALL_MAX},
+	{"wall-avg", COLUMN_WALL_AVERAGE},
+	{"avg-wall", COLUMN_WALL_AVERAGE},
+	{"calls", COLUMN_CALLS},
+	{"count", COLUMN_CALLS},
+	{"errors", COLUMN_ERRORS},
+	{"error", COLUMN_ERRORS},
+	{"name", COLUMN_NAME},
+	{"syscall", COLUMN_NAME},
+	{"syscall-name", COLUMN_NAME},
+	{"nothing", COLUMN_NONE},
+	{"none", COLUMN_NONE},
+	{NULL, 0},
+};
+
+/* -1 for an unknown name. Underscores do as well as hyphens. */
+static int find_column(const char *name)
+{
+	AUTO_FREE char *hyphenated = xstrdup(name);
+
+	for (char *underscore; (underscore = strchr(hyphenated, '_'));)
+		*underscore = '-';
+	for (const struct named_bits *column = column_names; column->name; column++) {
+		if (strcmp(column->name, hyphenated) == 0)
+			return (int)column->bits;
+	}
+	return -1;
+}
+
+void summary_options_init(struct summary_options *options, const struct selection *selection)
+{
+	*options = (struct summary_options){
+		.selection = selection,
+		.columns = {COLUMN_PERCENT, COLUMN_TOTAL, COLUMN_AVERAGE, COLUMN_CALLS,
+			    COLUMN_ERRORS, COLUMN_NAME},
+		.sort_by = COLUMN_TOTAL,
+	};
+}
+
+void summary_parse_sort(struct summary_options *options, const char *name)
+{
+	int column = find_column(name);
+
+	if (column < 0)
+		die_usage("invalid sortby: '%s'", name);
+	options->sort_by = (enum summary_column)column;
+}
+
+void summary_parse_columns(struct summary_options *options, const char *list)
+{
+	AUTO_FREE char *copy = xstrdup(list);
+	bool listed[COLUMN_KINDS] = {false};
+	size_t count = 0;
+
+	memset(options->columns, 0, sizeof options->columns);
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		int column = find_column(name);
+
+		if (column <= COLUMN_NONE)
+			die_usage("unknown column name: '%s'", name);
+		if (listed[column])
+			die_usage("call summary column has been provided more than once: '%s' "
+				  "(-U option residual: '%s')",
+				  name, list + (name - copy));
+		listed[column] = true;
+		options->columns[count++] = (enum summary_column)column;
+	}
+	if (!listed[COLUMN_NAME])
+		options->columns[count] = COLUMN_NAME;
+}

@@ -1,0 +1,371 @@
+#include "report/trace_lines.h"
+
+#include "base/memory.h"
+#include "emit/text.h"
+#include "report/line_prefix.h"
+#include "report/stack_lines.h"
+
+struct thread {
+	struct output *output;
+	struct decoder *decoder;
+	/* The line being made, of which the first line_written bytes are in the output. */
+	struct buffer line;
+	size_t line_written;
+	bool arguments_complete;
+	uint64_t call_number;
+	struct buffer stack; /* Taken on entry, printed after the result. */
+};
+
+struct trace_lines {
+	struct sink sink;
+	const struct trace_format *format;
+	struct output *output;
+	struct line_prefix prefix;
+	struct stack_lines stack_lines;
+	struct map threads;
+	struct thread *open_thread; /* Whose half line the shared output ends with. */
+};
+
+static struct trace_lines *lines_of(struct sink *sink)
+{
+	return CONTAINER_OF(sink, struct trace_lines, sink);
+}
+
+/* Lines */
+
+static void drop_line(struct trace_lines *lines, struct thread *thread)
+{
+	thread->line.length = 0;
+	thread->line_written = 0;
+	if (lines->open_thread == thread)
+		lines->open_thread = NULL;
+}
+
+static void write_so_far(struct trace_lines *lines, struct thread *thread)
+{
+	struct thread *open = lines->open_thread;
+
+	if (open && open != thread) {
+		buffer_add_text(&open->output->pending, " <unfinished ...>\n");
+		drop_line(lines, open);
+	}
+	buffer_add(&thread->output->pending, thread->line.data + thread->line_written,
+		   thread->line.length - thread->line_written);
+	thread->line_written = thread->line.length;
+	if (!lines->format->separate_files)
+		lines->open_thread = thread;
+}
+
+static void end_line(struct trace_lines *lines, struct thread *thread, const char *ending)
+{
+	buffer_add_text(&thread->line, ending);
+	write_so_far(lines, thread);
+	drop_line(lines, thread);
+}
+
+static void begin_line(struct trace_lines *lines, struct thread *thread, const struct event *event)
+{
+	if (thread->line.length)
+		end_line(lines, thread, " <unfinished ...>\n");
+	line_prefix_add(&lines->prefix, &thread->line, event, thread->call_number);
+}
+
+static void take_stack(struct trace_lines *lines, struct thread *thread, const struct event *event)
+{
+	const struct stack *stack =
+		lines->format->stacks ? event->source->stack(event->source) : NULL;
+
+	thread->stack.length = 0;
+	if (stack)
+		stack_lines_add(&lines->stack_lines, &thread->stack, stack);
+}
+
+static void write_stack(struct trace_lines *lines, struct thread *thread)
+{
+	/* Frames in the middle of another thread's line would pass for that thread's. */
+	if (thread->stack.length && lines->open_thread) {
+		write_so_far(lines, thread);
+		drop_line(lines, thread);
+	}
+	buffer_add(&thread->output->pending, thread->stack.data, thread->stack.length);
+	thread->stack.length = 0;
+}
+
+/* Calls */
+
+static void print_entry(struct trace_lines *lines, struct thread *thread, const struct event *event)
+{
+	const struct call *call = event->call;
+
+	thread->call_number = call->number;
+	begin_line(lines, thread, event);
+	format_call_name(&thread->line, call->syscall, call->number);
+	buffer_add_char(&thread->line, '(');
+	thread->arguments_complete = decode_entry(thread->decoder, event, &lines->format->decode);
+	take_stack(lines, thread, event);
+	if (!selection_depends_on_outcome(lines->format->selection))
+		write_so_far(lines, thread);
+}
+
+static void add_tampering(struct buffer *line, unsigned tampered)
+{
+	if ((tampered & TAMPERED_MEMORY) && (tampered & TAMPERED_RESULT))
+		buffer_add_text(line, " (INJECTED: args, retval)");
+	else if (tampered & TAMPERED_MEMORY)
+		buffer_add_text(line, " (INJECTED: args)");
+	else if (tampered & TAMPERED_RESULT)
+		buffer_add_text(line, " (INJECTED)");
+	if (tampered & TAMPERED_TIME)
+		buffer_add_text(line, " (DELAYED)");
+}
+
+static void add_result(const struct trace_format *format, struct thread *thread,
+		       const struct event *event)
+{
+	const struct call *call = event->call;
+	struct buffer *line = &thread->line;
+
+	buffer_add_text(line, ") ");
+	if (line->length < format->result_column)
+		buffer_add_repeated(line, ' ', format->result_column - line->length);
+	buffer_add_text(line, "= ");
+	if (call->state != CALL_RETURNED) {
+		buffer_add_text(line, call->state == CALL_UNAVAILABLE ? "? <unavailable>" : "?");
+		return;
+	}
+	decode_result(thread->decoder, event);
+	add_tampering(line, call->tampered);
+	if (format->duration.shown) {
+		buffer_add_text(line, " <");
+		add_seconds(line, call->wall_ns, 0, format->duration.digits);
+		buffer_add_char(line, '>');
+	}
+}
+
+static void print_exit(struct trace_lines *lines, struct thread *thread, const struct event *event)
+{
+	const struct call *call = event->call;
+
+	if (!selection_wants_outcome(lines->format->selection, call)) {
+		drop_line(lines, thread);
+		thread->stack.length = 0;
+		return;
+	}
+	/* The line is ended by the event that follows, after the notice on stderr. */
+	if (call->state == CALL_DETACHED)
+		return;
+
+	if (!thread->line.length) {
+		begin_line(lines, thread, event);
+		buffer_add_text(&thread->line, "<... ");
+		format_call_name(&thread->line, call->syscall, call->number);
+		buffer_add_text(&thread->line, " resumed>");
+	}
+	decode_exit(thread->decoder, event);
+	if (call->state == CALL_UNFINISHED && !thread->arguments_complete)
+		buffer_add_text(&thread->line, " <unfinished ...>");
+	add_result(lines->format, thread, event);
+	end_line(lines, thread, "\n");
+	/* strace has the stack of a thread's last call after the line about its end. */
+	if (call->state == CALL_RETURNED)
+		write_stack(lines, thread);
+}
+
+/* Signals */
+
+static void print_signal(struct trace_lines *lines, struct thread *thread,
+			 const struct event *event)
+{
+	if (!selection_wants_signal(lines->format->selection, event->signal.number))
+		return;
+	begin_line(lines, thread, event);
+	buffer_add_text(&thread->line, event->kind == EVENT_SIGNAL ? "--- " : "--- stopped by ");
+	format_signal_name(&thread->line, event->signal.number);
+	if (event->kind == EVENT_SIGNAL) {
+		buffer_add_char(&thread->line, ' ');
+		decode_signal(thread->decoder, event, &lines->format->decode);
+	}
+	end_line(lines, thread, " ---\n");
+	take_stack(lines, thread, event);
+	write_stack(lines, thread);
+}
+
+/* Threads */
+
+static void add_thread(struct trace_lines *lines, pid_t tid)
+{
+	const struct trace_format *format = lines->format;
+	struct thread *thread = xcalloc(1, sizeof *thread);
+
+	thread->output = format->separate_files ? output_open_for_thread(format->separate_files,
+									 tid, format->append)
+						: lines->output;
+	thread->decoder = decoder_new(text_emitter_new(&thread->line, &format->style));
+	map_put(&lines->threads, (uint64_t)tid, thread);
+	lines->prefix.thread_count = lines->threads.count;
+}
+
+static void free_thread(struct trace_lines *lines, struct thread *thread)
+{
+	drop_line(lines, thread);
+	if (lines->format->separate_files)
+		output_close_for_thread(thread->output);
+	decoder_free(thread->decoder);
+	buffer_release(&thread->line);
+	buffer_release(&thread->stack);
+	free(thread);
+}
+
+static void print_end(struct trace_lines *lines, struct thread *thread, const struct event *event)
+{
+	const struct trace_format *format = lines->format;
+
+	if (event->kind == EVENT_EXITED && !(format->quiet & QUIET_EXIT)) {
+		begin_line(lines, thread, event);
+		buffer_add_text(&thread->line, "+++ exited with ");
+		buffer_add_signed(&thread->line, event->exit_status);
+		end_line(lines, thread, " +++\n");
+	} else if (event->kind == EVENT_KILLED &&
+		   selection_wants_signal(format->selection, event->signal.number)) {
+		begin_line(lines, thread, event);
+		buffer_add_text(&thread->line, "+++ killed by ");
+		format_signal_name(&thread->line, event->signal.number);
+		end_line(lines, thread,
+			 event->signal.core_dumped ? " (core dumped) +++\n" : " +++\n");
+	} else if (thread->line.length) {
+		end_line(lines, thread, " <detached ...>\n");
+	}
+	write_stack(lines, thread);
+
+	map_remove(&lines->threads, (uint64_t)event->tid);
+	lines->prefix.thread_count = lines->threads.count;
+	free_thread(lines, thread);
+}
+
+static void print_superseded(struct trace_lines *lines, struct thread *leader,
+			     const struct event *event)
+{
+	struct thread *thread = map_remove(&lines->threads, (uint64_t)event->former_tid);
+
+	if (!thread)
+		return;
+	if (thread->line.length) {
+		buffer_add_text(&thread->line, " <pid changed to ");
+		buffer_add_signed(&thread->line, event->tid);
+		end_line(lines, thread, " ...>\n");
+	}
+	write_stack(lines, leader);
+
+	/* The thread goes on in the leader's file, and its own is closed with the leader. */
+	struct output *former_output = thread->output;
+	thread->output = leader->output;
+	leader->output = former_output;
+	free_thread(lines, leader);
+	map_put(&lines->threads, (uint64_t)event->tid, thread);
+	lines->prefix.thread_count = lines->threads.count;
+
+	if (lines->format->quiet & QUIET_SUPERSEDED)
+		return;
+	begin_line(lines, thread, event);
+	buffer_add_text(&thread->line, "+++ superseded by execve in pid ");
+	buffer_add_signed(&thread->line, event->former_tid);
+	end_line(lines, thread, " +++\n");
+}
+
+static void print_abi(struct trace_lines *lines, struct thread *thread, const struct event *event)
+{
+	if (lines->format->quiet & QUIET_PERSONALITY)
+		return;
+	begin_line(lines, thread, event);
+	buffer_add_text(&thread->line, "[ Process PID=");
+	buffer_add_signed(&thread->line, event->tid);
+	buffer_add_text(&thread->line, " runs in ");
+	buffer_add_text(&thread->line, abi_mode_name(event->abi));
+	end_line(lines, thread, " mode. ]\n");
+}
+
+/* The sink */
+
+/* Such a call neither blocks nor writes, so its two halves can go out in one write. */
+static bool is_instant(const struct call *call)
+{
+	return call->syscall && (call->syscall->classes & CLASS_PURE) && !call->tampered;
+}
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+	struct trace_lines *lines = lines_of(sink);
+	struct thread *thread = map_get(&lines->threads, (uint64_t)event->tid);
+
+	switch (event->kind) {
+	case EVENT_ATTACHED:
+		add_thread(lines, event->tid);
+		return;
+	case EVENT_CALL_ENTRY:
+		print_entry(lines, thread, event);
+		if (!is_instant(event->call))
+			output_commit(thread->output);
+		return;
+	case EVENT_CALL_EXIT:
+		print_exit(lines, thread, event);
+		output_commit(thread->output);
+		return;
+	case EVENT_SIGNAL:
+	case EVENT_GROUP_STOP:
+		print_signal(lines, thread, event);
+		break;
+	case EVENT_EXITED:
+	case EVENT_KILLED:
+	case EVENT_DETACHED:
+		print_end(lines, thread, event);
+		break;
+	case EVENT_SUPERSEDED:
+		print_superseded(lines, thread, event);
+		break;
+	case EVENT_ABI_CHANGED:
+		print_abi(lines, thread, event);
+		break;
+	}
+	output_commit(lines->output);
+}
+
+static void flush_lines(struct sink *sink)
+{
+	struct trace_lines *lines = lines_of(sink);
+
+	output_flush(lines->output);
+	if (lines->format->separate_files) {
+		MAP_FOR_EACH(&lines->threads, struct thread, thread)
+			output_flush(thread->output);
+	}
+}
+
+static bool finish_lines(struct sink *sink)
+{
+	struct trace_lines *lines = lines_of(sink);
+
+	/* Threads are left only by a recording that was cut short. */
+	MAP_FOR_EACH(&lines->threads, struct thread, thread) {
+		if (thread->line_written)
+			end_line(lines, thread, " <unfinished ...>\n");
+		free_thread(lines, thread);
+	}
+	output_flush(lines->output);
+	map_release(&lines->threads, NULL);
+	stack_lines_release(&lines->stack_lines);
+	free(lines);
+	return true;
+}
+
+struct sink *trace_lines_new(const struct trace_format *format, struct output *output)
+{
+	struct trace_lines *lines = xcalloc(1, sizeof *lines);
+
+	*lines = (struct trace_lines){
+		.sink = {accept_event, flush_lines, finish_lines},
+		.format = format,
+		.output = output,
+		.prefix = {.format = format, .formatted_second = -1},
+	};
+	return &lines->sink;
+}
