@@ -13,7 +13,7 @@ from .traces import MARKER_CALL, marked_region, split_lines
 from .waiting import read_text
 
 # Every decoder test runs under each of these. An option that changes how values print belongs here.
-VARIANTS = [[], ["-v"], ["-y"], ["-s", "5"]]
+VARIANTS = [[], ["-v"], ["-y"], ["-s", "5"], ["-X", "raw"], ["-X", "verbose"], ["-xx", "-N"]]
 
 
 def _unique_members(pairs):

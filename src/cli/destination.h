@@ -1,0 +1,24 @@
+/* Opening what -o and --record name. These end the program if they cannot. */
+#ifndef UTRACE_CLI_DESTINATION_H
+#define UTRACE_CLI_DESTINATION_H
+
+#include "cli/settings.h"
+
+struct destination {
+	struct output output;
+	pid_t reader; /* The command of -o '|COMMAND', or 0. */
+};
+
+/* Keeps our files off descriptors 0 to 2, while the command still finds closed ones closed. */
+void reserve_standard_descriptors(void);
+
+void destination_open(struct destination *destination, const struct settings *settings);
+/* Waits for the reader, if there is one. */
+void destination_close(struct destination *destination);
+
+/* "-" is stdout. */
+int open_recording_for_writing(const char *name);
+/* "-" is stdin. */
+int open_recording_for_reading(const char *name);
+
+#endif

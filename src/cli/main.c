@@ -1,0 +1,129 @@
+/* Wires a maker of events, the tracer or a replay, to the sinks that the options ask for. */
+#include "base/diagnostics.h"
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/option.h"
+#include "event/sink_group.h"
+#include "record/recorder.h"
+#include "record/replay.h"
+#include "report/json_lines.h"
+#include "report/notices.h"
+#include "report/trace_lines.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* More than is shown by default, because it cannot be asked for later. */
+#define RECORDED_STRING_LIMIT 256
+
+static void add_reports(struct sink_group *sinks, const struct settings *settings,
+			struct output *output)
+{
+	const struct trace_format *format = &settings->format;
+	bool only_records =
+		settings->record && !settings->output && !settings->json && !settings->summary_mode;
+
+	if (!(format->quiet & QUIET_ATTACH))
+		sink_group_add(sinks, notices_new(output));
+	if (settings->summary_mode != SUMMARY_ONLY && !only_records)
+		sink_group_add(sinks, settings->json ? json_lines_new(format, output)
+						     : trace_lines_new(format, output));
+	if (settings->summary_mode != SUMMARY_NONE)
+		sink_group_add(sinks, summary_new(&settings->summary, output));
+}
+
+static struct outcome run_live(struct settings *settings, struct destination *destination,
+			       struct sink_group *sinks)
+{
+	bool has_command = *settings->command;
+	struct recording_settings run = {
+		.string_limit = settings->string_limit_given ? settings->format.decode.string_limit
+							     : RECORDED_STRING_LIMIT,
+		.has_stacks = settings->format.stacks,
+		.follows_forks = settings->tracer.follow_forks,
+		.has_command = has_command,
+		.process_count = (uint32_t)settings->tracer.pid_count + has_command,
+	};
+
+	settings_fit_run(settings, run.follows_forks, run.has_command, run.process_count);
+	destination_open(destination, settings);
+	command_prepare(settings);
+	add_reports(sinks, settings, &destination->output);
+	if (settings->record)
+		sink_group_add(sinks, recorder_new(open_recording_for_writing(settings->record),
+						   settings->record, &run));
+	return tracer_run(&settings->tracer, &sinks->sink);
+}
+
+static void limit_to_recorded(struct settings *settings, const struct recording_settings *run)
+{
+	uint32_t *string_limit = &settings->format.decode.string_limit;
+
+	if (*string_limit > run->string_limit) {
+		if (settings->string_limit_given)
+			say("%s: strings were recorded up to %u bytes", settings->replay,
+			    run->string_limit);
+		*string_limit = run->string_limit;
+	}
+	if (settings->format.stacks && !run->has_stacks)
+		say("%s: there are no stacks: it was recorded without -k", settings->replay);
+	if (settings->tracer.follow_forks && !run->follows_forks)
+		say("%s: there are no other threads or children: it was recorded without -f",
+		    settings->replay);
+}
+
+static struct outcome run_replay(struct settings *settings, struct destination *destination,
+				 struct sink_group *sinks)
+{
+	struct recording_settings run;
+	struct replay *replay =
+		replay_open(open_recording_for_reading(settings->replay), settings->replay, &run);
+
+	if (!replay)
+		exit(EXIT_FAILURE);
+	limit_to_recorded(settings, &run);
+	settings_fit_run(settings, run.follows_forks, run.has_command, run.process_count);
+	destination_open(destination, settings);
+	add_reports(sinks, settings, &destination->output);
+
+	bool succeeded = replay_run(replay, &settings->selection, &sinks->sink) &&
+			 !destination->output.failed;
+	return (struct outcome){.status = succeeded ? EXIT_SUCCESS : EXIT_FAILURE};
+}
+
+static int end_as(struct outcome outcome)
+{
+	sigset_t set;
+
+	if (!outcome.signal)
+		return outcome.status;
+	/* A core of ours would replace the program's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(outcome.signal, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, outcome.signal);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	kill(getpid(), outcome.signal);
+	return 128 + outcome.signal;
+}
+
+int main(int argc, char **argv)
+{
+	/* These last as long as the process, whichever way it ends. */
+	static struct settings settings;
+	static struct destination destination;
+	static struct sink_group sinks;
+
+	reserve_standard_descriptors();
+	settings_init(&settings);
+	options_parse(&settings, argc, argv);
+	settings_resolve(&settings);
+
+	sink_group_init(&sinks);
+	struct outcome outcome = settings.replay ? run_replay(&settings, &destination, &sinks)
+						 : run_live(&settings, &destination, &sinks);
+	destination_close(&destination);
+	return end_as(outcome);
+}

@@ -1,0 +1,141 @@
+#include "cli/values.h"
+
+#define DOES(function) function, 0
+#define SETS(flag) NULL, offsetof(struct settings, flag)
+#define HEADING(title)                                                                             \
+	{                                                                                          \
+		.help = (title)                                                                    \
+	}
+
+/* clang-format off */
+const struct option_entry option_table[] = {
+	HEADING("What to trace"),
+	{'p', "attach", "PID", DOES(add_pids), 0, NULL,
+	 "attach to these processes, listed with commas or spaces"},
+	{'f', "follow-forks", NULL, DOES(set_follow), 0, NULL,
+	 "trace threads and children too; -ff gives each a file"},
+	{'F', NULL, NULL, SETS(deprecated_follow), 0, NULL, NULL},
+	{'E', "env", "VAR[=VAL]", DOES(add_environment_change), 0, NULL,
+	 "set VAR for the command, or remove it"},
+	{'u', "user", "USER", DOES(set_user), 0, NULL,
+	 "run the command as USER, or as UID:GID"},
+	{0, "argv0", "NAME", DOES(set_argv0), 0, NULL,
+	 "give the command this argv[0]"},
+
+	HEADING("What to show"),
+	{'e', NULL, "EXPR", DOES(options_apply_expression), 0, NULL,
+	 "NAME=SET means --NAME=SET, and a bare SET --trace=SET"},
+	{0, "trace", "SET", DOES(set_calls), 0, "trace t",
+	 "these calls: names, /REGEX, !SET, all, none, or %file\n"
+	 "%desc %net %process %signal %memory %ipc %creds ..."},
+	{0, "signals", "SET", DOES(set_signals), 0, "signal signals s",
+	 "these signals"},
+	{0, "status", "SET", DOES(set_statuses), 0, "status",
+	 "calls that end as successful, failed, unfinished,\nunavailable or detached"},
+	{'z', "successful-only", NULL, DOES(set_successful_only), 0, NULL,
+	 "only calls that succeed"},
+	{'Z', "failed-only failing-only", NULL, DOES(set_failed_only), 0, NULL,
+	 "only calls that fail"},
+	{'q', "quiet silent silence", "SET", DOES(set_quiet), VALUE_OPTIONAL, "quiet silent silence q",
+	 "leave out messages: attach, exit, personality,\n"
+	 "path-resolution, thread-execve; -qq and -qqq: more"},
+
+	HEADING("Details"),
+	{'k', "stack-trace stack-traces", "symbol", DOES(set_stacks), VALUE_OPTIONAL, NULL,
+	 "the stack of each call and signal"},
+	{0, "stack-trace-frame-limit", "N", DOES(set_frame_limit), 0, NULL,
+	 "at most N frames (256)"},
+	{'s', "string-limit", "N", DOES(set_string_limit), 0, NULL,
+	 "at most N bytes of a string or items of an array (32)"},
+	{'v', "no-abbrev", NULL, DOES(set_no_abbrev), 0, NULL,
+	 "every member of every struct"},
+	{'y', "decode-fds", "SET", DOES(set_fd_details), VALUE_OPTIONAL, "decode-fds decode-fd",
+	 "the path of each descriptor"},
+	{'t', "absolute-timestamps timestamps", "FORMAT", DOES(set_absolute_time), VALUE_OPTIONAL, NULL,
+	 "time of day; -tt with microseconds; -ttt since 1970;\n"
+	 "FORMAT is none, time or unix, and s, ms, us or ns"},
+	{'r', "relative-timestamps", "UNIT", DOES(set_relative_time), VALUE_OPTIONAL, NULL,
+	 "time since the line before, to s, ms, us or ns"},
+	{'T', "syscall-times", "UNIT", DOES(set_duration), VALUE_OPTIONAL, NULL,
+	 "time spent in each call"},
+	{'i', "instruction-pointer", NULL, SETS(format.instruction_pointers), 0, NULL,
+	 "the address of each call"},
+	{'n', "syscall-number", NULL, SETS(format.call_numbers), 0, NULL,
+	 "the number of each call"},
+	{'N', "arg-names", NULL, SETS(format.style.argument_names), 0, NULL,
+	 "the names of arguments"},
+	{0, "always-show-pid", NULL, SETS(always_show_pid), 0, NULL,
+	 "start every line with the pid"},
+
+	HEADING("Output"),
+	{'o', "output", "FILE", DOES(set_output), 0, NULL,
+	 "write to FILE, or to '|COMMAND', instead of stderr"},
+	{'A', "output-append-mode", NULL, SETS(format.append), 0, NULL,
+	 "append to FILE"},
+	{0, "output-separately", NULL, SETS(output_separately), 0, NULL,
+	 "write each thread's lines to FILE.PID"},
+	{'a', "columns", "N", DOES(set_result_column), 0, NULL,
+	 "line results up at column N (40)"},
+	{'x', "strings-in-hex", "WHICH", DOES(set_hex_strings), VALUE_OPTIONAL, NULL,
+	 "none, non-ascii-chars, non-ascii (-x) or all (-xx)"},
+	{'X', "const-print-style", "STYLE", DOES(set_constant_style), 0, NULL,
+	 "constants as abbrev (names), raw, or verbose (both)"},
+	{0, "json", NULL, SETS(json), OUR_OWN, NULL,
+	 "JSON Lines instead of text"},
+	{0, "record", "FILE", DOES(set_record), OUR_OWN, NULL,
+	 "store the run; print it only if -o, -c or --json says so"},
+	{0, "replay", "FILE", DOES(set_replay), OUR_OWN, NULL,
+	 "show a stored run instead of a live one"},
+
+	HEADING("Summary"),
+	{'c', "summary-only", NULL, DOES(set_summary_only), 0, NULL,
+	 "a table of time, calls and errors instead of the trace"},
+	{'C', "summary", NULL, DOES(set_summary_too), 0, NULL,
+	 "the table after the trace"},
+	{'w', "summary-wall-clock", NULL, SETS(summary.wall_clock), 0, NULL,
+	 "count elapsed time instead of system time"},
+	{'U', "summary-columns", "LIST", DOES(set_columns), 0, NULL,
+	 "of time, total-time, min-time, max-time, avg-time,\n"
+	 "wall-total, wall-min, wall-max, wall-avg, calls,\nerrors and name"},
+	{'S', "summary-sort-by", "COLUMN", DOES(set_sort), 0, NULL,
+	 "sort by that column (time), or by nothing"},
+	{'O', "summary-syscall-overhead", "TIME", DOES(set_overhead), 0, NULL,
+	 "take TIME off each call"},
+
+	HEADING("Tampering"),
+	{0, "inject", "SET:ACTION...", DOES(add_inject), 0, "inject",
+	 "error=ERRNO, retval=N, signal=SIG, syscall=NAME,\n"
+	 "delay_enter=TIME, delay_exit=TIME,\n"
+	 "poke_enter=@argN=HEX, poke_exit=@argN=HEX,\n"
+	 "when=FIRST[..LAST][+[STEP]]"},
+	{0, "fault", "SET[:error=ERRNO][:when=...]", DOES(add_fault), 0, "fault",
+	 "make these calls fail, by default with ENOSYS"},
+
+	HEADING("How to trace"),
+	{0, "seccomp-bpf", NULL, DOES(ask_for_filter), 0, NULL,
+	 "use the filter even under another one"},
+	{0, "no-seccomp-bpf", NULL, DOES(refuse_filter), OUR_OWN, NULL,
+	 "stop on every call, not only on the selected ones"},
+	{'b', "detach-on", "execve", DOES(set_detach_on), 0, NULL,
+	 "leave a process when it runs another program"},
+	{0, "syscall-limit", "N", DOES(set_call_limit), 0, NULL,
+	 "detach after N calls"},
+	{0, "kill-on-exit", NULL, SETS(tracer.kill_on_exit), 0, NULL,
+	 "kill what is traced if utrace ends first"},
+	{'D', "daemonize daemonised daemonized", "HOW", DOES(set_daemon), VALUE_OPTIONAL, NULL,
+	 "trace from a grandchild (-D), its own pgroup (-DD)\nor session (-DDD)"},
+	{'I', "interruptible", "WHEN", DOES(set_interrupts), 0, NULL,
+	 "when signals end utrace: anywhere (1), waiting (2),\nnever (3), never_tstp (4)"},
+	{0, "secontext", "FORMAT", DOES(refuse_unsupported), VALUE_OPTIONAL, "secontext", NULL},
+	{0, "kvm", "WHAT", DOES(refuse_unsupported), 0, "kvm", NULL},
+
+	HEADING("About utrace"),
+	{'d', "debug", NULL, SETS(tracer.debug), 0, NULL,
+	 "report each stop of each thread on stderr"},
+	{'h', "help", NULL, DOES(print_help), 0, NULL,
+	 "print this help"},
+	{'V', "version", NULL, DOES(print_version), 0, NULL,
+	 "print the version"},
+	{0},
+};
+/* clang-format on */

@@ -1,0 +1,245 @@
+#include "cli/settings.h"
+
+#include "base/diagnostics.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+#define DEFAULT_STRING_LIMIT 32
+#define DEFAULT_RESULT_COLUMN 40
+#define DEFAULT_FRAME_LIMIT 256
+
+#define ANY_SUMMARY "(-c/--summary-only or -C/--summary)"
+
+void settings_init(struct settings *settings)
+{
+	*settings = (struct settings){
+		.format = {.selection = &settings->selection,
+			   .decode = {.string_limit = DEFAULT_STRING_LIMIT, .abbreviate = true},
+			   .result_column = DEFAULT_RESULT_COLUMN},
+		.tracer.selection = &settings->selection,
+		.unwind.frame_limit = DEFAULT_FRAME_LIMIT,
+	};
+	selection_init(&settings->selection);
+	summary_options_init(&settings->summary, &settings->selection);
+}
+
+static unsigned repeats_of(const struct twofold *option, const char *both_names)
+{
+	if (option->repeats && option->long_given)
+		die("%s cannot be provided simultaneously", both_names);
+	return option->repeats;
+}
+
+static void resolve_repeated_options(struct settings *settings)
+{
+	struct trace_format *format = &settings->format;
+	unsigned count;
+
+	if ((count = repeats_of(&settings->daemon, "-D and --daemonize"))) {
+		if (count > DAEMON_SESSION)
+			die_usage("Too many -D's (%u), maximum supported -D count is %d", count,
+				  DAEMON_SESSION);
+		settings->tracer.daemon = (enum daemon_mode)count;
+	}
+	if ((count = repeats_of(&settings->fd_details, "-y and --decode-fds")))
+		format->decode.fd_details = count == 1 ? FD_DETAIL_PATH : ~0U;
+	if ((count = repeats_of(&settings->timestamps, "-t and --absolute-timestamps"))) {
+		format->absolute_time = (struct time_format){true, count > 1 ? 6 : 0};
+		format->time_since_epoch = count > 2;
+	}
+	if ((count = repeats_of(&settings->hex, "-x and --strings-in-hex")))
+		format->style.strings = count == 1 ? STRINGS_HEX_IF_BINARY : STRINGS_HEX;
+	if ((count = repeats_of(&settings->quiet, "-q and -e quiet/--quiet")))
+		format->quiet =
+			count > 2 ? ~0U
+				  : QUIET_ATTACH | QUIET_PERSONALITY | (count > 1 ? QUIET_EXIT : 0);
+
+	count = repeats_of(&settings->follow, "-f and --follow-forks");
+	if (count > 1 && settings->output_separately)
+		die("-ff and --output-separately cannot be provided simultaneously");
+	if (settings->deprecated_follow)
+		say("%s",
+		    count || settings->follow.long_given
+			    ? "deprecated option -F ignored"
+			    : "option -F is deprecated, please use -f/--follow-forks instead");
+	settings->tracer.follow_forks =
+		count || settings->follow.long_given || settings->deprecated_follow;
+	settings->output_separately |= count > 1;
+}
+
+static void check_targets(const struct settings *settings)
+{
+	const struct tracer_options *tracer = &settings->tracer;
+
+	if (settings->replay) {
+		if (*settings->command || tracer->pid_count || settings->record)
+			die_usage("--replay cannot be used with PROG, -p/--attach or --record");
+		if (settings->tampering || settings->user || settings->argv0 ||
+		    settings->environment_change_count || tracer->daemon ||
+		    tracer->detach_on_exec || tracer->kill_on_exit || tracer->call_limit ||
+		    tracer->interrupts || tracer->debug || settings->filter ||
+		    settings->frame_limit_given)
+			die_usage("options that act on a running program cannot be used with "
+				  "--replay");
+		return;
+	}
+	if (!*settings->command && !tracer->pid_count)
+		die_usage("must have PROG [ARGS] or -p PID");
+	if (!*settings->command && settings->argv0)
+		die_usage("PROG [ARGS] must be specified with --argv0");
+	if (!*settings->command && tracer->daemon)
+		die_usage("PROG [ARGS] must be specified with -D/--daemonize");
+	if (tracer->kill_on_exit && tracer->pid_count)
+		die("--kill-on-exit and -p/--attach are mutually exclusive options");
+}
+
+static void warn_if(bool given, const char *option, const char *condition)
+{
+	if (given)
+		say("%s has no effect %s", option, condition);
+}
+
+static void check_summary(const struct settings *settings)
+{
+	const struct trace_format *format = &settings->format;
+	const char *condition = "with -c/--summary-only";
+
+	if (settings->summary_mode && settings->output_separately)
+		die_usage(ANY_SUMMARY " and -ff/--output-separately are mutually exclusive");
+	if (!settings->summary_mode) {
+		if (settings->summary.wall_clock)
+			die_usage("-w/--summary-wall-clock must be given with " ANY_SUMMARY);
+		if (settings->columns_given)
+			die_usage("-U/--summary-columns must be given with " ANY_SUMMARY);
+		warn_if(settings->sort_given, "-S/--summary-sort-by", "without " ANY_SUMMARY);
+	} else if (settings->summary_mode == SUMMARY_ONLY) {
+		warn_if(format->instruction_pointers, "-i/--instruction-pointer", condition);
+		warn_if(format->stacks && !settings->record, "-k/--stack-trace", condition);
+		warn_if(format->call_numbers, "-n/--syscall-number", condition);
+		warn_if(format->style.argument_names, "-N/--arg-names", condition);
+		warn_if(format->relative_time.shown, "-r/--relative-timestamps", condition);
+		warn_if(format->absolute_time.shown, "-t/--absolute-timestamps", condition);
+		warn_if(format->duration.shown, "-T/--syscall-times", condition);
+		warn_if(format->decode.fd_details, "-y/--decode-fds", condition);
+	}
+}
+
+static void check_output(struct settings *settings)
+{
+	const char *output = settings->output;
+
+	warn_if(!output && settings->format.append, "-A/--output-append-mode",
+		"without -o/--output");
+	warn_if(!output && settings->output_separately && !settings->tracer.follow_forks,
+		"--output-separately", "without -o/--output");
+	warn_if(settings->frame_limit_given && !settings->format.stacks,
+		"--stack-trace-frame-limit", "without -k/--stack-trace");
+	if (output && settings->output_separately) {
+		if (*output == '|' || *output == '!')
+			die_usage("piping the output and -ff/--output-separately are mutually "
+				  "exclusive");
+		settings->format.separate_files = output;
+	}
+	if (settings->status_shorthands > 1)
+		say("Only the last of -z/--successful-only/-Z/--failed-only options will take "
+		    "effect. "
+		    "See status qualifier for more complex filters.");
+	settings->summary.as_json = settings->json;
+}
+
+/* Why the filter would change what is shown, or could not be undone; NULL if it would not. */
+static const char *obstacle_to_filter(const struct settings *settings)
+{
+	if (settings->tracer.detach_on_exec)
+		return "because it is not compatible with -b";
+	if (settings->tracer.call_limit)
+		return "because it is not compatible with --syscall-limit";
+	if (settings->tracer.pid_count)
+		return "for processes attached with -p";
+	/* The kernel drops a signal that a tracer adds at a seccomp stop. */
+	if (settings->tampering && settings->tampering->sends_signals)
+		return "because it is not compatible with injected signals";
+	return NULL;
+}
+
+static bool environment_refuses_filter(void)
+{
+	const char *choice = getenv("UTRACE_SECCOMP");
+
+	if (choice && *choice && strcmp(choice, "never") != 0 && strcmp(choice, "auto") != 0)
+		die("invalid UTRACE_SECCOMP '%s': use never or auto", choice);
+	return choice && strcmp(choice, "never") == 0;
+}
+
+static void choose_filter(struct settings *settings)
+{
+	const char *obstacle = obstacle_to_filter(settings);
+	bool useful = syscall_set_is_partial(&settings->selection.calls);
+
+	if (settings->filter == FILTER_REFUSED || environment_refuses_filter())
+		return;
+	if (settings->filter == FILTER_AUTOMATIC) {
+		/* A filter that we inherited may outrank ours, and hide calls. */
+		settings->tracer.use_filter = useful && !obstacle && prctl(PR_GET_SECCOMP) == 0;
+	} else if (obstacle) {
+		say("--seccomp-bpf is not enabled %s", obstacle);
+	} else if (!useful) {
+		say("Seccomp filter is requested but there are no syscalls to filter.  "
+		    "See -e trace to filter syscalls.");
+	} else {
+		settings->tracer.use_filter = true;
+		settings->tracer.kill_on_exit |= settings->tracer.follow_forks;
+	}
+}
+
+static void resolve_tracer(struct settings *settings)
+{
+	struct tracer_options *tracer = &settings->tracer;
+	bool summary_needs_it = settings->summary_mode && !settings->summary.wall_clock;
+
+	choose_filter(settings);
+	tracer->tampering = settings->tampering;
+	tracer->measure_system_time = summary_needs_it || settings->record;
+	if (settings->format.stacks)
+		tracer->stacks = &settings->unwind;
+	if (tracer->interrupts)
+		return;
+	if (tracer->daemon)
+		tracer->interrupts = INTERRUPT_NEVER_TSTP;
+	else if ((settings->output || settings->record) && *settings->command)
+		tracer->interrupts = INTERRUPT_NEVER;
+	else
+		tracer->interrupts = INTERRUPT_WAITING;
+}
+
+void settings_resolve(struct settings *settings)
+{
+	resolve_repeated_options(settings);
+	check_targets(settings);
+	check_summary(settings);
+	check_output(settings);
+	if (!settings->replay)
+		resolve_tracer(settings);
+}
+
+void settings_fit_run(struct settings *settings, bool follows_forks, bool has_command,
+		      size_t process_count)
+{
+	struct trace_format *format = &settings->format;
+	bool goes_elsewhere = settings->output || settings->record;
+	bool several = follows_forks || process_count > 1;
+
+	if (settings->always_show_pid || (settings->output && !format->separate_files && several))
+		format->pid_prefix = PID_PREFIX_ALWAYS;
+	else if (!settings->output)
+		format->pid_prefix = PID_PREFIX_IF_SEVERAL;
+
+	if (goes_elsewhere && has_command && !settings->quiet.repeats &&
+	    !settings->quiet.long_given)
+		format->quiet = QUIET_ATTACH | QUIET_PERSONALITY;
+	/* Nothing but JSON goes to its stream. */
+	if (settings->json && !settings->output)
+		format->quiet |= QUIET_ATTACH | QUIET_PATH_RESOLUTION;
+}

@@ -1,0 +1,68 @@
+/* Everything that the command line says. */
+#ifndef UTRACE_CLI_SETTINGS_H
+#define UTRACE_CLI_SETTINGS_H
+
+#include "report/format.h"
+#include "report/summary.h"
+#include "tracer/tracer.h"
+
+enum summary_mode {
+	SUMMARY_NONE,
+	SUMMARY_ONLY,
+	SUMMARY_TOO,
+};
+
+enum filter_choice {
+	FILTER_AUTOMATIC,
+	FILTER_ASKED_FOR,
+	FILTER_REFUSED,
+};
+
+/* A setting with a short option that repeats, such as -ttt, and a long one that takes a value. */
+struct twofold {
+	unsigned repeats;
+	bool long_given;
+};
+
+struct settings {
+	struct selection selection;
+	struct tampering *tampering;
+	struct tracer_options tracer;
+	struct trace_format format;
+	struct summary_options summary;
+	struct unwind_options unwind;
+
+	char **command; /* Empty if there is none. */
+	const char *argv0;
+	const char *user;
+	const char **environment_changes;
+	size_t environment_change_count, environment_change_capacity;
+	size_t pid_capacity;
+
+	const char *output;
+	const char *record;
+	const char *replay;
+	bool json;
+	bool output_separately;
+	bool always_show_pid;
+	enum summary_mode summary_mode;
+	enum filter_choice filter;
+
+	/* What settings_resolve turns into the above, or checks for conflicts. */
+	struct twofold follow, daemon, quiet, timestamps, hex, fd_details;
+	bool deprecated_follow;
+	unsigned status_shorthands;
+	bool string_limit_given;
+	bool columns_given;
+	bool sort_given;
+	bool frame_limit_given;
+};
+
+void settings_init(struct settings *settings);
+/* After the last option: ends the program on a conflict, and warns of options with no effect. */
+void settings_resolve(struct settings *settings);
+/* What depends on the kind of run, which for a replay is known only from the file. */
+void settings_fit_run(struct settings *settings, bool follows_forks, bool has_command,
+		      size_t process_count);
+
+#endif

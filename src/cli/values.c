@@ -1,0 +1,389 @@
+#include "cli/values.h"
+
+#include "abi/names.h"
+#include "base/diagnostics.h"
+#include "base/duration.h"
+#include "base/memory.h"
+
+#include <ctype.h>
+
+#define MAX_STRING_LIMIT (UINT32_MAX / 4)
+
+static _Noreturn void die_invalid(const struct given *given)
+{
+	die_usage("invalid %s argument: '%s'", given->option, given->value);
+}
+
+static int64_t number_from(const struct given *given, int64_t minimum, int64_t maximum)
+{
+	int64_t number = parse_number(given->value, maximum);
+
+	if (number < minimum)
+		die_invalid(given);
+	return number;
+}
+
+static unsigned choice_from(const struct given *given, const struct named_bits *choices,
+			    unsigned if_absent)
+{
+	int64_t choice = given->value ? named_bits_find(choices, given->value) : if_absent;
+
+	if (choice < 0)
+		die_invalid(given);
+	return (unsigned)choice;
+}
+
+/* Counts a short option. True for a long one, whose value is then the caller's to apply. */
+static bool note_form(struct twofold *option, const struct given *given)
+{
+	option->long_given |= given->is_long;
+	option->repeats += !given->is_long;
+	return given->is_long;
+}
+
+/* Starting and attaching */
+
+void add_environment_change(struct settings *settings, const struct given *given)
+{
+	settings->environment_changes =
+		array_grow(settings->environment_changes, settings->environment_change_count,
+			   &settings->environment_change_capacity, sizeof(char *));
+	settings->environment_changes[settings->environment_change_count++] = given->value;
+}
+
+void add_pids(struct settings *settings, const struct given *given)
+{
+	struct tracer_options *tracer = &settings->tracer;
+	AUTO_FREE char *list = xstrdup(given->value);
+
+	for (char *rest = list; rest && *rest;) {
+		const char *word = strsep(&rest, ", \t\n");
+		int64_t pid = parse_number(word, INT32_MAX);
+
+		if (pid <= 0)
+			die("Invalid process id: '%s'", word);
+		tracer->pids = array_grow(tracer->pids, tracer->pid_count, &settings->pid_capacity,
+					  sizeof(pid_t));
+		tracer->pids[tracer->pid_count++] = (pid_t)pid;
+	}
+}
+
+void set_user(struct settings *settings, const struct given *given)
+{
+	settings->user = given->value;
+}
+
+void set_argv0(struct settings *settings, const struct given *given)
+{
+	settings->argv0 = given->value;
+}
+
+/* Tracing */
+
+void set_detach_on(struct settings *settings, const struct given *given)
+{
+	if (strcmp(given->value, "execve") != 0)
+		die("Syscall '%s' for -b isn't supported", given->value);
+	settings->tracer.detach_on_exec = true;
+}
+
+void set_daemon(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits modes[] = {{"grandchild", DAEMON_GRANDCHILD},
+						  {"pgroup", DAEMON_PROCESS_GROUP},
+						  {"pgrp", DAEMON_PROCESS_GROUP},
+						  {"session", DAEMON_SESSION},
+						  {NULL, 0}};
+
+	if (note_form(&settings->daemon, given))
+		settings->tracer.daemon = choice_from(given, modes, DAEMON_GRANDCHILD);
+}
+
+void set_follow(struct settings *settings, const struct given *given)
+{
+	note_form(&settings->follow, given);
+}
+
+void set_interrupts(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits modes[] = {
+		{"anywhere", INTERRUPT_ANYWHERE},     {"always", INTERRUPT_ANYWHERE},
+		{"waiting", INTERRUPT_WAITING},       {"never", INTERRUPT_NEVER},
+		{"never_tstp", INTERRUPT_NEVER_TSTP}, {NULL, 0}};
+
+	settings->tracer.interrupts =
+		isdigit((unsigned char)*given->value)
+			? (unsigned)number_from(given, 1, INTERRUPT_NEVER_TSTP)
+			: choice_from(given, modes, 0);
+}
+
+void set_call_limit(struct settings *settings, const struct given *given)
+{
+	settings->tracer.call_limit = (uint64_t)number_from(given, 1, INT64_MAX);
+}
+
+void ask_for_filter(struct settings *settings, UNUSED const struct given *given)
+{
+	settings->filter = FILTER_ASKED_FOR;
+}
+
+void refuse_filter(struct settings *settings, UNUSED const struct given *given)
+{
+	settings->filter = FILTER_REFUSED;
+}
+
+/* Filtering */
+
+void set_calls(struct settings *settings, const struct given *given)
+{
+	syscall_set_parse(&settings->selection.calls, given->value);
+}
+
+static int64_t signal_number(const char *word)
+{
+	return isdigit((unsigned char)*word) ? parse_number(word, UINT8_MAX) : signal_by_name(word);
+}
+
+void set_signals(struct settings *settings, const struct given *given)
+{
+	number_set_parse(&settings->selection.signals, given->value, "signal", signal_number);
+}
+
+void set_statuses(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits statuses[] = {
+		{"successful", STATUS_SUCCESSFUL}, {"failed", STATUS_FAILED},
+		{"unfinished", STATUS_UNFINISHED}, {"unavailable", STATUS_UNAVAILABLE},
+		{"detached", STATUS_DETACHED},     {NULL, 0}};
+
+	settings->selection.statuses = named_bits_parse(statuses, given->value, "status");
+}
+
+void set_successful_only(struct settings *settings, UNUSED const struct given *given)
+{
+	settings->selection.statuses = STATUS_SUCCESSFUL;
+	settings->status_shorthands++;
+}
+
+void set_failed_only(struct settings *settings, UNUSED const struct given *given)
+{
+	settings->selection.statuses = STATUS_FAILED;
+	settings->status_shorthands++;
+}
+
+/* Output */
+
+void set_result_column(struct settings *settings, const struct given *given)
+{
+	settings->format.result_column = (size_t)number_from(given, 0, INT32_MAX);
+}
+
+void set_output(struct settings *settings, const struct given *given)
+{
+	settings->output = given->value;
+}
+
+void set_quiet(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits messages[] = {{"attach", QUIET_ATTACH},
+						     {"exit", QUIET_EXIT},
+						     {"exits", QUIET_EXIT},
+						     {"path-resolution", QUIET_PATH_RESOLUTION},
+						     {"personality", QUIET_PERSONALITY},
+						     {"thread-execve", QUIET_SUPERSEDED},
+						     {"superseded", QUIET_SUPERSEDED},
+						     {NULL, 0}};
+
+	if (note_form(&settings->quiet, given))
+		settings->format.quiet = named_bits_parse(
+			messages, given->value ? given->value : "attach,personality", "quiet");
+}
+
+void set_string_limit(struct settings *settings, const struct given *given)
+{
+	settings->format.decode.string_limit = (uint32_t)number_from(given, 0, MAX_STRING_LIMIT);
+	settings->string_limit_given = true;
+}
+
+void set_no_abbrev(struct settings *settings, UNUSED const struct given *given)
+{
+	settings->format.decode.abbreviate = false;
+}
+
+static const struct named_bits precisions[] = {
+	{"s", 0}, {"ms", 3}, {"us", 6}, {"ns", 9}, {NULL, 0}};
+
+/* Steps over PREFIX, if *WORD starts with it. */
+static bool take_label(const char **word, const char *prefix)
+{
+	bool found = strncasecmp(*word, prefix, strlen(prefix)) == 0;
+
+	*word += found ? strlen(prefix) : 0;
+	return found;
+}
+
+void set_absolute_time(struct settings *settings, const struct given *given)
+{
+	enum {
+		FORM_NONE,
+		FORM_TIME,
+		FORM_UNIX
+	};
+	static const struct named_bits forms[] = {
+		{"none", FORM_NONE}, {"time", FORM_TIME}, {"unix", FORM_UNIX}, {NULL, 0}};
+	struct trace_format *format = &settings->format;
+
+	if (!note_form(&settings->timestamps, given))
+		return;
+
+	AUTO_FREE char *list = xstrdup(given->value ? given->value : "");
+	format->absolute_time = (struct time_format){true, 0};
+	format->time_since_epoch = false;
+	const char *word;
+	for (char *rest = list; (word = strtok_r(rest, ",", &rest));) {
+		bool only_form = take_label(&word, "format:");
+		bool only_precision = !only_form && take_label(&word, "precision:");
+		int64_t form = only_precision ? -1 : named_bits_find(forms, word);
+		int64_t digits = only_form ? -1 : named_bits_find(precisions, word);
+
+		if (form >= 0) {
+			format->absolute_time.shown = form != FORM_NONE;
+			format->time_since_epoch = form == FORM_UNIX;
+		} else if (digits >= 0) {
+			format->absolute_time.digits = (unsigned)digits;
+		} else {
+			die_invalid(given);
+		}
+	}
+}
+
+void set_relative_time(struct settings *settings, const struct given *given)
+{
+	settings->format.relative_time =
+		(struct time_format){true, choice_from(given, precisions, 6)};
+}
+
+void set_duration(struct settings *settings, const struct given *given)
+{
+	settings->format.duration = (struct time_format){true, choice_from(given, precisions, 6)};
+}
+
+void set_hex_strings(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits styles[] = {{"none", STRINGS_OCTAL},
+						   {"non-ascii-chars", STRINGS_HEX_ESCAPES},
+						   {"non-ascii", STRINGS_HEX_IF_BINARY},
+						   {"all", STRINGS_HEX},
+						   {NULL, 0}};
+
+	if (note_form(&settings->hex, given))
+		settings->format.style.strings = choice_from(given, styles, STRINGS_HEX);
+}
+
+void set_constant_style(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits styles[] = {{"abbrev", CONSTANTS_NAMED},
+						   {"raw", CONSTANTS_RAW},
+						   {"verbose", CONSTANTS_VERBOSE},
+						   {NULL, 0}};
+
+	settings->format.style.constants = choice_from(given, styles, 0);
+}
+
+void set_fd_details(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits details[] = {{"path", FD_DETAIL_PATH}, {NULL, 0}};
+
+	if (note_form(&settings->fd_details, given))
+		settings->format.decode.fd_details = named_bits_parse(
+			details, given->value ? given->value : "path", "decode-fds");
+}
+
+/* Stacks */
+
+void set_stacks(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits depths[] = {{"symbol", 0}, {NULL, 0}};
+
+	if (settings->format.stacks && !given->is_long)
+		die("-kk, for source lines in stacks, is not supported");
+	choice_from(given, depths, 0);
+	settings->format.stacks = true;
+}
+
+void set_frame_limit(struct settings *settings, const struct given *given)
+{
+	settings->unwind.frame_limit = (uint32_t)number_from(given, 1, INT32_MAX);
+	settings->frame_limit_given = true;
+}
+
+/* Summary */
+
+static void set_summary_mode(struct settings *settings, enum summary_mode mode)
+{
+	if (settings->summary_mode && settings->summary_mode != mode)
+		die_usage("-c/--summary-only and -C/--summary are mutually exclusive");
+	settings->summary_mode = mode;
+}
+
+void set_summary_only(struct settings *settings, UNUSED const struct given *given)
+{
+	set_summary_mode(settings, SUMMARY_ONLY);
+}
+
+void set_summary_too(struct settings *settings, UNUSED const struct given *given)
+{
+	set_summary_mode(settings, SUMMARY_TOO);
+}
+
+void set_overhead(struct settings *settings, const struct given *given)
+{
+	if (!parse_duration(given->value, &settings->summary.overhead_ns))
+		die_invalid(given);
+}
+
+void set_sort(struct settings *settings, const struct given *given)
+{
+	summary_parse_sort(&settings->summary, given->value);
+	settings->sort_given = true;
+}
+
+void set_columns(struct settings *settings, const struct given *given)
+{
+	summary_parse_columns(&settings->summary, given->value);
+	settings->columns_given = true;
+}
+
+/* The rest */
+
+static struct tampering *tampering_of(struct settings *settings)
+{
+	if (!settings->tampering)
+		settings->tampering = xcalloc(1, sizeof *settings->tampering);
+	return settings->tampering;
+}
+
+void add_inject(struct settings *settings, const struct given *given)
+{
+	tampering_add_inject(tampering_of(settings), given->value);
+}
+
+void add_fault(struct settings *settings, const struct given *given)
+{
+	tampering_add_fault(tampering_of(settings), given->value);
+}
+
+void set_record(struct settings *settings, const struct given *given)
+{
+	settings->record = given->value;
+}
+
+void set_replay(struct settings *settings, const struct given *given)
+{
+	settings->replay = given->value;
+}
+
+void refuse_unsupported(UNUSED struct settings *settings, UNUSED const struct given *given)
+{
+	die("SELinux contexts (--secontext) and KVM exit reasons (--kvm) are not supported");
+}

@@ -1,0 +1,20 @@
+/* What each option does to the settings. They end the program on a bad value. */
+#ifndef UTRACE_CLI_VALUES_H
+#define UTRACE_CLI_VALUES_H
+
+#include "cli/option.h"
+
+typedef void option_function(struct settings *settings, const struct given *given);
+
+option_function add_environment_change, add_pids, set_user, set_argv0;
+option_function set_detach_on, set_daemon, set_follow, set_interrupts, set_call_limit;
+option_function ask_for_filter, refuse_filter;
+option_function set_calls, set_signals, set_statuses, set_successful_only, set_failed_only;
+option_function set_result_column, set_output, set_quiet, set_string_limit, set_no_abbrev;
+option_function set_absolute_time, set_relative_time, set_duration;
+option_function set_hex_strings, set_constant_style, set_fd_details;
+option_function set_stacks, set_frame_limit;
+option_function set_summary_only, set_summary_too, set_overhead, set_sort, set_columns;
+option_function add_inject, add_fault, set_record, set_replay, refuse_unsupported;
+
+#endif
