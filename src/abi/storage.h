@@ -28,7 +28,7 @@ static inline uint64_t storage_truncate(unsigned storage, uint64_t value)
 static inline uint64_t storage_convert(unsigned storage, uint64_t value)
 {
 	value = storage_truncate(storage, value);
-	if (!(storage & STORAGE_SIGNED))
+	if (!(storage & STORAGE_SIGNED) || !storage_size(storage))
 		return value;
 
 	uint64_t sign = UINT64_C(1) << (8 * storage_size(storage) - 1);

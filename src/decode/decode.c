@@ -43,11 +43,12 @@ void leave_nested(struct decoder *d)
 	d->walk.nesting--;
 }
 
-static void attend_to(struct decoder *d, const struct event *event)
+static void attend_to(struct decoder *d, struct source *source, const struct call *call,
+		      enum abi abi)
 {
-	d->source = event->source;
-	d->call = event->kind == EVENT_SIGNAL ? NULL : event->call;
-	d->abi = d->call ? d->call->abi : ABI_NATIVE;
+	d->source = source;
+	d->call = call;
+	d->abi = abi;
 	d->exiting = false;
 	d->walk.bytes_left = READ_LIMIT + d->options->string_limit;
 	d->walk.elements_left = ELEMENT_LIMIT;
@@ -73,7 +74,7 @@ bool decode_entry(struct decoder *d, const struct event *entry,
 		  const struct decode_options *options)
 {
 	d->options = options;
-	attend_to(d, entry);
+	attend_to(d, entry->source, entry->call, entry->call->abi);
 	memset(d->saved, 0, sizeof d->saved);
 	d->saved_bytes.length = 0;
 
@@ -94,7 +95,7 @@ void decode_exit(struct decoder *d, const struct event *exit)
 		return;
 	d->walk.is_finished = true;
 	if (exit->call->state == CALL_RETURNED) {
-		attend_to(d, exit);
+		attend_to(d, exit->source, exit->call, exit->call->abi);
 		d->exiting = true;
 		walk_exit(d);
 	}
@@ -103,7 +104,7 @@ void decode_exit(struct decoder *d, const struct event *exit)
 
 void decode_result(struct decoder *d, const struct event *exit)
 {
-	attend_to(d, exit);
+	attend_to(d, exit->source, exit->call, exit->call->abi);
 	d->exiting = true;
 	if (d->call->error) {
 		d->out->operations->error(d->out, d->call->error);
@@ -120,7 +121,7 @@ void decode_signal(struct decoder *d, const struct event *signal,
 		   const struct decode_options *options)
 {
 	d->options = options;
-	attend_to(d, signal);
+	attend_to(d, signal->source, NULL, ABI_NATIVE);
 	reset_output(d, false);
 	emit_key(d->out, "info");
 	decode_in_place(d, TYPE(d, siginfo), (struct bytes){signal->signal.info, SIGINFO_SIZE});

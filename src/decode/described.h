@@ -15,6 +15,7 @@ struct field {
 	uint8_t storage;
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): VALUES is a list in braces. */
 #define PER_ABI(d, type, values) (((const type[ABI_COUNT])values)[(d)->abi])
 
 #define TYPE(d, name) (&described_types[type_rows_##name[(d)->abi]])

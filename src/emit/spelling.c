@@ -78,18 +78,18 @@ void spell_string(struct buffer *output, struct bytes text, enum string_style st
 
 	for (size_t i = 0; i < text.length; i++) {
 		uint8_t byte = text.data[i];
+		bool is_plain = is_printable(byte) && !(in_angles && (byte == '<' || byte == '>'));
+		bool is_numeric = !is_plain && !has_letter_escape(byte);
 
-		if (all_hex) {
+		if (all_hex || (is_numeric && style == STRINGS_HEX_ESCAPES)) {
 			end = put_hex_escape(end, byte);
-		} else if (is_printable(byte) && !(in_angles && (byte == '<' || byte == '>'))) {
+		} else if (is_plain) {
 			if (byte == '"' || byte == '\\')
 				*end++ = '\\';
 			*end++ = (char)byte;
 		} else if (has_letter_escape(byte)) {
 			*end++ = '\\';
 			*end++ = "tnvfr"[byte - '\t'];
-		} else if (style == STRINGS_HEX_ESCAPES) {
-			end = put_hex_escape(end, byte);
 		} else {
 			end = put_octal_escape(end, byte,
 					       i + 1 < text.length ? text.data[i + 1] : 0);

@@ -100,7 +100,7 @@ static void text_begin(struct emitter *out, enum group group, const char *label)
 	}
 	if (!punctuation->is_attached)
 		separate(text);
-	if (punctuation->shows_label)
+	if (label && punctuation->shows_label)
 		buffer_add_text(text->output, label);
 	if (group != GROUP_RESULT_NOTE)
 		punctuate(text, punctuation->open);
