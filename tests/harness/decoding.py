@@ -108,7 +108,9 @@ def check_decoding(
         _check_expected(marked_region(split_lines(text)), expect if index == 0 else ())
         _check_json(scenario, [*selection, *options, *variant])
     for variant in variants if reference else ():
-        scenario.compare([*selection, *options, *variant], reference=reference)
+        # The older builds of strace have no -N.
+        known = [option for option in variant if option != "-N" or reference is strace]
+        scenario.compare([*selection, *options, *known], reference=reference)
 
 
 def _with_markers(calls):
