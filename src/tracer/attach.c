@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MAX_SCANS 1000
+
 static bool may_trace_anyone(void)
 {
 	AUTO_BUFFER struct buffer status = {0};
@@ -93,21 +95,34 @@ static struct task *seize(struct tasks *tasks, pid_t tid, enum thread_origin ori
 	return task;
 }
 
-/* A thread that cannot be seized has ended, or came to us through its maker. */
-static size_t seize_siblings(struct tasks *tasks, pid_t pid)
+/* Returns false if a thread has ended before we could seize it: it may have made another. */
+static bool seize_listed_siblings(struct tasks *tasks, pid_t pid, size_t *count)
 {
 	AUTO_FREE pid_t *threads = proc_list_threads(pid);
-	size_t count = 0;
+	bool complete = true;
 
 	for (const pid_t *tid = threads; *tid; tid++) {
-		struct task *task =
-			tasks_find(tasks, *tid) ? NULL : seize(tasks, *tid, ORIGIN_SIBLING);
+		if (tasks_find(tasks, *tid))
+			continue;
 
+		struct task *task = seize(tasks, *tid, ORIGIN_SIBLING);
 		if (task) {
 			task_announce(tasks, task, 1);
-			count++;
+			++*count;
+		} else if (tid != threads && proc_status_number(*tid, "TracerPid") <= 0) {
+			/* Not the leader, which lingers, nor one that came to us through its maker. */
+			complete = false;
 		}
 	}
+	return complete;
+}
+
+static size_t seize_siblings(struct tasks *tasks, pid_t pid)
+{
+	size_t count = 0;
+
+	for (int scans = 1; !seize_listed_siblings(tasks, pid, &count) && scans < MAX_SCANS;)
+		scans++;
 	return count;
 }
 

@@ -1,0 +1,167 @@
+"""The seccomp filter is on when it helps, and nothing can tell."""
+
+import os
+import random
+import re
+import shutil
+import signal
+
+import pytest
+from harness import (
+    build_probe,
+    compare_with_strace,
+    read_text,
+    run,
+    start_utrace,
+    syscall_numbers,
+    tracer_of,
+    utrace,
+    utrace_path,
+    wait_for_exit,
+    wait_for_text,
+    wait_until_nothing_is_left,
+)
+
+SHOW_MODE = ["grep", "^Seccomp:", "/proc/self/status"]
+
+# Under an inherited filter, as in a container, the automatic one stays off.
+pytestmark = pytest.mark.skipif(
+    "Seccomp:\t0" not in read_text("/proc/self/status"), reason="already under a seccomp filter"
+)
+
+
+@pytest.mark.parametrize(
+    ("options", "filtered"),
+    [
+        (["-e", "futex"], True),
+        (["-f", "-e", "trace=%file"], True),
+        (["-e", "!futex"], True),
+        ([], False),
+        (["-e", "futex", "--no-seccomp-bpf"], False),
+        (["-e", "futex", "-b", "execve"], False),
+        (["-e", "futex", "--syscall-limit=9"], False),
+    ],
+)
+def test_when_the_filter_is_on(options, filtered):
+    assert utrace(*options, *SHOW_MODE).stdout == f"Seccomp:\t{2 if filtered else 0}\n"
+
+
+def test_environment_turns_it_off():
+    assert utrace("-e", "futex", *SHOW_MODE, env={"UTRACE_SECCOMP": "never"}).stdout.endswith("0\n")
+
+
+@pytest.mark.parametrize(("insist", "count"), [([], 1), (["--seccomp-bpf"], 2)])
+def test_under_another_filter_only_if_asked(insist, count):
+    inner = [utrace_path(), *insist, "-o", "inner", "-e", "chdir"]
+    show = ["grep", "^Seccomp_filters:", "/proc/self/status"]
+    result = run(build_probe("with_failing_calls"), "afs_syscall", "--", *inner, *show).check()
+    assert result.stdout == f"Seccomp_filters:\t{count}\n"
+
+
+def test_kernel_without_seccomp_is_traced_all_the_same():
+    inner = [utrace_path(), "--seccomp-bpf", "-e", "chdir", "sh", "-c", "cd /; (cd /tmp)"]
+    result = run(build_probe("with_failing_calls"), "seccomp", "--", *inner).check()
+    assert re.findall(r'chdir\("(.*)"\)', result.stderr) == ["/"]
+
+
+@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("follow", [[], ["-f"]])
+@pytest.mark.parametrize("where", [[], ["in-child"]])
+@pytest.mark.parametrize(
+    "case",
+    ["family", "untraced-children", "own-filter", "own-filter-for-all-threads", "own-trace-rule"],
+)
+def test_calls_work_and_are_shown_as_without_it(case, where, follow, abi):
+    def chdirs(*options):
+        probe = build_probe("under_filter", abi=abi)
+        result = utrace(*options, *follow, "-e", "chdir", "-e", "signal=none", probe, case, *where)
+        return sorted(re.findall(r"chdir\(.*", re.sub(" +", " ", result.check().stderr)))
+
+    assert chdirs() == chdirs("--no-seccomp-bpf")
+
+
+@pytest.mark.parametrize("where", [[], ["in-child"]])
+def test_ignored_signals_do_not_interrupt_a_wait(where):
+    utrace("-e", "chdir", build_probe("under_filter"), "ignored-signals", *where).check()
+
+
+@pytest.mark.parametrize("root", [False, True])
+@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("case", ["traced-by-parent", "attached-to-by-parent"])
+def test_children_can_be_debugged(case, abi, root):
+    probe = build_probe("under_filter", abi=abi)
+    utrace("-e", "chdir,close", probe, case, root=root and os.geteuid() == 0).check()
+    wait_until_nothing_is_left()
+
+
+def test_gdb_can_run_a_program():
+    gdb = ["gdb", "-nx", "-batch", "-ex", "run", "--args", "/bin/echo", "debugged"]
+    result = utrace("-o", "log", "-e", "openat,write", *gdb).check()
+    assert "debugged\n" in result.stdout
+    assert "exited normally" in result.stdout
+
+
+def test_leak_sanitizer_works_in_a_child():
+    probe = build_probe("under_filter", "-fsanitize=leak")
+    result = utrace("-o", "log", "-e", "chdir,openat", "sh", "-c", f"{probe} family; echo $?")
+    assert (result.stdout, result.stderr) == ("0\n", "")
+
+
+def test_strict_mode_gets_a_hint():
+    probe = build_probe("under_filter")
+    assert "--no-seccomp-bpf" in utrace("-e", "chdir", probe, "strict-mode").stderr
+    utrace("--no-seccomp-bpf", "-e", "chdir", probe, "strict-mode").check()
+
+
+def test_setuid_child_gets_a_hint():
+    result = utrace("-e", "chdir", "sh", "-c", f"{shutil.which('su')} --help; true")
+    assert result.stderr.count("--no-seccomp-bpf") == 1
+
+
+def test_daemon_outlives_utrace_and_its_calls_work():
+    daemon = "(read x <fifo; cd / && echo worked) >result 2>&1 &"
+    script = f'mkfifo fifo; echo "[$("$0" -e chdir,openat,read sh -c "{daemon} echo started")]"'
+    assert run("sh", "-c", script, utrace_path()).check().stdout == "[started]\n"
+    with open("fifo", "w") as fifo:
+        fifo.write("\n")
+    wait_for_text("result", "worked")
+    wait_until_nothing_is_left()
+
+
+def test_with_f_utrace_waits_for_the_daemon():
+    tracer = start_utrace("-f", "-e", "chdir", "sh", "-c", "mkfifo f; (read x <f; cd /) & exit 4")
+    tracer.wait_for_stderr("exited with 4")
+    assert tracer.is_running()
+    with open("f", "w") as fifo:
+        fifo.write("\n")
+    assert 'chdir("/")' in tracer.wait().check(4).stderr
+
+
+def test_killed_tracer_takes_the_program_along():
+    front = start_utrace("-e", "chdir", "sh", "-c", "echo $$; read x")
+    pid = int(front.wait_for_stdout(r"\d+\n")[0])
+    os.kill(tracer_of(pid), signal.SIGKILL)
+    wait_for_exit(pid)
+    assert "the tracer was killed" in front.wait().check(-signal.SIGKILL).stderr
+
+
+def test_unknown_numbers_are_shown_whatever_the_set():
+    compare_with_strace(
+        ["-e", "chdir"], ["perl", "-e", "syscall($_,1,2,3,4,5,6) for 400,1000,9999"]
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_sets_show_the_same_calls_with_and_without_it(seed):
+    chance = random.Random(seed)
+    names = list(syscall_numbers("x86_64"))
+    calls = ",".join(chance.sample(names, chance.randrange(20, 300)))
+    follow = ["-f"] if seed % 2 else []
+
+    def trace(*options):
+        command = ["sh", "-c", "ls / >/dev/null; cat /etc/passwd >/dev/null"]
+        options = [*options, *follow, "-qq", "-e", "signal=none", "-e", calls, "-o", "log"]
+        run("setarch", "-R", utrace_path(), *options, *command).check()
+        return sorted(re.findall(r"^(?:\d+ +)?(\w+)\(", read_text("log"), re.M))
+
+    assert trace() == trace("--no-seccomp-bpf")
