@@ -6,12 +6,26 @@
 
 enum fd_detail {
 	FD_DETAIL_PATH = 1 << 0,
+	FD_DETAIL_SOCKET = 1 << 1,
+	FD_DETAIL_DEVICE = 1 << 2,
+	FD_DETAIL_EVENTFD = 1 << 3,
+	FD_DETAIL_PIDFD = 1 << 4,
+	FD_DETAIL_SIGNALFD = 1 << 5,
+};
+
+enum pid_detail {
+	PID_DETAIL_NAME = 1 << 0,
+	PID_DETAIL_NAMESPACE = 1 << 1,
 };
 
 struct decode_options {
 	uint32_t string_limit; /* -s */
 	bool abbreviate;       /* No -v. */
 	unsigned fd_details;   /* enum fd_detail */
+	unsigned pid_details;  /* enum pid_detail */
+	bool opaque;           /* Outside -e verbose=: structs and arrays stay addresses. */
+	bool raw;              /* In -e raw=: every argument is a number. */
+	bool new_namespaces;   /* -e namespace=new */
 };
 
 struct emitter;

@@ -3,11 +3,6 @@
 #include "abi/names.h"
 #include "generated/common.h"
 
-void decode_pid(struct decoder *d, uint64_t pid)
-{
-	emit_signed(d->out, (int32_t)pid);
-}
-
 void decode_uid(struct decoder *d, uint64_t uid)
 {
 	if ((uint32_t)uid == UINT32_MAX)

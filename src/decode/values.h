@@ -11,7 +11,11 @@
 void decode_fd(struct decoder *d, uint64_t fd);
 void decode_dirfd(struct decoder *d, uint64_t fd);
 
+/* With -Y, its name too; with --pidns-translation, its number in our namespace. */
 void decode_pid(struct decoder *d, uint64_t pid);
+/* A process group, and a session: never named. */
+void decode_pgid(struct decoder *d, uint64_t pgid);
+void decode_sid(struct decoder *d, uint64_t sid);
 /* A user or group id: unsigned, except for -1. */
 void decode_uid(struct decoder *d, uint64_t uid);
 void decode_signal_number(struct decoder *d, uint64_t signal);

@@ -39,6 +39,8 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		return socket_protocol(tid, (int)key, value);
 	case FACT_NETLINK_FAMILY:
 		return socket_netlink_family(tid, (int)key, value);
+	default:
+		return false;
 	case FACT_CWD:
 		return read_proc_link(tid, "cwd", value) == 0;
 	}
