@@ -2,6 +2,7 @@
 #include "abi/names.h"
 #include "decode/arrays.h"
 #include "decode/buffers.h"
+#include "decode/values.h"
 
 /* More pointers than the kernel's largest argument area could hold. */
 #define MOST_VARIABLES (1U << 20)
@@ -71,4 +72,76 @@ bool decode_resumed_call(struct decoder *d)
 	emit_decoration(d->out, " ...>");
 	emit_end(d->out);
 	return true;
+}
+
+void decode_clone_flags(struct decoder *d, uint64_t value)
+{
+	uint64_t flags = value & ~(uint64_t)K_CSIGNAL;
+	uint64_t signal = value & K_CSIGNAL;
+
+	emit_begin(d->out, GROUP_FLAGS);
+	if (flags || !signal)
+		emit_constant(d->out, TABLE(d, clone_flags), flags);
+	if (signal)
+		decode_signal_number(d, signal);
+	emit_end(d->out);
+}
+
+/* The fields of a wait status. */
+#define STATUS_SIGNAL 0x7fU
+#define STATUS_CORE 0x80U
+#define STATUS_CODE 0xff00U
+#define STATUS_CONTINUED 0xffffU
+/* What PTRACE_O_TRACESYSGOOD adds to a stop's signal. */
+#define SYSCALL_STOP 0x80U
+
+/* Returns the bits that the condition accounts for. */
+static uint64_t emit_wait_condition(struct decoder *d, uint64_t status)
+{
+	uint64_t code = (status & STATUS_CODE) >> 8;
+
+	if ((status & (STATUS_CORE | STATUS_SIGNAL)) == STATUS_SIGNAL) {
+		emit_decoration(d->out, "WIFSTOPPED(s) && WSTOPSIG(s) == ");
+		decode_signal_number(d, code & ~SYSCALL_STOP);
+		if (code & SYSCALL_STOP)
+			emit_decoration(d->out, " | 0x80");
+		return STATUS_CODE | STATUS_SIGNAL;
+	}
+	if (status == STATUS_CONTINUED) {
+		emit_decoration(d->out, "WIFCONTINUED(s)");
+		return STATUS_CONTINUED;
+	}
+	if (status & STATUS_SIGNAL) {
+		emit_decoration(d->out, "WIFSIGNALED(s) && WTERMSIG(s) == ");
+		decode_signal_number(d, status & STATUS_SIGNAL);
+		if (status & STATUS_CORE)
+			emit_decoration(d->out, " && WCOREDUMP(s)");
+		return STATUS_CORE | STATUS_SIGNAL;
+	}
+	emit_decoration(d->out, "WIFEXITED(s) && WEXITSTATUS(s) == ");
+	emit_unsigned(d->out, code);
+	return STATUS_CODE;
+}
+
+void decode_wait_status(struct decoder *d, uint64_t status)
+{
+	if ((status & 0xff) == 0xff && status != STATUS_CONTINUED) {
+		emit_hex(d->out, status);
+		return;
+	}
+	emit_begin(d->out, GROUP_FLAGS);
+	emit_begin(d->out, GROUP_WORD);
+	emit_decoration(d->out, "{");
+	status &= ~emit_wait_condition(d, status);
+	emit_decoration(d->out, "}");
+	emit_end(d->out);
+	if (status >> 16) {
+		emit_begin(d->out, GROUP_WORD);
+		emit_constant(d->out, TABLE(d, wait_event), status >> 16);
+		emit_decoration(d->out, "<<16");
+		emit_end(d->out);
+	}
+	if (status & 0xffff)
+		emit_hex(d->out, status & 0xffff);
+	emit_end(d->out);
 }

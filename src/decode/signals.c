@@ -1,0 +1,98 @@
+/* Signal sets, handlers and frames. */
+#include "abi/names.h"
+#include "decode/memory.h"
+#include "generated/signal.h"
+
+#define SIGSET_SIZE (SIGNAL_MAX / 8)
+
+/* A set that is two thirds full shows what it lacks. */
+static void emit_signals(struct decoder *d, uint64_t mask, unsigned bits)
+{
+	bool is_inverted = (unsigned)__builtin_popcountll(mask) >= bits * 2 / 3;
+
+	emit_begin(d->out, is_inverted ? GROUP_COMPLEMENT : GROUP_SET);
+	for (unsigned signal = 1; signal <= bits; signal++, mask >>= 1)
+		if ((mask & 1) != is_inverted)
+			emit_named(d->out, signal, NUMBER_UNSIGNED,
+				   signal_name(signal) + strlen("SIG"));
+	emit_end(d->out);
+}
+
+void decode_signal_mask(struct decoder *d, uint64_t mask)
+{
+	emit_signals(d, mask, SIGNAL_MAX);
+}
+
+void decode_old_signal_mask(struct decoder *d, uint64_t mask)
+{
+	emit_signals(d, mask, 32);
+}
+
+/* rt_sigpending fills any start of a set. */
+void decode_sigset_start(struct decoder *d, remote_ptr address, uint64_t size)
+{
+	uint64_t mask = 0;
+
+	if (size && size <= SIGSET_SIZE && fetch(d, address, &mask, size))
+		emit_signals(d, mask, size > sizeof(uint32_t) ? SIGNAL_MAX : 32);
+	else
+		emit_unread(d->out, address);
+}
+
+void decode_sigset(struct decoder *d, remote_ptr address, uint64_t size)
+{
+	if (size < word_size(d))
+		emit_unread(d->out, address);
+	else
+		decode_sigset_start(d, address, size);
+}
+
+void decode_former_mask(struct decoder *d)
+{
+	emit_unlabeled_key(d->out, "old_mask");
+	emit_begin(d->out, GROUP_PHRASE);
+	emit_decoration(d->out, "old mask ");
+	decode_old_signal_mask(d, (uint32_t)d->call->result);
+	emit_end(d->out);
+}
+
+void decode_former_handler(struct decoder *d)
+{
+	const char *name = constant_name(TABLE(d, special_handler), (uint64_t)d->call->result);
+
+	if (!name)
+		return;
+	emit_unlabeled_key(d->out, "handler");
+	emit_symbol(d->out, name);
+}
+
+static void emit_restored_mask(struct decoder *d, uint64_t mask)
+{
+	emit_begin(d->out, GROUP_STRUCT);
+	emit_key(d->out, "mask");
+	decode_signal_mask(d, mask);
+	emit_end(d->out);
+}
+
+bool decode_rt_signal_frame(struct decoder *d)
+{
+	remote_ptr address = d->call->stack_pointer + OFFSET(d, rt_signal_frame, mask);
+
+	emit_key(d->out, "sigmask");
+	emit_begin(d->out, GROUP_STRUCT);
+	emit_key(d->out, "mask");
+	decode_sigset(d, address, SIGSET_SIZE);
+	emit_end(d->out);
+	return true;
+}
+
+bool decode_signal_frame(struct decoder *d)
+{
+	struct fetched frame;
+
+	emit_unlabeled_key(d->out, "sigmask");
+	if (fetch_or_emit_address(d, d->call->stack_pointer, SIZE(d, signal_frame), &frame))
+		emit_restored_mask(d, FIELD(d, frame.bytes, signal_frame, high_mask) << 32 |
+					      FIELD(d, frame.bytes, signal_frame, low_mask));
+	return true;
+}
