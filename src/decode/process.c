@@ -74,7 +74,7 @@ bool decode_resumed_call(struct decoder *d)
 	return true;
 }
 
-void decode_clone_flags(struct decoder *d, uint64_t value)
+static void emit_clone_flags(struct decoder *d, uint64_t value)
 {
 	uint64_t flags = value & ~(uint64_t)K_CSIGNAL;
 	uint64_t signal = value & K_CSIGNAL;
@@ -85,6 +85,49 @@ void decode_clone_flags(struct decoder *d, uint64_t value)
 	if (signal)
 		decode_signal_number(d, signal);
 	emit_end(d->out);
+}
+
+/* The order of clone's arguments varies between ABIs, so they show their names even without -N. */
+static void begin_named(struct decoder *d, const char *name)
+{
+	emit_unlabeled_key(d->out, name);
+	emit_begin(d->out, GROUP_PHRASE);
+	emit_decoration(d->out, name);
+	emit_decoration(d->out, "=");
+}
+
+static void emit_named_argument(struct decoder *d, const char *name, const struct type *type,
+				uint64_t index)
+{
+	begin_named(d, name);
+	decode_scalar(d, type, d->call->args[index]);
+	emit_end(d->out);
+}
+
+bool decode_clone_arguments(struct decoder *d)
+{
+	const uint64_t parent_flags = K_CLONE_PARENT_SETTID | K_CLONE_PIDFD;
+	const uint64_t child_flags = K_CLONE_CHILD_SETTID | K_CLONE_CHILD_CLEARTID;
+	uint64_t flags = d->call->args[0];
+
+	if (!d->exiting) {
+		emit_named_argument(d, "child_stack", TYPE(d, clone_address), 1);
+		begin_named(d, "flags");
+		emit_clone_flags(d, flags);
+		emit_end(d->out);
+		return !(flags & (parent_flags | child_flags | K_CLONE_SETTLS));
+	}
+	if (flags & parent_flags)
+		emit_named_argument(d, "parent_tid",
+				    flags & K_CLONE_PARENT_SETTID ? TYPE(d, written_pid)
+								  : TYPE(d, written_fd),
+				    2);
+	if (flags & K_CLONE_SETTLS)
+		emit_named_argument(d, "tls", TYPE(d, thread_area), CONSTANT(d, CLONE_TLS_REGISTER));
+	if (flags & child_flags)
+		emit_named_argument(d, "child_tidptr", TYPE(d, clone_address),
+				    CONSTANT(d, CLONE_CHILD_TID_REGISTER));
+	return true;
 }
 
 /* The fields of a wait status. */
