@@ -2,6 +2,7 @@
 
 #include "decode/buffers.h"
 #include "decode/memory.h"
+#include "generated/protocols.h"
 #include "generated/sockaddr.h"
 
 #include <arpa/inet.h>
@@ -81,6 +82,51 @@ void decode_interface_index(struct decoder *d, uint64_t index)
 		emit_end_symbolic(d->out);
 	}
 	emit_end(d->out);
+}
+
+void decode_net_ethernet_protocol(struct decoder *d, uint64_t stored)
+{
+	emit_begin_labeled(d->out, GROUP_CONVERSION, "htons");
+	emit_constant(d->out, TABLE(d, ethernet_protocol), __builtin_bswap16((uint16_t)stored));
+	emit_end(d->out);
+}
+
+static size_t hardware_address_size(uint64_t type)
+{
+	static const struct {
+		uint8_t size;
+		uint8_t count;
+		uint16_t types[8];
+	} sizes[] = {
+		{1, 6, {K_ARPHRD_ARCNET, K_ARPHRD_MCTP, K_ARPHRD_LOCALTLK, K_ARPHRD_PHONET, K_ARPHRD_PHONET_PIPE, K_ARPHRD_CAIF}},
+		{2, 1, {K_ARPHRD_DLCI}},
+		{4, 6, {K_ARPHRD_TUNNEL, K_ARPHRD_SIT, K_ARPHRD_IPDDP, K_ARPHRD_IPGRE, K_ARPHRD_PIMREG, K_ARPHRD_IRDA}},
+		{5, 2, {K_ARPHRD_ROSE, K_ARPHRD_X25}},
+		{6, 8, {K_ARPHRD_ETHER, K_ARPHRD_IEEE802, K_ARPHRD_LOOPBACK, K_ARPHRD_FDDI, K_ARPHRD_HIPPI, K_ARPHRD_IEEE80211, K_ARPHRD_IEEE80211_PRISM, K_ARPHRD_IEEE80211_RADIOTAP}},
+		{7, 2, {K_ARPHRD_NETROM, K_ARPHRD_AX25}},
+		{8, 5, {K_ARPHRD_EUI64, K_ARPHRD_IEEE802154, K_ARPHRD_IEEE802154_MONITOR, K_ARPHRD_6LOWPAN, K_ARPHRD_VSOCKMON}},
+	};
+
+	for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+		for (size_t j = 0; j < sizes[i].count; j++)
+			if (sizes[i].types[j] == type)
+				return sizes[i].size;
+	return SIZE_MAX;
+}
+
+void decode_hardware_address(struct decoder *d, struct bytes address, uint64_t type)
+{
+	if (!emit_begin_symbolic_bytes(d->out, address))
+		return;
+	address = slice(address, 0, hardware_address_size(type));
+	emit_begin(d->out, GROUP_WORD);
+	for (size_t i = 0; i < address.length; i++) {
+		if (i)
+			emit_decoration(d->out, ":");
+		emit_padded(d->out, address.data[i], NUMBER_HEX_DIGITS, 2);
+	}
+	emit_end(d->out);
+	emit_end_symbolic(d->out);
 }
 
 void decode_sin6_addr(struct decoder *d, struct bytes address)

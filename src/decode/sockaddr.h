@@ -13,5 +13,9 @@ void decode_ipv4_address(struct decoder *d, struct bytes address);
 void decode_ipv6_field(struct decoder *d, const char *name, struct bytes address);
 /* if_nametoindex("lo") */
 void decode_interface_index(struct decoder *d, uint64_t index);
+/* htons(ETH_P_IP), given the value as it is stored. */
+void decode_net_ethernet_protocol(struct decoder *d, uint64_t stored);
+/* 00:11:22:33:44:55, as many bytes as an ARPHRD_ TYPE has; with ARPHRD_VOID, all of them. */
+void decode_hardware_address(struct decoder *d, struct bytes address, uint64_t type);
 
 #endif
