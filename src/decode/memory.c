@@ -15,7 +15,7 @@ size_t fetch_some(struct decoder *d, remote_ptr address, void *into, size_t leng
 
 bool fetch(struct decoder *d, remote_ptr address, void *into, size_t length)
 {
-	return address && fetch_some(d, address, into, length) == length;
+	return address && !d->options->opaque && fetch_some(d, address, into, length) == length;
 }
 
 bool fetch_integer(struct decoder *d, remote_ptr address, unsigned storage, uint64_t *value)

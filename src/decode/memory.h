@@ -13,7 +13,7 @@ struct fetched {
 /* Every read goes through this. Returns how much of the range's start it could copy. */
 size_t fetch_some(struct decoder *d, remote_ptr address, void *into, size_t length);
 
-/* These fail for NULL, and unless they get everything. */
+/* These fail for NULL, for a call outside -e verbose=, and unless they get everything. */
 bool fetch(struct decoder *d, remote_ptr address, void *into, size_t length);
 bool fetch_integer(struct decoder *d, remote_ptr address, unsigned storage, uint64_t *value);
 /* Also fails for a LENGTH that does not fit. */

@@ -77,6 +77,7 @@ static void decode(const struct fake_call *fake, struct emitter *out, bool is_te
 	struct decode_options options = {
 		.string_limit = fake->string_limit ? fake->string_limit : 32,
 		.abbreviate = !fake->verbose,
+		.opaque = fake->opaque,
 		.fd_details = fake->fd_path ? FD_DETAIL_PATH : 0,
 	};
 	struct call call = {

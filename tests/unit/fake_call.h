@@ -26,6 +26,7 @@ struct fake_call {
 	const char *resumes;
 
 	bool verbose;
+	bool opaque;
 	uint32_t string_limit; /* 0 for the default. */
 	const char *fd_path;   /* Turns on -y, and is the answer to every fact. */
 	struct emit_style style;

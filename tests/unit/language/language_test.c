@@ -63,6 +63,17 @@ TEST(arrays_end_at_the_limit_or_with_memory)
 	ASSERT_TEXT("[], 0, 0x8, \"\" = 0", "arrays", {8, 0, 8, 8});
 }
 
+TEST(an_opaque_call_shows_only_strings)
+{
+	remote_ptr list = FAKE(int, 1, 2, 3, 4);
+
+	ASSERT_TEXT("0x10000, 2, 0x10000, \"ab\" = 0", "arrays", {list, 2, list, FAKE_STRING("ab")},
+		    .opaque = true);
+	ASSERT_TEXT("[], 0, NULL, NULL = 0", "arrays", {list}, .opaque = true);
+	ASSERT_TEXT("0x10000, NULL = 0", "layouts", {list}, .opaque = true);
+	ASSERT_TEXT("0x10000, 9 = 0", "changing", {list, 9}, .opaque = true);
+}
+
 TEST(inout_arguments_show_both_values)
 {
 	remote_ptr changing = fake_changing_memory((int[]){1, 2}, (int[]){3, 4}, 8);
