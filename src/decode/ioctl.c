@@ -1,0 +1,157 @@
+/* The name of an ioctl request, and the argument of one that nothing describes. */
+#include "generated/ioctl.h"
+
+#include "decode/buffers.h"
+#include "decode/described.h"
+#include "generated/ioctl_names.h"
+#include "generated/ioctl_names_by_abi.h"
+#include "generated/ioctl_terminal.h"
+
+#include <stdlib.h>
+
+/* More than any number has. */
+#define ALTERNATIVE_LIMIT 32
+
+struct alternatives {
+	const char *names[ALTERNATIVE_LIMIT];
+	size_t count;
+};
+
+static unsigned direction_of(uint64_t request)
+{
+	return (uint32_t)request >> 30;
+}
+
+static unsigned size_of(uint64_t request)
+{
+	return (request & K_IOCTL_SIZE_MASK) >> 16;
+}
+
+static void add_alternatives(struct alternatives *found, const struct constant_table *table,
+			     uint64_t request)
+{
+	const struct constant *end = described_constants + table->first + table->count;
+
+	for (const struct constant *row = constant_find(table, request);
+	     row && row < end && row->value == request && found->count < ALTERNATIVE_LIMIT; row++) {
+		const char *name = described_name(row->name);
+		size_t place = found->count++;
+
+		for (; place && strcmp(found->names[place - 1], name) > 0; place--)
+			found->names[place] = found->names[place - 1];
+		found->names[place] = name;
+	}
+}
+
+static bool is_terminal(struct decoder *d, uint64_t fd)
+{
+	struct bytes device;
+	char text[32] = "";
+
+	if ((int32_t)fd < 0 || !d->source->fact(d->source, FACT_FD_DEVICE, (uint32_t)fd, &device) ||
+	    !device.length)
+		return false;
+	memcpy(text, device.data, min_u64(device.length, sizeof text - 1));
+	return strncmp(text, "char ", strlen("char ")) == 0 &&
+	       constant_name(TABLE(d, terminal_major), strtoul(text + strlen("char "), NULL, 10));
+}
+
+/* Macros are spelled out, not grouped, because JSON has the whole request as one string. */
+static void begin_macro(struct decoder *d, const char *name)
+{
+	emit_symbol(d->out, name);
+	emit_decoration(d->out, "(");
+}
+
+/* A request like EVIOCGNAME(16). Returns false, having emitted nothing, for any other. */
+static bool emit_request_macro(struct decoder *d, uint64_t request)
+{
+	uint64_t base = request & ~(uint64_t)K_IOCTL_SIZE_MASK;
+	uint64_t without_number = base & ~(uint64_t)UINT8_MAX;
+	const char *sized = constant_name(TABLE(d, ioctl_sized_request), base);
+	bool reads = direction_of(request) == K__IOC_READ;
+	const uint64_t event_mask = 0x1f;
+	const uint64_t axis_mask = 0x3f;
+
+	if (sized) {
+		begin_macro(d, sized);
+		emit_unsigned(d->out, size_of(request));
+	} else if ((base & ~event_mask) == K_EVIOCGBIT) {
+		begin_macro(d, "EVIOCGBIT");
+		emit_constant(d->out, TABLE(d, input_event_type), base & event_mask);
+		emit_decoration(d->out, ", ");
+		emit_unsigned(d->out, size_of(request));
+	} else if ((base & ~axis_mask) == K_EVIOCGABS || (base & ~axis_mask) == K_EVIOCSABS) {
+		begin_macro(d, reads ? "EVIOCGABS" : "EVIOCSABS");
+		emit_constant(d->out, TABLE(d, input_axis), base & axis_mask);
+	} else if (without_number == K_MIXER_READ || without_number == K_MIXER_WRITE) {
+		begin_macro(d, reads ? "MIXER_READ" : "MIXER_WRITE");
+		emit_unsigned(d->out, (uint8_t)request);
+	} else {
+		return false;
+	}
+	emit_decoration(d->out, ")");
+	return true;
+}
+
+static void emit_request_parts(struct decoder *d, uint64_t request)
+{
+	const unsigned parts[] = {(uint8_t)(request >> 8), (uint8_t)request, size_of(request)};
+
+	begin_macro(d, "_IOC");
+	emit_constant(d->out, TABLE(d, ioctl_direction), direction_of(request));
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
+		emit_decoration(d->out, ", ");
+		emit_hex(d->out, parts[i]);
+	}
+	emit_decoration(d->out, ")");
+}
+
+void decode_ioctl_request(struct decoder *d, uint64_t request, uint64_t fd)
+{
+	struct alternatives found = {.count = 0};
+	const char *for_terminal = constant_name(TABLE(d, ambiguous_terminal_request), request);
+
+	if (for_terminal && is_terminal(d, fd)) {
+		emit_named(d->out, request, NUMBER_HEX, for_terminal);
+		return;
+	}
+	if (!emit_begin_symbolic(d->out, request, NUMBER_HEX))
+		return;
+	add_alternatives(&found, TABLE(d, ioctl_request), request);
+	add_alternatives(&found, TABLE(d, ioctl_abi_request), request);
+
+	emit_begin(d->out, GROUP_WORD);
+	bool is_macro = emit_request_macro(d, request);
+	for (size_t i = 0; i < found.count; i++) {
+		if (i || is_macro)
+			emit_decoration(d->out, " or ");
+		emit_symbol(d->out, found.names[i]);
+	}
+	if (!is_macro && !found.count)
+		emit_request_parts(d, request);
+	emit_end(d->out);
+	emit_end_symbolic(d->out);
+}
+
+/* With -v, the bytes that the request's size and direction promise. */
+bool decode_ioctl_unknown_argument(struct decoder *d)
+{
+	uint64_t request = d->call->args[1];
+	uint64_t argument = d->call->args[2];
+	unsigned direction = direction_of(request);
+
+	if (d->options->abbreviate || !argument || !size_of(request)) {
+		emit_key(d->out, "argp");
+		emit_hex(d->out, argument);
+		return true;
+	}
+	if (!d->exiting && direction == K__IOC_READ)
+		return false;
+	if (d->exiting && direction != K__IOC_READ)
+		emit_mark(d->out, MARK_CHANGED);
+	else
+		emit_key(d->out, "argp");
+	decode_buffer(d, argument, size_of(request), STRING_HEX);
+	return d->exiting || direction == K__IOC_WRITE;
+}
