@@ -1,0 +1,100 @@
+/* The parts of reading, writing and fcntl that descriptions cannot express. */
+#include "abi/names.h"
+#include "decode/buffers.h"
+#include "decode/arrays.h"
+#include "decode/iovec.h"
+#include "decode/values.h"
+#include "generated/aio.h"
+#include "generated/common.h"
+#include "generated/fcntl.h"
+#include "generated/files.h"
+#include "generated/io.h"
+
+/* After a failure, the buffers hold nothing, but where they are can still explain it. */
+void decode_read_iovec(struct decoder *d, remote_ptr address, uint64_t count)
+{
+	struct array array;
+
+	if (call_succeeded(d)) {
+		decode_iovec(d, address, count, (uint64_t)d->call->result);
+		return;
+	}
+	for (array_at(d, &array, address, count, SIZE(d, iovec)); array_next(d, &array);)
+		decode_in_place(d, TYPE(d, iovec), array.element.bytes);
+}
+
+/* [10 => 15], where the second number waits for the exit and needs some bytes to have moved. */
+static bool decode_moving_offset(struct decoder *d, unsigned storage)
+{
+	remote_ptr address = d->call->args[2];
+	uint64_t offset;
+
+	if (d->exiting) {
+		if (call_succeeded(d) && d->call->result &&
+		    fetch_integer(d, address, storage, &offset)) {
+			emit_mark(d->out, MARK_CHANGED);
+			emit_unsigned(d->out, offset);
+		}
+		emit_end(d->out);
+		return true;
+	}
+	emit_key(d->out, "offset");
+	if (!fetch_integer(d, address, storage, &offset)) {
+		emit_unread(d->out, address);
+		return true;
+	}
+	emit_begin(d->out, GROUP_REFERENCE);
+	emit_unsigned(d->out, offset);
+	return false;
+}
+
+bool decode_sendfile_offset(struct decoder *d)
+{
+	return decode_moving_offset(d, word_size(d));
+}
+
+bool decode_sendfile64_offset(struct decoder *d)
+{
+	return decode_moving_offset(d, sizeof(uint64_t));
+}
+
+void decode_pipe_ends(struct decoder *d, struct bytes bytes)
+{
+	emit_begin(d->out, GROUP_ARRAY);
+	decode_fd(d, storage_load(sizeof(uint32_t), bytes, 0));
+	decode_fd(d, storage_load(sizeof(uint32_t), bytes, sizeof(uint32_t)));
+	emit_end(d->out);
+}
+
+void decode_iocb_header_fields(struct decoder *d, struct bytes iocb)
+{
+	decode_fields(d, TYPE(d, iocb_header), iocb);
+}
+
+/* These notes follow the result's number, so they are names whatever -X says. */
+
+void decode_status_flags(struct decoder *d, uint64_t flags)
+{
+	d->out->symbolic_depth++;
+	emit_constant(d->out, TABLE(d, open_flags), flags);
+	d->out->symbolic_depth--;
+}
+
+static void emit_result_name(struct decoder *d, const char *key, const char *name)
+{
+	if (!name)
+		return;
+	emit_unlabeled_key(d->out, key);
+	emit_symbol(d->out, name);
+}
+
+void decode_io_signal(struct decoder *d)
+{
+	if (d->call->result)
+		emit_result_name(d, "signal", signal_name((uint64_t)d->call->result));
+}
+
+void decode_lease_type(struct decoder *d)
+{
+	emit_result_name(d, "type", constant_name(TABLE(d, lock_type), (uint64_t)d->call->result));
+}
