@@ -14,6 +14,12 @@ from harness import cleanup, processes, users  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--keep", action="store_true", help="keep the folders of tests")
+    group = parser.getgroup("test_described.py")
+    group.addoption("--calls", default="*", help="calls or .calls files: globs, with commas")
+    group.addoption("--seed", type=int, default=0)
+    group.addoption("--rounds", type=int, default=2, help="how many samples to make of each case")
+    group.addoption("--examples", type=int, default=1, help="how many to show of each mismatch")
+    group.addoption("--known", action="store_true", help="show the known differences too")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -21,7 +21,7 @@ enum group {
 	GROUP_ARRAY,      /* [1, 2]                    array */
 	GROUP_SET,        /* [A B]                     array of strings */
 	GROUP_COMPLEMENT, /* ~[A B]                    the same, and KEY_inverted */
-	GROUP_FLAGS,      /* A|B                       array of strings */
+	GROUP_FLAGS,      /* A|B                       array of strings, never nested */
 	GROUP_WORD,       /* its parts, joined         one string */
 	GROUP_REFERENCE,  /* [1]                       the value inside */
 	GROUP_CONVERSION, /* LABEL(1)                  the value inside */

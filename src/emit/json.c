@@ -220,7 +220,7 @@ static void json_begin(struct emitter *out, enum group group, const char *label)
 		json->string_depth++;
 		return;
 	}
-	if (form == FORM_TRANSPARENT) {
+	if (form == FORM_TRANSPARENT || (group == GROUP_FLAGS && innermost(json)->group == group)) {
 		innermost(json)->transparent_depth++;
 		return;
 	}

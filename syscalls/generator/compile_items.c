@@ -84,7 +84,7 @@ static void add_item(struct compiler *outer, const struct layout *scope, struct 
 	const struct item_syntax *item = member->syntax;
 	bool is_value = item->form == FORM_VALUE;
 
-	if (is_value && item->name[0] == '_')
+	if (is_value && item->name[0] == '_' && item->name[1] != '_')
 		return;
 
 	unsigned name = is_value ? pool_add_name(&compiler.tables->names, item->name) : 0;

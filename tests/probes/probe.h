@@ -114,6 +114,9 @@ static inline void *fill_pattern(void *data, size_t size)
  * kernel implements.
  */
 
+#define PROBE_BEGIN 0x7e570001
+#define PROBE_END 0x7e570002
+
 static inline void probe_marker(long kind, long pid)
 {
 	raw(SYS_afs_syscall, kind, pid);
@@ -122,12 +125,12 @@ static inline void probe_marker(long kind, long pid)
 /* Only what lies between these two is compared. Without an end, that includes the exit. */
 static inline void probe_begin(void)
 {
-	probe_marker(0x7e570001, raw(SYS_getpid));
+	probe_marker(PROBE_BEGIN, raw(SYS_getpid));
 }
 
 static inline void probe_end(void)
 {
-	probe_marker(0x7e570002, 0);
+	probe_marker(PROBE_END, 0);
 }
 
 /* Lets the harness recognise another pid or tid, when the trace does not show its birth. */

@@ -53,6 +53,22 @@ TEST(json_strings_lose_no_byte)
 	ck_assert_str_eq(taken(), "\\uf7c0\\uf780\\uf7ed\\uf7a0\\uf780\\uf7ef\\uf79e\\uf780");
 }
 
+static void emit_flags_in_flags(struct emitter *out)
+{
+	emit_begin(out, GROUP_FLAGS);
+	emit_symbol(out, "A");
+	emit_begin(out, GROUP_FLAGS);
+	emit_symbol(out, "B");
+	emit_end(out);
+	emit_hex(out, 4);
+	emit_end(out);
+}
+
+TEST(flags_in_flags_are_one_list)
+{
+	check_both(emit_flags_in_flags, "A|B|0x4", ",\"x\":[\"A\",\"B\",\"0x4\"]");
+}
+
 static void emit_numbers(struct emitter *out)
 {
 	emit_begin(out, GROUP_ARRAY);

@@ -26,8 +26,8 @@ TEST(each_abi_has_its_own_layout)
 	remote_ptr pair = FAKE(int32_t, 1, 2, 3, 0);
 	remote_ptr tight = FAKE(uint8_t, 1, 0, 0, 1, 0, 6, 7);
 
-	ASSERT_TEXT("{a=1, b=3}, {a=1, b=256, d=6} = 0", "layouts", {pair, tight});
-	ASSERT_TEXT("{a=1, b=2}, {a=1, b=256, c=6, d=7} = 0", "layouts", {pair, tight}, 0,
+	ASSERT_TEXT("{a=1, b=3}, {a=1, b=256, __d=6} = 0", "layouts", {pair, tight});
+	ASSERT_TEXT("{a=1, b=2}, {a=1, b=256, c=6, __d=7} = 0", "layouts", {pair, tight}, 0,
 		    ABI_I386);
 }
 

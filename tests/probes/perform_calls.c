@@ -1,0 +1,104 @@
+/*
+ * Makes the calls of the script on its standard input, which all have one ABI. The tracer answers
+ * every call of that ABI by injection, so this program has no libc and makes its own calls through
+ * the other ABI. A seccomp filter keeps the script from running even if injection is broken.
+ */
+#include "call_script.h"
+#include "probe.h"
+
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+
+static uint8_t script[128 << 20];
+
+static long raw_x86_64_call6(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+			 : "memory", "rcx", "r11");
+	return number;
+}
+
+#ifdef SCRIPT_IS_I386
+#define SCRIPT_ARCH AUDIT_ARCH_I386
+#define scripted_call6 raw_i386_call6
+#define own(name, ...) SPREAD_ARGUMENTS(raw_x86_64_call6, SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#else
+#define SCRIPT_ARCH AUDIT_ARCH_X86_64
+#define scripted_call6 raw_x86_64_call6
+#define own(name, ...) raw_i386(I386_##name, __VA_ARGS__)
+enum { I386_exit = 1, I386_read = 3, I386_afs_syscall = 137, I386_prctl = 172, I386_mmap = 192 };
+#endif
+
+static void require(bool condition)
+{
+	if (!condition)
+		own(exit, EXIT_FAILURE);
+}
+
+static void forbid_scripted_calls(void)
+{
+	static const struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SCRIPT_ARCH, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	/* A struct sock_fprog in both layouts at once. */
+	uint32_t program[4] = {COUNT_OF(filter), (uintptr_t)filter, (uintptr_t)filter};
+
+	require(own(prctl, PR_SET_NO_NEW_PRIVS, 1) == 0);
+	require(own(prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program) == 0);
+}
+
+/* Copies the pieces of CALL into their slots, or wipes them. Returns what follows them. */
+static const uint8_t *lay_out(const struct scripted_call *call, bool wipe)
+{
+	const uint8_t *next = (const uint8_t *)(call + 1);
+
+	for (size_t slot = 0; slot < call->piece_count; slot++) {
+		size_t length = next[0] | next[1] << 8;
+		volatile uint8_t *end = (uint8_t *)(SCRIPT_ARENA + slot * SLOT_STRIDE + SLOT_SIZE);
+
+		for (next += 2; length; length--, next++)
+			*(end - length) = wipe ? 0 : *next;
+	}
+	return next;
+}
+
+static __attribute__((used)) void perform(void)
+{
+	long length = own(read, STDIN_FILENO, script, sizeof script);
+
+	require(length >= 0 && (size_t)length < sizeof script);
+	for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
+		long start = SCRIPT_ARENA + slot * SLOT_STRIDE;
+
+		require(own(mmap, start, SLOT_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == start);
+	}
+	forbid_scripted_calls();
+
+	own(afs_syscall, PROBE_BEGIN);
+	for (const uint8_t *next = script; next < script + length;) {
+		const struct scripted_call *call = (const struct scripted_call *)next;
+
+		lay_out(call, false);
+		scripted_call6(call->number, call->args[0], call->args[1], call->args[2],
+			       call->args[3], call->args[4], call->args[5]);
+		next = lay_out(call, true);
+	}
+	own(afs_syscall, PROBE_END);
+	own(exit, EXIT_SUCCESS);
+}
+
+/* The stack is low for i386 calls to reach, and the same in every run for sigreturn to read. */
+__asm__(".lcomm stack, 0x10000\n"
+	".globl _start\n"
+	"_start: mov $stack + 0x8000, %esp; call perform");
