@@ -1,4 +1,5 @@
 #include "generated/futex.h"
+#include "decode/arrays.h"
 
 static void emit_shift(struct decoder *d, unsigned distance)
 {
@@ -41,4 +42,14 @@ void decode_futex_wake_op(struct decoder *d, uint64_t packed)
 	emit_code(d, TABLE(d, futex_wake_comparison), packed >> 24 & 0xf, 24);
 	emit_hex(d->out, packed & 0xfff);
 	emit_end(d->out);
+}
+
+void decode_futex_waiters(struct decoder *d, remote_ptr address, uint64_t count)
+{
+	struct array array;
+
+	array_at(d, &array, address, count, SIZE(d, futex_waitv));
+	array.limit = min_u64(array.limit, K_FUTEX_WAITV_MAX);
+	while (array_next(d, &array))
+		decode_in_place(d, TYPE(d, futex_waitv), array.element.bytes);
 }

@@ -138,6 +138,15 @@ bool decode_clone_arguments(struct decoder *d)
 /* What PTRACE_O_TRACESYSGOOD adds to a stop's signal. */
 #define SYSCALL_STOP 0x80U
 
+/* -X does not reach into the condition. */
+static void emit_status_signal(struct decoder *d, uint64_t signal)
+{
+	if (signal_name(signal))
+		emit_symbol(d->out, signal_name(signal));
+	else
+		emit_unsigned(d->out, signal);
+}
+
 /* Returns the bits that the condition accounts for. */
 static uint64_t emit_wait_condition(struct decoder *d, uint64_t status)
 {
@@ -145,7 +154,7 @@ static uint64_t emit_wait_condition(struct decoder *d, uint64_t status)
 
 	if ((status & (STATUS_CORE | STATUS_SIGNAL)) == STATUS_SIGNAL) {
 		emit_decoration(d->out, "WIFSTOPPED(s) && WSTOPSIG(s) == ");
-		decode_signal_number(d, code & ~SYSCALL_STOP);
+		emit_status_signal(d, code & ~SYSCALL_STOP);
 		if (code & SYSCALL_STOP)
 			emit_decoration(d->out, " | 0x80");
 		return STATUS_CODE | STATUS_SIGNAL;
@@ -156,7 +165,7 @@ static uint64_t emit_wait_condition(struct decoder *d, uint64_t status)
 	}
 	if (status & STATUS_SIGNAL) {
 		emit_decoration(d->out, "WIFSIGNALED(s) && WTERMSIG(s) == ");
-		decode_signal_number(d, status & STATUS_SIGNAL);
+		emit_status_signal(d, status & STATUS_SIGNAL);
 		if (status & STATUS_CORE)
 			emit_decoration(d->out, " && WCOREDUMP(s)");
 		return STATUS_CORE | STATUS_SIGNAL;

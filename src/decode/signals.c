@@ -1,6 +1,7 @@
 /* Signal sets, handlers and frames. */
 #include "abi/names.h"
 #include "decode/memory.h"
+#include "generated/siginfo.h"
 #include "generated/signal.h"
 
 #define SIGSET_SIZE (SIGNAL_MAX / 8)
@@ -95,4 +96,29 @@ bool decode_signal_frame(struct decoder *d)
 		emit_restored_mask(d, FIELD(d, frame.bytes, signal_frame, high_mask) << 32 |
 					      FIELD(d, frame.bytes, signal_frame, low_mask));
 	return true;
+}
+
+/* A call of the thread's own ABI shows as its macro; another's keeps its number. */
+void decode_syscall_number(struct decoder *d, uint64_t number, uint64_t architecture)
+{
+	enum abi abi = architecture == K_AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64;
+	bool is_x32 = architecture == K_AUDIT_ARCH_X86_64 && (number & K_X32_SYSCALL_BIT);
+	const struct syscall *call = NULL;
+
+	if (architecture == K_AUDIT_ARCH_I386 || architecture == K_AUDIT_ARCH_X86_64)
+		call = syscall_by_number(abi, is_x32 ? number - K_X32_SYSCALL_BIT : number);
+	if (!call || emit_constant_style(d->out) == CONSTANTS_RAW) {
+		emit_named(d->out, number, NUMBER_UNSIGNED, NULL);
+	} else if (abi != d->abi || is_x32) {
+		emit_named(d->out, number, NUMBER_UNSIGNED, NULL);
+		emit_begin(d->out, GROUP_NOTE);
+		emit_symbol(d->out, call->name);
+		emit_end(d->out);
+	} else if (emit_begin_symbolic(d->out, number, NUMBER_UNSIGNED)) {
+		emit_begin(d->out, GROUP_WORD);
+		emit_decoration(d->out, "__NR_");
+		emit_symbol(d->out, call->name);
+		emit_end(d->out);
+		emit_end_symbolic(d->out);
+	}
 }
