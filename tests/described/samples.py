@@ -1,0 +1,332 @@
+"""Makes up calls, and the memory that they point to, from their descriptions."""
+
+import random
+import struct
+from dataclasses import dataclass, field
+
+from .tables import ALL_BITS, WORD_SIZES, tables
+
+# tests/probes/call_script.h describes the format and the memory.
+_ARENA, _SLOT_SIZE, _SLOT_STRIDE, _SLOT_COUNT = 0x20000000, 0x3000, 0x4000, 32
+_HEADER = struct.Struct("<BBHI q 6Q")
+_UNMAPPED = _ARENA - 0x1000
+
+_EINVAL = 22
+# Enough for a few elements of an array that the result counts.
+_USUAL_RESULT = 3
+RESULTS = [-_EINVAL, 0, _USUAL_RESULT, 72]
+
+_SIZE_MASK, _SIGNED, _BIG_ENDIAN = 0x0F, 0x10, 0x20
+_PLAIN_CONSTANT = 0
+_ANY_LABEL = object()
+_TEXTS = [b"", b"a", b"/dev/null", b'a "b"\\\n\x01\xff1', b"x" * 31, b"y" * 32, b"z" * 33]
+
+
+@dataclass
+class Sample:
+    call: str
+    abi: str
+    number: int
+    result: int
+    args: list = field(default_factory=list)
+    pieces: list = field(default_factory=list)
+
+    def pack(self):
+        abi = list(WORD_SIZES).index(self.abi)
+        header = _HEADER.pack(abi, len(self.pieces), self.number, 0, self.result, *self.args)
+        return header + b"".join(struct.pack("<H", len(piece)) + piece for piece in self.pieces)
+
+
+def _byte_order(storage):
+    return "big" if storage & _BIG_ENDIAN else "little"
+
+
+def _load(data, offset, storage):
+    raw = data[offset : offset + (storage & _SIZE_MASK)]
+    return int.from_bytes(raw, _byte_order(storage), signed=bool(storage & _SIGNED)) & ALL_BITS
+
+
+def _store(data, offset, storage, value):
+    size = storage & _SIZE_MASK
+    if offset + size <= len(data):
+        data[offset : offset + size] = (value % 256**size).to_bytes(size, _byte_order(storage))
+
+
+class _Sampler:
+    """Samples of one call.
+
+    A sample is valid or hostile. Valid ones succeed and have readable memory, so that everything
+    in them gets printed. They draw cases and constants from decks, until every deck is empty.
+    """
+
+    def __init__(self, call, abi, seed, rounds):
+        self.tables = tables()
+        self.call, self.abi, self.word, self.rounds = call, abi, WORD_SIZES[abi], rounds
+        self.number, self.signature = self.tables.calls[abi][call]
+        self.random = random.Random(f"{seed} {call} {abi}")
+        self.decks = {}
+        self.cards_drawn = 0
+        self.is_hostile = False
+        self.pieces = []
+        self.pointees = {}
+        self.result = 0
+
+    def samples(self):
+        for self.is_hostile, least in (False, self.rounds), (True, 4 * self.rounds):
+            self.decks, made = {}, 0
+            while made < least or self.cards_drawn:
+                self.cards_drawn = 0
+                yield self._sample()
+                made += 1
+
+    def _sample(self):
+        self.pieces, self.pointees = [], {}
+        self.result = self.random.choice(RESULTS) if self.is_hostile else _USUAL_RESULT
+        registers = self._plausible_words(6)
+        self._fill_items(registers, self.tables.items_of(self.signature), is_call=True)
+        args = [_load(registers, i * self.word, self.word) for i in range(6)]
+        return Sample(self.call, self.abi, self.number, self.result, args, self.pieces)
+
+    def _chance(self, probability):
+        return self.random.random() < probability
+
+    def _mishap(self, probability):
+        return self.is_hostile and self._chance(probability)
+
+    def _draw(self, row, make_deck):
+        """None once ROW's deck is empty."""
+        if id(row) not in self.decks:
+            self.decks[id(row)] = make_deck()
+        if not self.decks[id(row)]:
+            return None
+        self.cards_drawn += 1
+        return self.decks[id(row)].pop()
+
+    # Memory
+
+    def _place(self, data):
+        """The address of DATA, whose end is the end of readable memory."""
+        if self._mishap(0.15):
+            return self.random.choice([0, 0, _UNMAPPED, ALL_BITS])
+        if self._mishap(0.15):
+            data = data[: self.random.choice([max(len(data), 1) - 1, len(data) // 2])]
+        if len(self.pieces) == _SLOT_COUNT:
+            return 0
+        data = data[:_SLOT_SIZE] if len(data) > _SLOT_SIZE else data
+        address = _ARENA + len(self.pieces) * _SLOT_STRIDE + _SLOT_SIZE - len(data)
+        self.pieces.append(data)
+        self.pointees[address] = data
+        return address
+
+    def _plausible_words(self, count, depth=2):
+        """For what only a hook knows the shape of: small numbers, and pointers to more of them."""
+        data = bytearray(count * self.word)
+        for offset in range(0, len(data), self.word):
+            kind = self.random.random()
+            if kind < 0.15 and depth and len(self.pieces) < _SLOT_COUNT // 4:
+                value = self._place(self._plausible_words(16, depth - 1))
+            elif kind < 0.6:
+                value = self.random.choice([1, 2, 3, 8, 10, 16, 24, 32])
+            else:
+                value = self._number(self.word) if self._mishap(0.3) else 0
+            _store(data, offset, self.word, value)
+        return data
+
+    # Values
+
+    def _number(self, size):
+        bits = 8 * size
+        if not self.is_hostile:
+            return self.random.choice([0, 1, 2, 2, self.random.randrange(3, 128)])
+        edges = [0, 1, -1, -2, 2 ** (bits - 1), 2 ** (bits - 1) - 1, 2**32 - 1, 2**32 + 1]
+        return self.random.choice([*edges, *(self.random.getrandbits(bits) for _ in range(4))])
+
+    def _values_of(self, table):
+        values = []
+        for constant in self.tables.constants_of(table):
+            if constant.table:
+                values += self._values_of(self.tables.tables[constant.table])
+            else:
+                values.append(constant.value)
+        return values
+
+    def _deck_of(self, table):
+        """Every constant, and the values where a missing one would most likely be."""
+        values = self._values_of(table)
+        if table.is_flags:
+            return list({*values, 0, ALL_BITS})
+        gaps = sorted({value + 1 for value in values} - {*values})
+        return list({*values, 0, *self.random.sample(gaps, min(len(gaps), 8))})
+
+    def _constant(self, table, size):
+        if not self.is_hostile:
+            card = self._draw(table, lambda: self._deck_of(table))
+            if card is not None:
+                return card
+        if not table.count or self._mishap(0.4):
+            return self._number(size)
+        constants = self.tables.constants_of(table)
+        value = 0
+        for constant in self.random.choices(constants, k=3 if table.is_flags else 1):
+            value |= constant.value if constant.kind == _PLAIN_CONSTANT else 0
+        return value
+
+    def _scalar(self, scope, row):
+        if row.kind == "POINTER":
+            return self._pointer(scope, row)
+        if row.kind == "CONSTANT":
+            return self._constant(self.tables.tables[row.target], row.storage & _SIZE_MASK)
+        if row.kind == "DIRFD" and self._chance(0.3):
+            return -100
+        return self._number(row.storage & _SIZE_MASK)
+
+    # Expressions
+
+    def _evaluate(self, scope, index):
+        """Good enough to size memory: what it does not know counts as 1."""
+        node = self.tables.expressions[index]
+        if node.operation == "NUMBER":
+            return node.value
+        if node.operation == "SIBLING":
+            return _load(scope, node.value, node.storage)
+        if node.operation == "RESULT":
+            return self.result & ALL_BITS
+        a, b, c = (self._evaluate(scope, operand) if operand else 0 for operand in node.operands)
+        if node.operation in ("POINTEE", "INOUT_LENGTH"):
+            return _load(self.pointees.get(a, b""), 0, node.storage)
+        results = {
+            "CHOOSE": b if a else c,
+            "ADD": a + b,
+            "SUBTRACT": a - b,
+            "MULTIPLY": a * b,
+            "DIVIDE": b and a // b,
+            "SHIFT_LEFT": a << min(b, 64),
+            "SHIFT_RIGHT": a >> min(b, 64),
+            "BIT_AND": a & b,
+            "BIT_OR": a | b,
+            "EQUAL": a == b,
+            "NOT_EQUAL": a != b,
+            "MIN": min(a, b),
+        }
+        return results.get(node.operation, 1) & ALL_BITS
+
+    def _solve(self, scope, index, wanted):
+        """Changes the sibling that an expression begins with, so that it gives WANTED."""
+        node = self.tables.expressions[index]
+        left, right, _ = node.operands
+        if node.operation == "SIBLING":
+            _store(scope, node.value, node.storage, wanted)
+        elif node.operation in ("POINTEE", "INOUT_LENGTH"):
+            pointee = self.pointees.get(self._evaluate(scope, left), bytearray())
+            _store(pointee, 0, node.storage, wanted)
+        elif node.operation == "MIN":
+            self._solve(scope, left, wanted)
+            self._solve(scope, right, wanted)
+        elif right:
+            a, b = self._evaluate(scope, left), self._evaluate(scope, right)
+            inverses = {
+                "BIT_AND": a & ~b | wanted,
+                "SHIFT_RIGHT": wanted << min(b, 64),
+                "DIVIDE": wanted * b,
+                "ADD": wanted - b,
+                "SUBTRACT": wanted + b,
+                "EQUAL": b if wanted else a,
+            }
+            if node.operation in inverses:
+                self._solve(scope, left, inverses[node.operation])
+
+    # Types
+
+    def _run(self, scope, row):
+        """The bytes of an array or string, whose length is also stored where it belongs."""
+        if row.length and not self._mishap(0.2):
+            self._solve(scope, row.length, self.random.choice([0, 1, 2, 3, 3, 4, 8, 32, 33]))
+        count = self._evaluate(scope, row.length) if row.length else row.count or 2
+        count = min(count, row.count or 40)
+        if row.kind == "ARRAY":
+            element = self.tables.types[row.target]
+            distinct = [self._value(scope, element) for _ in range(min(count, 3))]
+            return bytearray().join(distinct[i % 3] for i in range(count))
+        if row.kind == "BYTES_HOOK":
+            return self._plausible_words(count // self.word + 1, depth=0)[:count]
+        if row.kind in ("BYTES", "HEX_BYTES"):
+            return bytearray(self.random.randbytes(count))
+        text = bytearray(self.random.choice(_TEXTS) + b"\0")
+        if not row.length and not row.count:
+            return text
+        return text.ljust(count, b"\0")[:count] if self._chance(0.7) else bytearray(b"w" * count)
+
+    def _value(self, scope, row):
+        if row.is_run:
+            return self._run(scope, row)
+        if row.kind == "ADDRESS_HOOK":
+            for argument in row.arguments[:1]:
+                if argument and not self._mishap(0.2):
+                    self._solve(scope, argument, self.random.choice([1, 2, 8, 8, 16, 24]))
+            return self._plausible_words(32)
+        data = bytearray(self.random.randbytes(row.size) if self._mishap(0.3) else row.size)
+        if row.is_scalar:
+            _store(data, 0, row.storage, self._scalar(scope, row))
+        else:
+            self._fill_items(data, self.tables.items_of(row))
+        return data
+
+    def _pointer(self, scope, row):
+        target = self.tables.types[row.target]
+        data = self._value(scope, target)
+        if row.length:
+            sizes = [row.count, max(row.count, 1) - 1, target.size + 8]
+            sizes.append(self.random.randint(row.count, max(row.count, target.size)))
+            size = self.random.choice(sizes) if self.is_hostile else target.size
+            self._solve(scope, row.length, size)
+            data = (data + self.random.choice([bytes(8), b"newfield"]))[:size]
+        return self._place(data)
+
+    def _fill_switch(self, scope, switch, is_call):
+        cases = self.tables.cases_of(switch)
+        copies = self.rounds if is_call else 1
+        card = self._draw(switch, lambda: [*cases, _ANY_LABEL] * copies)
+        case = card or self.random.choice([*cases, _ANY_LABEL])
+        if case is not _ANY_LABEL:
+            self._solve(scope, switch.when, case.label)
+        label = self._evaluate(scope, switch.when)
+        index = next((case.signature for case in cases if case.label == label), switch.target)
+        if not index:
+            return
+        drawn_before = self.cards_drawn
+        self._fill_items(scope, self.tables.items_of(self.tables.signatures[index]), is_call)
+        if card and self.cards_drawn > drawn_before:
+            self.decks[id(switch)].append(card)
+
+    def _fill_item(self, scope, item, is_call):
+        row = self.tables.types[item.type]
+        if row.kind == "SWITCH":
+            self._fill_switch(scope, row, is_call)
+        elif row.kind == "ITEMS_HOOK":
+            pass
+        elif item.value:
+            self._solve(scope, item.value, self._scalar(scope, row))
+        elif row.is_scalar:
+            if is_call and item.offset % self.word == 0:
+                _store(scope, item.offset, self.word, self.is_hostile * self._number(8))
+            _store(scope, item.offset, row.storage, self._scalar(scope, row))
+        else:
+            data = self._value(scope, row)
+            scope.extend(bytes(max(item.offset - len(scope), 0)))
+            scope[item.offset : item.offset + len(data)] = data
+
+    def _stage(self, item):
+        """Lengths and selectors are siblings, which must be there before what changes them."""
+        row = self.tables.types[item.type]
+        if row.kind == "POINTER":
+            return 1 if self.tables.types[row.target].is_scalar else 3
+        return 0 if row.is_scalar else 2
+
+    def _fill_items(self, scope, items, is_call=False):
+        for item in sorted(items, key=self._stage):
+            self._fill_item(scope, item, is_call)
+
+
+def samples_of(call, abi, seed, rounds):
+    """The same for the same arguments and description, whatever else is sampled."""
+    return list(_Sampler(call, abi, seed, rounds).samples())
