@@ -178,6 +178,8 @@ void walk_exit(struct decoder *d)
 		if (is_written(d, &scope, pointer))
 			walk_pointee(d, &scope, pointer, item_scalar(d, &scope, changing),
 				     PASS_AFTER);
+		if (pointer->is_joined)
+			emit_end(d->out);
 	}
 	take_items(d, &scope);
 }

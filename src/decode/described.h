@@ -56,6 +56,9 @@ void decode_scalar(struct decoder *d, const struct type *type, uint64_t value);
 void decode_in_place(struct decoder *d, const struct type *type, struct bytes bytes);
 /* As "in TYPE" does. */
 void decode_at(struct decoder *d, const struct type *type, remote_ptr address);
+/* As "in TYPE size(SIZE, 0)" does. */
+void decode_versioned(struct decoder *d, const struct type *type, remote_ptr address,
+		      uint64_t size);
 
 /* A struct's keys and values, into a group that is open. */
 void decode_fields(struct decoder *d, const struct type *type, struct bytes bytes);

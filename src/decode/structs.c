@@ -94,28 +94,71 @@ void walk_struct(struct decoder *d, const struct scope *own, const struct type *
 }
 
 /* What a newer program has put after the fields that are known here. */
-static void emit_unknown_tail(struct decoder *d, const struct scope *own)
-{
-	size_t known = own->bytes.length;
-	size_t end = min_u64(own->size_given, LARGEST_VERSIONED_STRUCT);
-	struct fetched tail;
+struct tail {
+	size_t start, end;
+	bool is_shown;
+	struct fetched fetched;
+};
 
-	if (end <= known)
+static void fetch_tail(struct decoder *d, const struct scope *own, struct tail *tail)
+{
+	tail->start = own->bytes.length;
+	tail->end = min_u64(own->size_given, LARGEST_VERSIONED_STRUCT);
+	tail->is_shown = tail->end > tail->start &&
+			 (!fetch_bytes(d, own->address + tail->start, tail->end - tail->start,
+				       &tail->fetched) ||
+			  !is_all_zero(tail->fetched.bytes));
+}
+
+static void emit_tail(struct decoder *d, const struct tail *tail)
+{
+	if (!tail->is_shown)
 		return;
-	if (!fetch_bytes(d, own->address + known, end - known, &tail)) {
+	if (!tail->fetched.bytes.length) {
 		emit_mark(d->out, MARK_UNREADABLE);
 		return;
 	}
-	if (is_all_zero(tail.bytes))
-		return;
 	emit_unlabeled_key(d->out, "unknown_bytes");
 	emit_begin(d->out, GROUP_PREFACE);
 	emit_decoration(d->out, "bytes ");
-	emit_unsigned(d->out, known);
+	emit_unsigned(d->out, tail->start);
 	emit_decoration(d->out, "..");
-	emit_unsigned(d->out, end - 1);
+	emit_unsigned(d->out, tail->end - 1);
 	emit_end(d->out);
-	decode_limited_bytes(d, tail.bytes, STRING_HEX);
+	decode_limited_bytes(d, tail->fetched.bytes, STRING_HEX);
+}
+
+/* False if it cannot be read. */
+static bool walk_sized_struct(struct decoder *d, const struct type *type, remote_ptr address,
+			      uint64_t size, enum pass pass, bool is_joined)
+{
+	struct fetched fetched;
+	struct tail tail;
+
+	if (!fetch_bytes(d, address, min_u64(size, type->size), &fetched))
+		return false;
+
+	struct scope own = {fetched.bytes, address, size};
+	if (is_joined && pass != PASS_ONLY) {
+		if (pass == PASS_BEFORE)
+			emit_begin(d->out, GROUP_STRUCT);
+		emit_fields(d, &own, type, pass);
+		return true;
+	}
+
+	fetch_tail(d, &own, &tail);
+	if (pass == PASS_AFTER) {
+		if (!type->has_exit_items)
+			pass = PASS_ONLY;
+		else if (!tail.is_shown && !has_changed_fields(d, &own, type))
+			return true;
+		emit_mark(d->out, MARK_CHANGED);
+	}
+	emit_begin(d->out, GROUP_STRUCT);
+	emit_fields(d, &own, type, pass);
+	emit_tail(d, &tail);
+	emit_end(d->out);
+	return true;
 }
 
 bool walk_struct_at(struct decoder *d, const struct scope *scope, const struct type *pointer,
@@ -123,27 +166,17 @@ bool walk_struct_at(struct decoder *d, const struct scope *scope, const struct t
 {
 	const struct type *type = &described_types[pointer->target];
 	uint64_t size = pointer->length ? evaluate(d, scope, pointer->length) : type->size;
-	struct fetched fetched;
 
-	if (size < pointer->count ||
-	    !fetch_bytes(d, address, min_u64(size, type->size), &fetched)) {
-		if (pass != PASS_AFTER)
-			emit_unread(d->out, address);
-		return false;
-	}
-
-	struct scope own = {fetched.bytes, address, size};
-	if (pass == PASS_AFTER) {
-		if (!type->has_exit_items)
-			pass = PASS_ONLY;
-		else if (!has_changed_fields(d, &own, type))
-			return true;
-		emit_mark(d->out, MARK_CHANGED);
-	}
-	emit_begin(d->out, GROUP_STRUCT);
-	emit_fields(d, &own, type, pass);
+	if (size >= pointer->count &&
+	    walk_sized_struct(d, type, address, size, pass, pointer->is_joined))
+		return true;
 	if (pass != PASS_AFTER)
-		emit_unknown_tail(d, &own);
-	emit_end(d->out);
-	return true;
+		emit_unread(d->out, address);
+	return false;
+}
+
+void decode_versioned(struct decoder *d, const struct type *type, remote_ptr address, uint64_t size)
+{
+	if (!walk_sized_struct(d, type, address, size, PASS_ONLY, false))
+		emit_unread(d->out, address);
 }

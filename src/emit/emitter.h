@@ -44,6 +44,7 @@ enum string_flag {
 	STRING_CUT = 1 << 0,      /* "abc"... */
 	STRING_HEX = 1 << 1,      /* "\x61", whatever the options say */
 	STRING_ABSTRACT = 1 << 2, /* @"abc" */
+	STRING_QUOTED = 1 << 3,   /* "abc" even in a GROUP_DETAIL, where strings are bare */
 };
 
 enum mark {

@@ -149,7 +149,7 @@ static void text_string(struct emitter *out, struct bytes string, unsigned flags
 	enum string_style style = flags & STRING_HEX ? STRINGS_HEX : text->style.strings;
 
 	separate(text);
-	if (text->details_open) {
+	if (text->details_open && !(flags & STRING_QUOTED)) {
 		spell_string(text->output, string, style, true);
 		return;
 	}

@@ -7,10 +7,10 @@ unsigned add_type(struct compiler *compiler, struct type type)
 		&compiler->tables->types,
 		".kind = %u, .storage = %u, .style = %u, .direction = %u, .target = %u, "
 		".length = %u, .when = %u, .arguments = {%u, %u, %u}, .first = %u, "
-		".count = %u, .size = %u, .has_exit_items = %d",
+		".count = %u, .size = %u, .has_exit_items = %d, .is_joined = %d",
 		type.kind, type.storage, type.style, type.direction, type.target, type.length,
 		type.when, type.arguments[0], type.arguments[1], type.arguments[2], type.first,
-		type.count, type.size, type.has_exit_items);
+		type.count, type.size, type.has_exit_items, type.is_joined);
 }
 
 unsigned compile_hook(struct compiler *compiler, struct hook hook)
@@ -81,7 +81,10 @@ static void fill_pointer(struct compiler *compiler, struct type *type,
 		fail(syntax->place, "what a pointer points to needs a length");
 	if (syntax->size && target.kind != TYPE_STRUCT)
 		fail(syntax->place, "only a struct can have a size()");
+	if (syntax->is_joined && target.kind != TYPE_STRUCT)
+		fail(syntax->place, "only a struct can be joined");
 
+	type->is_joined = syntax->is_joined;
 	type->direction = (uint8_t)syntax->direction;
 	type->when = (uint16_t)compile_expression(compiler, syntax->when);
 	/* An inout pointer's condition is about its second printing. */

@@ -23,6 +23,7 @@ static void parse_pointer(struct lexer *lexer, struct type_syntax *type, enum di
 		type->least_size = parse_expression(lexer);
 		expect(lexer, ")");
 	}
+	type->is_joined = direction == DIRECTION_INOUT && take_if(lexer, "joined");
 }
 
 static void parse_hook_arguments(struct lexer *lexer, struct type_syntax *type)

@@ -58,6 +58,7 @@ struct type_syntax {
 	const struct term *when;
 	const struct term *size;
 	const struct term *least_size;
+	bool is_joined;
 };
 
 enum item_form {

@@ -69,6 +69,20 @@ TEST(flags_in_flags_are_one_list)
 	check_both(emit_flags_in_flags, "A|B|0x4", ",\"x\":[\"A\",\"B\",\"0x4\"]");
 }
 
+static void emit_strings_in_a_detail(struct emitter *out)
+{
+	emit_signed(out, 3);
+	emit_begin_labeled(out, GROUP_DETAIL, "path");
+	emit_string(out, BYTES("a>"), 0);
+	emit_string(out, BYTES("b>"), STRING_QUOTED | STRING_ABSTRACT);
+	emit_end(out);
+}
+
+TEST(a_detail_quotes_strings_only_on_request)
+{
+	check_both(emit_strings_in_a_detail, "3<a\\76@\"b>\">", ",\"x\":3,\"x_path\":\"a>b>\"");
+}
+
 static void emit_numbers(struct emitter *out)
 {
 	emit_begin(out, GROUP_ARRAY);

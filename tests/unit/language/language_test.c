@@ -88,6 +88,30 @@ TEST(inout_arguments_show_both_values)
 		    ABI_I386);
 }
 
+TEST(a_joined_struct_has_one_pair_of_braces)
+{
+	remote_ptr changing = fake_changing_memory((int[]){1, 2}, (int[]){3, 4}, 8);
+
+	ASSERT_TEXT("{question=1^, answer=4}, 9 = 0", "joining", {changing, 9});
+	ASSERT_TEXT("{question=1^}, 9 = -1 EIO (Input/output error)", "joining", {changing, 9}, -EIO);
+	ASSERT_TEXT("0x8, 9 = 0", "joining", {8, 9});
+	ASSERT_JSON("'args':{'exchange':{'question':1,'answer':4},'last':9},'ret':0", "joining",
+		    {changing, 9});
+	ASSERT_JSON("'args':{'exchange':{'question':1}}", "joining", {changing},
+		    .never_returns = true);
+}
+
+TEST(unknown_bytes_show_before_and_after)
+{
+	remote_ptr longer = FAKE(uint8_t, 1, [4] = 2, [8] = 7);
+
+	ASSERT_TEXT("{question=1, /* bytes 8..8 */ \"\\x07\"}^ => "
+		    "{answer=2, /* bytes 8..8 */ \"\\x07\"}, 9 = 0",
+		    "growing", {longer, 9});
+	ASSERT_TEXT("{question=1, ???}^ => {answer=2, ???}, 10 = 0", "growing", {longer, 10});
+	ASSERT_TEXT("{question=1}^, 4 = 0", "growing", {longer, 4});
+}
+
 TEST(a_case_brings_its_arguments_and_result)
 {
 	remote_ptr value = FAKE(long, 5);
