@@ -36,8 +36,9 @@ static bool has_name(const struct constant_table *table, uint64_t value)
 void emit_result_names(struct decoder *d, const char *key, const struct constant_table *table)
 {
 	uint64_t result = (uint64_t)d->call->result;
+	bool is_hidden = table->is_flags && emit_constant_style(d->out) == CONSTANTS_RAW;
 
-	if (emit_constant_style(d->out) == CONSTANTS_RAW || !has_name(table, result))
+	if (is_hidden || !has_name(table, result))
 		return;
 	emit_unlabeled_key(d->out, key);
 	emit_constant_as(d, CONSTANTS_NAMED, table, result);

@@ -16,6 +16,17 @@ bool decode_old_mmap_arguments(struct decoder *d)
 	return true;
 }
 
+/* Only the lower half has a meaning, but -X shows the whole register. */
+void decode_map_flags(struct decoder *d, uint64_t flags)
+{
+	if (flags <= UINT32_MAX) {
+		emit_constant(d->out, TABLE(d, map_flags), flags);
+	} else if (emit_begin_symbolic(d->out, flags, NUMBER_HEX)) {
+		emit_constant(d->out, TABLE(d, map_flags), (uint32_t)flags);
+		emit_end_symbolic(d->out);
+	}
+}
+
 /* The other bits are reserved. */
 void decode_page_residency(struct decoder *d, uint64_t status)
 {
@@ -25,7 +36,7 @@ void decode_page_residency(struct decoder *d, uint64_t status)
 /* The flags and the page size are spelled apart, but -X shows one number for both. */
 void decode_memfd_flags(struct decoder *d, uint64_t flags)
 {
-	if (!(flags & K_MFD_HUGE_BITS)) {
+	if (!flags) {
 		emit_constant(d->out, TABLE(d, memfd_flag_parts), flags);
 	} else if (emit_begin_symbolic(d->out, flags, NUMBER_HEX)) {
 		emit_constant(d->out, TABLE(d, memfd_flag_parts), flags);

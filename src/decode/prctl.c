@@ -110,11 +110,13 @@ void decode_prctl_result(struct decoder *d)
 	uint32_t op = (uint32_t)d->call->args[0];
 	const struct constant_table *names = result_names(d, op);
 
-	if (emit_constant_style(d->out) == CONSTANTS_RAW)
-		return;
 	if (names) {
 		emit_result_names(d, "value", names);
-	} else if (op == K_PR_GET_TAGGED_ADDR_CTRL) {
+		return;
+	}
+	if (emit_constant_style(d->out) == CONSTANTS_RAW)
+		return;
+	if (op == K_PR_GET_TAGGED_ADDR_CTRL) {
 		emit_unlabeled_key(d->out, "value");
 		emit_address_tagging_parts(d, (uint64_t)d->call->result);
 	} else if (has_vector_flags((uint64_t)d->call->result)) {

@@ -50,11 +50,13 @@ void decode_flagged_sched_policy(struct decoder *d, uint64_t policy)
 
 void decode_sched_policy_result(struct decoder *d)
 {
-	if (!resets_on_fork((uint64_t)d->call->result)) {
-		emit_result_names(d, "policy", TABLE(d, sched_policy));
-	} else if (emit_constant_style(d->out) != CONSTANTS_RAW) {
+	uint64_t policy = (uint64_t)d->call->result;
+
+	if (resets_on_fork(policy)) {
 		emit_unlabeled_key(d->out, "policy");
-		emit_policy_names(d, (uint64_t)d->call->result);
+		emit_policy_names(d, policy);
+	} else {
+		emit_result_names(d, "policy", TABLE(d, sched_policy));
 	}
 }
 
