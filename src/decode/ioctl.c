@@ -1,10 +1,13 @@
-/* The name of an ioctl request, and the argument of one that nothing describes. */
+/* The name of an ioctl request, the argument of an unknown one, and what families share. */
 #include "generated/ioctl.h"
 
 #include "decode/buffers.h"
 #include "decode/described.h"
+#include "decode/memory.h"
+#include "generated/ioctl_events.h"
 #include "generated/ioctl_names.h"
 #include "generated/ioctl_names_by_abi.h"
+#include "generated/ioctl_rtc.h"
 #include "generated/ioctl_terminal.h"
 
 #include <stdlib.h>
@@ -20,6 +23,11 @@ struct alternatives {
 static unsigned direction_of(uint64_t request)
 {
 	return (uint32_t)request >> 30;
+}
+
+static uint8_t type_of(uint64_t request)
+{
+	return (uint8_t)(request >> 8);
 }
 
 static unsigned size_of(uint64_t request)
@@ -96,7 +104,7 @@ static bool emit_request_macro(struct decoder *d, uint64_t request)
 
 static void emit_request_parts(struct decoder *d, uint64_t request)
 {
-	const unsigned parts[] = {(uint8_t)(request >> 8), (uint8_t)request, size_of(request)};
+	const unsigned parts[] = {type_of(request), (uint8_t)request, size_of(request)};
 
 	begin_macro(d, "_IOC");
 	emit_constant(d->out, TABLE(d, ioctl_direction), direction_of(request));
@@ -134,24 +142,73 @@ void decode_ioctl_request(struct decoder *d, uint64_t request, uint64_t fd)
 	emit_end_symbolic(d->out);
 }
 
+/* strace has decoders for these types, and leaves even their unknown requests undumped. */
+static bool is_dumped(uint64_t request)
+{
+	static const uint8_t decoded_types[] = {
+		0x03, 0x12, 0x15, '!', '"',  '$',  '=',  '>',  'E',  'I',  'K',  'L',
+		'M',  'O',  'R',  'T', 'V',  'W',  'X',  'f',  'i',  'o',  'p',  'u',
+		0x89, 0x8a, 0x94, 0xa4, 0xaa, 0xab, 0xae, 0xb4, 0xb7, 0xfd, 0xff,
+	};
+
+	return size_of(request) && !memchr(decoded_types, type_of(request), sizeof decoded_types);
+}
+
+static bool is_readable(struct decoder *d, remote_ptr address, uint64_t length)
+{
+	uint8_t byte;
+
+	return fetch_some(d, address, &byte, 1) && fetch_some(d, address + length - 1, &byte, 1);
+}
+
 /* With -v, the bytes that the request's size and direction promise. */
 bool decode_ioctl_unknown_argument(struct decoder *d)
 {
 	uint64_t request = d->call->args[1];
 	uint64_t argument = d->call->args[2];
 	unsigned direction = direction_of(request);
+	uint64_t read_size = min_u64(size_of(request), d->options->string_limit + 1ULL);
 
-	if (d->options->abbreviate || !argument || !size_of(request)) {
-		emit_key(d->out, "argp");
+	if (d->exiting) {
+		if (direction != K__IOC_READ)
+			emit_mark(d->out, MARK_CHANGED);
+		decode_buffer(d, argument, size_of(request), STRING_HEX);
+		if (direction == K__IOC_READ)
+			emit_end(d->out);
+		return true;
+	}
+	emit_key(d->out, "argp");
+	if (d->options->abbreviate || !argument || !is_dumped(request)) {
 		emit_hex(d->out, argument);
 		return true;
 	}
-	if (!d->exiting && direction == K__IOC_READ)
+	if (direction == K__IOC_READ) {
+		/* This puts the comma before "<unfinished ...>", where strace has it. */
+		emit_begin(d->out, GROUP_PHRASE);
 		return false;
-	if (d->exiting && direction != K__IOC_READ)
-		emit_mark(d->out, MARK_CHANGED);
-	else
-		emit_key(d->out, "argp");
+	}
 	decode_buffer(d, argument, size_of(request), STRING_HEX);
-	return d->exiting || direction == K__IOC_WRITE;
+	return direction == K__IOC_WRITE || !is_readable(d, argument, read_size);
+}
+
+/* Follows an inout argument, for which strace prints " => ADDRESS" if the call has failed. */
+bool decode_address_after_failure(struct decoder *d)
+{
+	if (d->exiting && !call_succeeded(d)) {
+		emit_mark(d->out, MARK_CHANGED);
+		emit_unread(d->out, d->call->args[2]);
+	}
+	return true;
+}
+
+/* Unlike chars[MOST], this shows as cut if no NUL comes within MOST bytes. */
+void decode_bounded_string(struct decoder *d, remote_ptr address, uint64_t most)
+{
+	struct fetched text;
+
+	if (fetch_bytes(d, address, most, &text) && before_nul(text.bytes).length == most &&
+	    most <= d->options->string_limit)
+		emit_string(d->out, text.bytes, STRING_CUT);
+	else
+		decode_string(d, address, most);
 }

@@ -1,0 +1,51 @@
+/* The arguments of perf and epoll ioctls that descriptions cannot express. */
+#include "generated/ioctl_events.h"
+
+#include "decode/arrays.h"
+#include "decode/described.h"
+#include "decode/ioctl_parts.h"
+
+#define MICROSECONDS_PER_SECOND 1000000
+
+void decode_busy_poll_time(struct decoder *d, uint64_t microseconds)
+{
+	emit_unsigned(d->out, microseconds);
+	if (!microseconds || emit_constant_style(d->out) == CONSTANTS_RAW)
+		return;
+	emit_begin(d->out, GROUP_HINT);
+	emit_unsigned(d->out, microseconds / MICROSECONDS_PER_SECOND);
+	emit_decoration(d->out, ".");
+	emit_padded(d->out, microseconds % MICROSECONDS_PER_SECOND, NUMBER_UNSIGNED, 6);
+	emit_decoration(d->out, " s");
+	emit_end(d->out);
+}
+
+static void emit_program_ids(struct decoder *d, uint64_t count)
+{
+	remote_ptr address = ioctl_argument(d) + SIZE(d, perf_event_query_bpf);
+	struct array array;
+
+	emit_key(d->out, "prog_cnt");
+	emit_unsigned(d->out, count);
+	emit_key(d->out, "ids");
+	for (array_at(d, &array, address, count, SIZE(d, perf_program_id)); array_next(d, &array);)
+		decode_in_place(d, TYPE(d, perf_program_id), array.element.bytes);
+}
+
+bool decode_perf_program_query(struct decoder *d)
+{
+	struct fetched query;
+
+	if (!d->exiting) {
+		if (!begin_ioctl_struct(d, "argp", OFFSET(d, perf_event_query_bpf, prog_cnt), &query))
+			return true;
+		decode_fields(d, TYPE(d, perf_event_query_bpf), query.bytes);
+		return false;
+	}
+	if (refetch_ioctl_struct(d, SIZE(d, perf_event_query_bpf), &query))
+		emit_program_ids(d, FIELD(d, query.bytes, perf_event_query_bpf, prog_cnt));
+	else
+		emit_mark(d->out, MARK_MORE);
+	emit_end(d->out);
+	return true;
+}

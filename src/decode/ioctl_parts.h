@@ -1,0 +1,34 @@
+/* For hooks that print an ioctl's argument as one struct, part on entry and part on exit. */
+#ifndef UTRACE_DECODE_IOCTL_PARTS_H
+#define UTRACE_DECODE_IOCTL_PARTS_H
+
+#include "decode/memory.h"
+
+static inline uint32_t ioctl_request(const struct decoder *d)
+{
+	return (uint32_t)d->call->args[1];
+}
+
+static inline remote_ptr ioctl_argument(const struct decoder *d)
+{
+	return d->call->args[2];
+}
+
+/* Emits KEY and opens the struct. If SIZE bytes cannot be read, emits the address instead. */
+static inline bool begin_ioctl_struct(struct decoder *d, const char *key, uint64_t size,
+				      struct fetched *into)
+{
+	emit_key(d->out, key);
+	if (!fetch_or_emit_address(d, ioctl_argument(d), size, into))
+		return false;
+	emit_begin(d->out, GROUP_STRUCT);
+	return true;
+}
+
+/* Fails if the call has failed. */
+static inline bool refetch_ioctl_struct(struct decoder *d, uint64_t size, struct fetched *into)
+{
+	return call_succeeded(d) && fetch_bytes(d, ioctl_argument(d), size, into);
+}
+
+#endif
