@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 struct buffer {
@@ -17,6 +18,18 @@ struct bytes {
 	const uint8_t *data;
 	size_t length;
 };
+
+/* False, and no change, if TEXT does not end in SUFFIX. */
+static inline bool bytes_remove_suffix(struct bytes *text, const char *suffix)
+{
+	size_t length = strlen(suffix);
+
+	if (text->length < length ||
+	    memcmp(text->data + text->length - length, suffix, length) != 0)
+		return false;
+	text->length -= length;
+	return true;
+}
 
 void buffer_release(struct buffer *buffer);
 #define AUTO_BUFFER __attribute__((cleanup(buffer_release)))

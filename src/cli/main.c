@@ -6,6 +6,7 @@
 #include "event/sink_group.h"
 #include "record/recorder.h"
 #include "record/replay.h"
+#include "report/color.h"
 #include "report/json_lines.h"
 #include "report/notices.h"
 #include "report/trace_lines.h"
@@ -18,13 +19,25 @@
 /* More than is shown by default, because it cannot be asked for later. */
 #define RECORDED_STRING_LIMIT 256
 
-static void add_reports(struct sink_group *sinks, const struct settings *settings,
-			struct output *output)
+static bool wants_color(const struct settings *settings, int fd)
+{
+	const char *refusal = getenv("NO_COLOR");
+	const char *terminal = getenv("TERM");
+
+	if (settings->color != COLOR_AUTOMATIC)
+		return settings->color == COLOR_ALWAYS;
+	return !(refusal && *refusal) && terminal && *terminal && strcmp(terminal, "dumb") != 0 &&
+	       !settings->format.separate_files && isatty(fd);
+}
+
+static void add_reports(struct sink_group *sinks, struct settings *settings, struct output *output)
 {
 	const struct trace_format *format = &settings->format;
 	bool only_records =
 		settings->record && !settings->output && !settings->json && !settings->summary_mode;
 
+	if (wants_color(settings, output->fd))
+		settings->format.palette = palette_new(getenv("STRACE_COLORS"));
 	if (!(format->quiet & QUIET_ATTACH))
 		sink_group_add(sinks, notices_new(output));
 	if (settings->summary_mode != SUMMARY_ONLY && !only_records)
@@ -47,13 +60,20 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 		.process_count = (uint32_t)settings->tracer.pid_count + has_command,
 	};
 
+	struct recording_extras extras = {settings->format.decode, &settings->format.dumped_reads,
+					  &settings->format.dumped_writes};
+
 	settings_fit_run(settings, run.follows_forks, run.has_command, run.process_count);
 	destination_open(destination, settings);
 	command_prepare(settings);
+	settings->tracer.quiet = settings->format.quiet & QUIET_ATTACH;
+	settings->tracer.hint_at_unfollowed = !run.follows_forks && !settings->json &&
+					      !settings->tracer.quiet &&
+					      isatty(destination->output.fd);
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
 		sink_group_add(sinks, recorder_new(open_recording_for_writing(settings->record),
-						   settings->record, &run));
+						   settings->record, &run, &extras));
 	return tracer_run(&settings->tracer, &sinks->sink);
 }
 
@@ -125,5 +145,7 @@ int main(int argc, char **argv)
 	struct outcome outcome = settings.replay ? run_replay(&settings, &destination, &sinks)
 						 : run_live(&settings, &destination, &sinks);
 	destination_close(&destination);
+	if (settings.tip.shown)
+		tip_print(&settings.tip);
 	return end_as(outcome);
 }

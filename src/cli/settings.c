@@ -1,6 +1,8 @@
 #include "cli/settings.h"
 
 #include "base/diagnostics.h"
+#include "base/memory.h"
+#include "emit/spelling.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,6 +24,7 @@ void settings_init(struct settings *settings)
 		.unwind.frame_limit = DEFAULT_FRAME_LIMIT,
 	};
 	selection_init(&settings->selection);
+	syscall_set_fill(&settings->format.abbreviated, true);
 	summary_options_init(&settings->summary, &settings->selection);
 }
 
@@ -85,6 +88,10 @@ static void check_targets(const struct settings *settings)
 				  "--replay");
 		return;
 	}
+	if (!*settings->command && !tracer->pid_count && settings->tip.shown) {
+		tip_print(&settings->tip);
+		exit(EXIT_SUCCESS);
+	}
 	if (!*settings->command && !tracer->pid_count)
 		die_usage("must have PROG [ARGS] or -p PID");
 	if (!*settings->command && settings->argv0)
@@ -146,6 +153,10 @@ static void check_output(struct settings *settings)
 		say("Only the last of -z/--successful-only/-Z/--failed-only options will take "
 		    "effect. "
 		    "See status qualifier for more complex filters.");
+	if (settings->json && (settings->color == COLOR_ALWAYS ||
+			       !number_set_is_empty(&settings->format.dumped_reads) ||
+			       !number_set_is_empty(&settings->format.dumped_writes)))
+		die_usage("--json cannot be used with --color=always, --read or --write");
 	settings->summary.as_json = settings->json;
 }
 
@@ -214,12 +225,40 @@ static void resolve_tracer(struct settings *settings)
 		tracer->interrupts = INTERRUPT_WAITING;
 }
 
+/* A descriptor's path has no links in it, so -P stands for the resolved path as well. */
+static void resolve_paths(struct settings *settings)
+{
+	bool quiet = settings->format.quiet & QUIET_PATH_RESOLUTION ||
+		     (settings->json && !settings->output);
+
+	for (size_t i = 0; i < settings->path_count; i++) {
+		const char *path = settings->paths[i];
+		AUTO_FREE char *resolved = realpath(path, NULL);
+
+		selection_add_path(&settings->selection, path);
+		if (!resolved || strcmp(resolved, path) == 0)
+			continue;
+		selection_add_path(&settings->selection, resolved);
+		if (!quiet) {
+			AUTO_BUFFER struct buffer both = {0};
+
+			spell_string(&both, (struct bytes){(const uint8_t *)path, strlen(path)},
+				     STRINGS_OCTAL, false);
+			buffer_add_text(&both, "\" resolved into \"");
+			spell_string(&both, (struct bytes){(uint8_t *)resolved, strlen(resolved)},
+				     STRINGS_OCTAL, false);
+			say("Requested path \"%s\"", buffer_string(&both));
+		}
+	}
+}
+
 void settings_resolve(struct settings *settings)
 {
 	resolve_repeated_options(settings);
 	check_targets(settings);
 	check_summary(settings);
 	check_output(settings);
+	resolve_paths(settings);
 	if (!settings->replay)
 		resolve_tracer(settings);
 }
@@ -241,5 +280,5 @@ void settings_fit_run(struct settings *settings, bool follows_forks, bool has_co
 		format->quiet = QUIET_ATTACH | QUIET_PERSONALITY;
 	/* Nothing but JSON goes to its stream. */
 	if (settings->json && !settings->output)
-		format->quiet |= QUIET_ATTACH | QUIET_PATH_RESOLUTION;
+		format->quiet |= QUIET_ATTACH;
 }

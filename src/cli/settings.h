@@ -2,6 +2,7 @@
 #ifndef UTRACE_CLI_SETTINGS_H
 #define UTRACE_CLI_SETTINGS_H
 
+#include "cli/tips.h"
 #include "report/format.h"
 #include "report/summary.h"
 #include "tracer/tracer.h"
@@ -16,6 +17,12 @@ enum filter_choice {
 	FILTER_AUTOMATIC,
 	FILTER_ASKED_FOR,
 	FILTER_REFUSED,
+};
+
+enum color_choice {
+	COLOR_AUTOMATIC,
+	COLOR_ALWAYS,
+	COLOR_NEVER,
 };
 
 /* A setting with a short option that repeats, such as -ttt, and a long one that takes a value. */
@@ -38,6 +45,11 @@ struct settings {
 	const char **environment_changes;
 	size_t environment_change_count, environment_change_capacity;
 	size_t pid_capacity;
+
+	const char **paths; /* As given to -P. */
+	size_t path_count, path_capacity;
+	enum color_choice color;
+	struct tip_choice tip;
 
 	const char *output;
 	const char *record;

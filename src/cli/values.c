@@ -139,6 +139,29 @@ void set_calls(struct settings *settings, const struct given *given)
 	syscall_set_parse(&settings->selection.calls, given->value);
 }
 
+static int64_t descriptor_number(const char *word)
+{
+	return parse_number(word, INT32_MAX);
+}
+
+static void parse_descriptors(struct number_set *set, const struct given *given)
+{
+	number_set_parse(set, given->value, "descriptor", descriptor_number);
+}
+
+void set_descriptors(struct settings *settings, const struct given *given)
+{
+	parse_descriptors(&settings->selection.descriptors, given);
+	settings->selection.descriptors_given = true;
+}
+
+void add_path(struct settings *settings, const struct given *given)
+{
+	settings->paths = array_grow(settings->paths, settings->path_count,
+				     &settings->path_capacity, sizeof(char *));
+	settings->paths[settings->path_count++] = given->value;
+}
+
 static int64_t signal_number(const char *word)
 {
 	return isdigit((unsigned char)*word) ? parse_number(word, UINT8_MAX) : signal_by_name(word);
@@ -207,7 +230,44 @@ void set_string_limit(struct settings *settings, const struct given *given)
 
 void set_no_abbrev(struct settings *settings, UNUSED const struct given *given)
 {
+	syscall_set_fill(&settings->format.abbreviated, false);
 	settings->format.decode.abbreviate = false;
+}
+
+void set_abbreviated(struct settings *settings, const struct given *given)
+{
+	syscall_set_parse(&settings->format.abbreviated, given->value);
+}
+
+void set_verbose(struct settings *settings, const struct given *given)
+{
+	syscall_set_parse(&settings->format.opaque, given->value);
+	syscall_set_invert(&settings->format.opaque);
+}
+
+void set_raw(struct settings *settings, const struct given *given)
+{
+	syscall_set_parse(&settings->format.raw, given->value);
+}
+
+void set_dumped_reads(struct settings *settings, const struct given *given)
+{
+	parse_descriptors(&settings->format.dumped_reads, given);
+}
+
+void set_dumped_writes(struct settings *settings, const struct given *given)
+{
+	parse_descriptors(&settings->format.dumped_writes, given);
+}
+
+void set_color(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits choices[] = {{"auto", COLOR_AUTOMATIC},
+						    {"always", COLOR_ALWAYS},
+						    {"never", COLOR_NEVER},
+						    {NULL, 0}};
+
+	settings->color = choice_from(given, choices, COLOR_ALWAYS);
 }
 
 static const struct named_bits precisions[] = {
@@ -292,11 +352,43 @@ void set_constant_style(struct settings *settings, const struct given *given)
 
 void set_fd_details(struct settings *settings, const struct given *given)
 {
-	static const struct named_bits details[] = {{"path", FD_DETAIL_PATH}, {NULL, 0}};
+	static const struct named_bits details[] = {{"path", FD_DETAIL_PATH},
+						    {"socket", FD_DETAIL_SOCKET},
+						    {"dev", FD_DETAIL_DEVICE},
+						    {"eventfd", FD_DETAIL_EVENTFD},
+						    {"pidfd", FD_DETAIL_PIDFD},
+						    {"signalfd", FD_DETAIL_SIGNALFD},
+						    {NULL, 0}};
 
 	if (note_form(&settings->fd_details, given))
 		settings->format.decode.fd_details = named_bits_parse(
 			details, given->value ? given->value : "path", "decode-fds");
+}
+
+void set_pid_details(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits details[] = {
+		{"comm", PID_DETAIL_NAME}, {"pidns", PID_DETAIL_NAMESPACE}, {NULL, 0}};
+
+	settings->format.decode.pid_details =
+		named_bits_parse(details, given->value, "decode-pids");
+}
+
+void show_pid_names(struct settings *settings, UNUSED const struct given *given)
+{
+	settings->format.decode.pid_details |= PID_DETAIL_NAME;
+}
+
+void translate_pids(struct settings *settings, UNUSED const struct given *given)
+{
+	settings->format.decode.pid_details |= PID_DETAIL_NAMESPACE;
+}
+
+void set_namespaces(struct settings *settings, const struct given *given)
+{
+	if (strcmp(given->value, "new") != 0)
+		die("invalid -e namespace= argument: '%s'", given->value);
+	settings->format.decode.new_namespaces = true;
 }
 
 /* Stacks */
@@ -381,6 +473,37 @@ void set_record(struct settings *settings, const struct given *given)
 void set_replay(struct settings *settings, const struct given *given)
 {
 	settings->replay = given->value;
+}
+
+void set_tip(struct settings *settings, const struct given *given)
+{
+	enum {
+		FORM_NONE,
+		FORM_COMPACT,
+		FORM_FULL
+	};
+	static const struct named_bits forms[] = {
+		{"none", FORM_NONE}, {"compact", FORM_COMPACT}, {"full", FORM_FULL}, {NULL, 0}};
+	AUTO_FREE char *list = xstrdup(given->value ? given->value : "");
+	const char *word;
+
+	settings->tip.shown = true;
+	for (char *rest = list; (word = strtok_r(rest, ",", &rest));) {
+		bool only_form = take_label(&word, "format:");
+		bool only_id = !only_form && take_label(&word, "id:");
+		int64_t form = only_id ? -1 : named_bits_find(forms, word);
+		int64_t id = parse_number(word, INT32_MAX);
+
+		if (form >= 0) {
+			settings->tip.shown = form != FORM_NONE;
+			settings->tip.with_example = form == FORM_FULL;
+		} else if (!only_form && (id >= 0 || strcasecmp(word, "random") == 0)) {
+			settings->tip.is_chosen = id >= 0;
+			settings->tip.id = (unsigned)id;
+		} else {
+			die_invalid(given);
+		}
+	}
 }
 
 void refuse_unsupported(UNUSED struct settings *settings, UNUSED const struct given *given)

@@ -1,6 +1,7 @@
 #include "decode/decode.h"
 
 #include "base/memory.h"
+#include "decode/beside.h"
 #include "decode/walk.h"
 #include "generated/siginfo.h"
 
@@ -48,7 +49,7 @@ static void attend_to(struct decoder *d, struct source *source, const struct cal
 {
 	d->source = source;
 	d->call = call;
-	d->abi = abi;
+	d->abi = d->thread_abi = abi;
 	d->exiting = false;
 	d->walk.bytes_left = READ_LIMIT + d->options->string_limit;
 	d->walk.elements_left = ELEMENT_LIMIT;
@@ -59,12 +60,18 @@ static void reset_output(struct decoder *d, bool tidy)
 	d->out->operations->reset(d->out, tidy);
 }
 
+static bool is_raw(const struct decoder *d)
+{
+	return !d->call->syscall || d->options->raw;
+}
+
 static void emit_raw_arguments(struct decoder *d)
 {
 	static const char *const names[SYSCALL_MAX_ARGS] = {"arg1", "arg2", "arg3",
 							    "arg4", "arg5", "arg6"};
+	size_t count = d->call->syscall ? d->call->syscall->arg_count : SYSCALL_MAX_ARGS;
 
-	for (size_t i = 0; i < SYSCALL_MAX_ARGS; i++) {
+	for (size_t i = 0; i < count; i++) {
 		emit_key(d->out, names[i]);
 		emit_hex(d->out, d->call->args[i]);
 	}
@@ -81,9 +88,9 @@ bool decode_entry(struct decoder *d, const struct event *entry,
 	reset_output(d, false);
 	emit_key(d->out, "args");
 	emit_begin(d->out, GROUP_ARGUMENTS);
-	if (!d->call->syscall)
+	if (is_raw(d))
 		emit_raw_arguments(d);
-	d->walk.is_finished = !d->call->syscall || walk_entry(d);
+	d->walk.is_finished = is_raw(d) || walk_entry(d);
 	if (d->walk.is_finished)
 		emit_end(d->out);
 	return d->walk.is_finished;
@@ -108,13 +115,31 @@ void decode_result(struct decoder *d, const struct event *exit)
 	d->exiting = true;
 	if (d->call->error) {
 		d->out->operations->error(d->out, d->call->error);
-	} else if (d->call->syscall && d->walk.result->result_count) {
+	} else if (!is_raw(d) && d->walk.result->result_count) {
 		walk_result(d);
 	} else {
 		emit_key(d->out, "ret");
 		emit_number(d->out, storage_truncate(word_size(d), (uint64_t)d->call->result),
-			    d->call->syscall ? NUMBER_UNSIGNED : NUMBER_HEX);
+			    is_raw(d) ? NUMBER_HEX : NUMBER_UNSIGNED);
 	}
+	if (d->options->new_namespaces && !d->call->error && !is_raw(d))
+		emit_new_namespaces(d);
+}
+
+void decode_transfer(struct decoder *d, const struct event *exit, struct transfer_visitor *visitor)
+{
+	attend_to(d, exit->source, exit->call, exit->call->abi);
+	d->exiting = true;
+	visit_transfer(d, visitor);
+}
+
+bool decode_operands(const struct event *entry, struct operand_visitor *visitor)
+{
+	static const struct decode_options options = {0};
+	struct decoder d = {.options = &options};
+
+	attend_to(&d, entry->source, entry->call, entry->call->abi);
+	return d.call->syscall && visit_operands(&d, visitor);
 }
 
 void decode_signal(struct decoder *d, const struct event *signal,
@@ -122,6 +147,7 @@ void decode_signal(struct decoder *d, const struct event *signal,
 {
 	d->options = options;
 	attend_to(d, signal->source, NULL, ABI_NATIVE);
+	d->thread_abi = signal->abi;
 	reset_output(d, false);
 	emit_key(d->out, "info");
 	decode_in_place(d, TYPE(d, siginfo), (struct bytes){signal->signal.info, SIGINFO_SIZE});

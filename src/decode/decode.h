@@ -48,6 +48,27 @@ void decode_exit(struct decoder *d, const struct event *exit);
 /* What follows "= " for a CALL_RETURNED: a value, "-1 ENOENT (...)" or "? ERESTARTSYS (...)". */
 void decode_result(struct decoder *d, const struct event *exit);
 
+/* The descriptors and file names that a call acts on. Returning true ends the visit. */
+struct operand_visitor {
+	bool (*descriptor)(struct operand_visitor *visitor, int fd);
+	bool (*path)(struct operand_visitor *visitor, struct bytes path);
+};
+
+/* True if the visitor ended the visit. */
+bool decode_operands(const struct event *entry, struct operand_visitor *visitor);
+
+/* The data that a call has read or written, for -e read= and -e write=. */
+struct transfer_visitor {
+	bool (*wants)(struct transfer_visitor *visitor, int fd, bool is_write);
+	void (*message)(struct transfer_visitor *visitor, uint64_t index, uint64_t buffer_count);
+	/* INDEX is its place in an iovec, or -1. */
+	void (*buffer)(struct transfer_visitor *visitor, int64_t index, remote_ptr address,
+		       uint64_t length);
+};
+
+/* After decode_result. */
+void decode_transfer(struct decoder *d, const struct event *exit, struct transfer_visitor *visitor);
+
 /* The siginfo of an EVENT_SIGNAL, with its braces. */
 void decode_signal(struct decoder *d, const struct event *signal,
 		   const struct decode_options *options);

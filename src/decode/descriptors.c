@@ -1,31 +1,179 @@
+#include "decode/described.h"
 #include "decode/values.h"
 #include "generated/common.h"
+#include "generated/signal.h"
 
-static bool remove_suffix(struct bytes *text, const char *suffix)
+#include <stdlib.h>
+
+struct fact_copy {
+	struct bytes bytes;
+	char text[4097];
+};
+
+static bool wants(const struct decoder *d, enum fd_detail detail)
 {
-	size_t length = strlen(suffix);
+	return d->options->fd_details & detail;
+}
 
-	if (text->length < length ||
-	    memcmp(text->data + text->length - length, suffix, length) != 0)
+/* A fact's value lasts only until the next one is asked for, and may come from a damaged file. */
+static bool copy_fact(struct decoder *d, enum fact_kind kind, uint64_t key, struct fact_copy *copy)
+{
+	struct bytes value;
+
+	if (!d->source->fact(d->source, kind, key, &value))
 		return false;
-	text->length -= length;
+	copy->bytes =
+		(struct bytes){(uint8_t *)copy->text, min_u64(value.length, sizeof copy->text - 1)};
+	if (value.length)
+		memcpy(copy->text, value.data, copy->bytes.length);
+	copy->text[copy->bytes.length] = '\0';
 	return true;
 }
 
-static void emit_path_detail(struct decoder *d, enum fact_kind kind, uint64_t key)
+static void emit_plain(struct decoder *d, char *text)
 {
-	struct bytes path;
+	for (char *character = text; *character; character++) {
+		if (*character < ' ' || *character > '~')
+			*character = '?';
+	}
+	emit_decoration(d->out, text);
+}
 
-	if (!(d->options->fd_details & FD_DETAIL_PATH) ||
-	    !d->source->fact(d->source, kind, key, &path))
+static bool emit_socket(struct decoder *d, uint64_t fd)
+{
+	struct fact_copy ends;
+
+	if (!copy_fact(d, FACT_SOCKET_ENDS, fd, &ends))
+		return false;
+
+	size_t used = strlen(ends.text) + 1;
+	emit_begin_labeled(d->out, GROUP_DETAIL, "socket");
+	emit_plain(d, ends.text);
+	if (used < ends.bytes.length) {
+		size_t is_abstract = ends.text[used] == '\0';
+
+		emit_decoration(d->out, ",");
+		emit_string(d->out,
+			    (struct bytes){ends.bytes.data + used + is_abstract,
+					   ends.bytes.length - used - is_abstract},
+			    STRING_QUOTED | (is_abstract ? STRING_ABSTRACT : 0));
+	}
+	emit_decoration(d->out, "]");
+	emit_end(d->out);
+	return true;
+}
+
+static bool find_info(const struct fact_copy *info, const char *key, int base, uint64_t *value)
+{
+	const char *line = strstr(info->text, key);
+
+	if (line)
+		*value = strtoull(line + strlen(key), NULL, base);
+	return line;
+}
+
+static bool emit_eventfd(struct decoder *d, const struct fact_copy *info)
+{
+	uint64_t value;
+
+	if (!find_info(info, "\neventfd-count:", 16, &value))
+		return false;
+	emit_begin_labeled(d->out, GROUP_DETAIL, "eventfd");
+	emit_decoration(d->out, "{eventfd-count=");
+	emit_hex(d->out, value);
+	if (find_info(info, "\neventfd-id:", 10, &value)) {
+		emit_decoration(d->out, ", eventfd-id=");
+		emit_unsigned(d->out, value);
+	}
+	if (find_info(info, "\neventfd-semaphore:", 10, &value)) {
+		emit_decoration(d->out, ", eventfd-semaphore=");
+		emit_unsigned(d->out, value);
+	}
+	emit_decoration(d->out, "}");
+	emit_end(d->out);
+	return true;
+}
+
+static bool emit_pidfd(struct decoder *d, const struct fact_copy *info)
+{
+	uint64_t pid;
+
+	if (!find_info(info, "\nPid:", 10, &pid) || (int64_t)pid <= 0)
+		return false;
+	emit_begin_labeled(d->out, GROUP_DETAIL, "pidfd");
+	emit_decoration(d->out, "pid:");
+	decode_pid(d, pid);
+	emit_end(d->out);
+	return true;
+}
+
+static bool emit_signalfd(struct decoder *d, const struct fact_copy *info)
+{
+	uint64_t mask;
+
+	if (!find_info(info, "\nsigmask:", 16, &mask))
+		return false;
+	emit_begin_labeled(d->out, GROUP_DETAIL, "signalfd");
+	emit_decoration(d->out, "signalfd:");
+	decode_in_place(d, TYPE(d, sigset), (struct bytes){(const uint8_t *)&mask, sizeof mask});
+	emit_end(d->out);
+	return true;
+}
+
+static bool emit_anonymous(struct decoder *d, uint64_t fd, const char *path)
+{
+	static const struct {
+		const char *path;
+		enum fd_detail detail;
+		bool (*emit)(struct decoder *d, const struct fact_copy *info);
+	} kinds[] = {
+		{"anon_inode:[eventfd]", FD_DETAIL_EVENTFD, emit_eventfd},
+		{"anon_inode:[pidfd]", FD_DETAIL_PIDFD, emit_pidfd},
+		{"pidfd:[", FD_DETAIL_PIDFD, emit_pidfd},
+		{"anon_inode:[signalfd]", FD_DETAIL_SIGNALFD, emit_signalfd},
+	};
+	struct fact_copy info;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+		if (wants(d, kinds[i].detail) &&
+		    strncmp(path, kinds[i].path, strlen(kinds[i].path)) == 0)
+			return copy_fact(d, FACT_FD_INFO, fd, &info) && kinds[i].emit(d, &info);
+	}
+	return false;
+}
+
+static void emit_path(struct decoder *d, uint64_t fd, struct bytes path)
+{
+	struct fact_copy device;
+	bool is_deleted = bytes_remove_suffix(&path, " (deleted)");
+	bool is_device = wants(d, FD_DETAIL_DEVICE) && path.data[0] == '/' &&
+			 copy_fact(d, FACT_FD_DEVICE, fd, &device);
+
+	if (!is_device && !wants(d, FD_DETAIL_PATH))
 		return;
-
-	bool is_deleted = kind == FACT_FD_PATH && remove_suffix(&path, " (deleted)");
 	emit_begin_labeled(d->out, GROUP_DETAIL, "path");
 	emit_string(d->out, path, 0);
+	if (is_device) {
+		emit_decoration(d->out, "<");
+		emit_plain(d, device.text);
+		emit_decoration(d->out, ">");
+	}
 	emit_end(d->out);
 	if (is_deleted)
 		emit_mark(d->out, MARK_DELETED);
+}
+
+static void emit_details(struct decoder *d, uint64_t fd)
+{
+	struct fact_copy path;
+
+	if (!copy_fact(d, FACT_FD_PATH, fd, &path))
+		return;
+	if (wants(d, FD_DETAIL_SOCKET) && strncmp(path.text, "socket:[", 8) == 0 &&
+	    emit_socket(d, fd))
+		return;
+	if (!emit_anonymous(d, fd, path.text))
+		emit_path(d, fd, path.bytes);
 }
 
 void decode_fd(struct decoder *d, uint64_t fd)
@@ -33,12 +181,14 @@ void decode_fd(struct decoder *d, uint64_t fd)
 	int32_t number = (int32_t)fd;
 
 	emit_signed(d->out, number);
-	if (number >= 0)
-		emit_path_detail(d, FACT_FD_PATH, (uint64_t)number);
+	if (number >= 0 && d->options->fd_details)
+		emit_details(d, (uint64_t)number);
 }
 
 void decode_dirfd(struct decoder *d, uint64_t fd)
 {
+	struct bytes path;
+
 	if ((int32_t)fd != K_AT_FDCWD) {
 		decode_fd(d, fd);
 		return;
@@ -46,5 +196,9 @@ void decode_dirfd(struct decoder *d, uint64_t fd)
 	emit_begin_spelled(d->out, (uint64_t)K_AT_FDCWD, NUMBER_SIGNED);
 	emit_named(d->out, (uint64_t)K_AT_FDCWD, NUMBER_SIGNED, "AT_FDCWD");
 	emit_end(d->out);
-	emit_path_detail(d, FACT_CWD, 0);
+	if (wants(d, FD_DETAIL_PATH) && d->source->fact(d->source, FACT_CWD, 0, &path)) {
+		emit_begin_labeled(d->out, GROUP_DETAIL, "path");
+		emit_string(d->out, path, 0);
+		emit_end(d->out);
+	}
 }

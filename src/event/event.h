@@ -103,6 +103,16 @@ struct event {
 	};
 };
 
+/* The events at which a thread's name is looked up, and recorded: where it may be new. */
+static inline bool event_can_show_name(const struct event *event)
+{
+	if (event->kind == EVENT_CALL_EXIT)
+		return call_is(event->call, "prctl") || call_is(event->call, "execve") ||
+		       call_is(event->call, "execveat");
+	return event->kind == EVENT_ATTACHED || event->kind == EVENT_CALL_ENTRY ||
+	       event->kind == EVENT_SIGNAL || event->kind == EVENT_GROUP_STOP;
+}
+
 /* A consumer of events: trace lines, JSON, a summary, a recording. */
 struct sink {
 	void (*accept)(struct sink *sink, const struct event *event);

@@ -14,8 +14,8 @@ enum fact_kind {
 	FACT_INTERFACE_NAME, /* Key: the index of a network interface. */
 	FACT_SOCKET_PROTOCOL, /* Key: an fd. The kernel's name for it: "TCP", "NETLINK". */
 	FACT_NETLINK_FAMILY, /* Key: an fd. One byte, such as NETLINK_ROUTE; unknown until bound. */
-	FACT_SOCKET_ENDS,    /* Key: an fd. As in -yy, "TCP:[...]"; a NUL and a UNIX address may
-				follow. */
+	FACT_SOCKET_ENDS,    /* Key: an fd. As in -yy, less the "]"; then maybe a NUL and a UNIX
+				address. */
 	FACT_FD_DEVICE,      /* Key: an fd of a device. "char 1:3" or "block 7:0". */
 	FACT_FD_INFO,        /* Key: an fd. The text of its file in /proc/PID/fdinfo. */
 	FACT_PID_NAME,       /* Key: a tid as the thread sees it; 0 for itself. */
@@ -26,6 +26,7 @@ enum fact_kind {
 	/* Key: a CLONE_NEW flag, plus a tid (0 for itself) times 2^32. Its link:
 	 * "uts:[4026531838]". */
 	FACT_NAMESPACE,
+	FACT_BOOT_TIME, /* Key: 0. Nanoseconds since the epoch, in 8 bytes. */
 };
 
 struct stack;

@@ -1,5 +1,8 @@
 #include "filter/selection.h"
 
+#include "base/memory.h"
+#include "decode/decode.h"
+
 void selection_init(struct selection *selection)
 {
 	*selection = (struct selection){.signals.inverted = true, .statuses = STATUS_ANY};
@@ -9,14 +12,63 @@ void selection_init(struct selection *selection)
 void selection_release(struct selection *selection)
 {
 	number_set_release(&selection->signals);
+	number_set_release(&selection->descriptors);
+	for (size_t i = 0; i < selection->path_count; i++)
+		free(selection->paths[i]);
+	free(selection->paths);
+}
+
+void selection_add_path(struct selection *selection, const char *path)
+{
+	selection->paths = array_grow(selection->paths, selection->path_count,
+				      &selection->path_capacity, sizeof(char *));
+	selection->paths[selection->path_count++] = xstrdup(path);
+}
+
+struct operand_search {
+	struct operand_visitor visitor;
+	const struct selection *selection;
+	struct source *source;
+};
+
+static bool is_wanted_path(struct operand_visitor *visitor, struct bytes path)
+{
+	const struct selection *selection =
+		CONTAINER_OF(visitor, struct operand_search, visitor)->selection;
+
+	for (size_t i = 0; path.length && i < selection->path_count; i++) {
+		if (strlen(selection->paths[i]) == path.length &&
+		    memcmp(selection->paths[i], path.data, path.length) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool is_wanted_descriptor(struct operand_visitor *visitor, int fd)
+{
+	struct operand_search *search = CONTAINER_OF(visitor, struct operand_search, visitor);
+	struct bytes path;
+
+	if (number_set_has(&search->selection->descriptors, (uint32_t)fd))
+		return true;
+	if (!search->selection->path_count ||
+	    !search->source->fact(search->source, FACT_FD_PATH, (uint64_t)fd, &path))
+		return false;
+	bytes_remove_suffix(&path, " (deleted)");
+	return is_wanted_path(visitor, path);
 }
 
 bool selection_wants_entry(const struct selection *selection, const struct event *entry)
 {
 	const struct call *call = entry->call;
+	struct operand_search search = {
+		{is_wanted_descriptor, is_wanted_path}, selection, entry->source};
 
 	/* An unknown call might belong to any class, so no set leaves it out. */
-	return !call->syscall || syscall_set_has(&selection->calls, call->abi, call->number);
+	if (call->syscall && !syscall_set_has(&selection->calls, call->abi, call->number))
+		return false;
+	return (!selection->path_count && !selection->descriptors_given) ||
+	       decode_operands(entry, &search.visitor);
 }
 
 static enum call_status status_of(const struct call *call)

@@ -19,11 +19,19 @@ struct selection {
 	struct syscall_set calls;
 	struct number_set signals;
 	unsigned statuses; /* enum call_status */
+
+	/* If either is in use, a call must act on one of these. */
+	struct number_set descriptors;
+	bool descriptors_given;
+	char **paths;
+	size_t path_count, path_capacity;
 };
 
 /* Selects everything. */
 void selection_init(struct selection *selection);
 void selection_release(struct selection *selection);
+
+void selection_add_path(struct selection *selection, const char *path);
 
 /* Asked by whoever makes events: a call that is not wanted on entry has no events at all. */
 bool selection_wants_entry(const struct selection *selection, const struct event *entry);

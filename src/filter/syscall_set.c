@@ -150,9 +150,15 @@ void syscall_set_parse(struct syscall_set *set, const char *text)
 				die("invalid system call '%s'", word);
 		}
 	}
+	if (inverted)
+		syscall_set_invert(set);
+}
+
+void syscall_set_invert(struct syscall_set *set)
+{
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		for (unsigned number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
-			set->members[abi][number] ^= inverted;
+			set->members[abi][number] ^= true;
 	}
 }
 

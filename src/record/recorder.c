@@ -17,7 +17,7 @@ struct recorder {
 	struct sink sink;
 	const char *name;
 	struct recording_settings settings;
-	struct decode_options decode_options;
+	struct recording_extras extras;
 	struct block_writer writer;
 	bool failed;
 	struct buffer block;
@@ -31,6 +31,8 @@ struct recorder {
 	struct source journal;
 	struct source *live;
 	struct buffer captures;
+	struct transfer_visitor transfers;
+	struct operand_visitor operands;
 };
 
 static struct recorder *recorder_of(struct sink *sink)
@@ -111,6 +113,55 @@ static void capture_stack(struct recorder *recorder)
 		wire_put(&recorder->captures, number_frame(recorder, stack->frames[i]));
 }
 
+static bool capture_descriptor(struct operand_visitor *visitor, int fd)
+{
+	struct recorder *recorder = CONTAINER_OF(visitor, struct recorder, operands);
+	struct bytes path;
+
+	journal_fact(&recorder->journal, FACT_FD_PATH, (uint64_t)fd, &path);
+	return false;
+}
+
+static bool skip_path(UNUSED struct operand_visitor *visitor, UNUSED struct bytes path)
+{
+	return false;
+}
+
+static bool wants_transfer(struct transfer_visitor *visitor, int fd, bool is_write)
+{
+	const struct recording_extras *extras =
+		&CONTAINER_OF(visitor, struct recorder, transfers)->extras;
+
+	return number_set_has(is_write ? extras->dumped_writes : extras->dumped_reads,
+			      (uint32_t)fd);
+}
+
+static void skip_message(UNUSED struct transfer_visitor *visitor, UNUSED uint64_t index,
+			 UNUSED uint64_t buffer_count)
+{
+}
+
+static void capture_buffer(struct transfer_visitor *visitor, UNUSED int64_t index,
+			   remote_ptr address, uint64_t length)
+{
+	struct recorder *recorder = CONTAINER_OF(visitor, struct recorder, transfers);
+	uint8_t piece[16384];
+
+	for (uint64_t done = 0; done < min_u64(length, MAX_CAPTURED_SIZE); done += sizeof piece) {
+		if (!journal_read(&recorder->journal, address + done, piece,
+				  min_u64(length - done, sizeof piece)))
+			break;
+	}
+}
+
+static void capture_name(struct recorder *recorder, const struct event *event)
+{
+	struct bytes name;
+
+	if (recorder->extras.decode.pid_details & PID_DETAIL_NAME && event_can_show_name(event))
+		journal_fact(&recorder->journal, FACT_PID_NAME, 0, &name);
+}
+
 static void free_decoder(void *decoder)
 {
 	if (decoder)
@@ -126,21 +177,27 @@ static void capture(struct recorder *recorder, const struct event *live_event)
 	recorder->live = event.source;
 	recorder->captures.length = 0;
 	event.source = &recorder->journal;
+	capture_name(recorder, &event);
 	switch (event.kind) {
 	case EVENT_ATTACHED:
 		map_put(&recorder->decoders, tid, decoder_new(null_emitter_new()));
 		break;
 	case EVENT_CALL_ENTRY:
-		decode_entry(decoder, &event, &recorder->decode_options);
+		decode_operands(&event, &recorder->operands);
+		decode_entry(decoder, &event, &recorder->extras.decode);
 		capture_stack(recorder);
 		break;
 	case EVENT_CALL_EXIT:
 		decode_exit(decoder, &event);
-		if (event.call->state == CALL_RETURNED)
-			decode_result(decoder, &event);
+		if (event.call->state != CALL_RETURNED)
+			break;
+		decode_result(decoder, &event);
+		if (!number_set_is_empty(recorder->extras.dumped_reads) ||
+		    !number_set_is_empty(recorder->extras.dumped_writes))
+			decode_transfer(decoder, &event, &recorder->transfers);
 		break;
 	case EVENT_SIGNAL:
-		decode_signal(decoder, &event, &recorder->decode_options);
+		decode_signal(decoder, &event, &recorder->extras.decode);
 		capture_stack(recorder);
 		break;
 	case EVENT_GROUP_STOP:
@@ -299,7 +356,8 @@ static int start_file(struct recorder *recorder, int fd)
 	return error ? error : block_write(&recorder->writer, buffer_bytes(&record));
 }
 
-struct sink *recorder_new(int fd, const char *name, const struct recording_settings *settings)
+struct sink *recorder_new(int fd, const char *name, const struct recording_settings *settings,
+			  const struct recording_extras *extras)
 {
 	struct recorder *recorder = xcalloc(1, sizeof *recorder);
 
@@ -307,10 +365,15 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 		.sink = {accept_event, flush_block, finish_recording},
 		.name = name,
 		.settings = *settings,
-		.decode_options = {.string_limit = settings->string_limit,
-				   .fd_details = FD_DETAIL_PATH},
+		.extras = *extras,
+		.transfers = {wants_transfer, skip_message, capture_buffer},
+		.operands = {capture_descriptor, skip_path},
 		.journal = {.read = journal_read, .fact = journal_fact},
 	};
+
+	recorder->extras.decode.string_limit = settings->string_limit;
+	recorder->extras.decode.abbreviate = false;
+	recorder->extras.decode.fd_details |= FD_DETAIL_PATH;
 
 	int error = start_file(recorder, fd);
 	if (error)

@@ -2,6 +2,16 @@
 
 #include "abi/names.h"
 
+struct decode_options format_options_for(const struct trace_format *format, const struct call *call)
+{
+	struct decode_options options = format->decode;
+
+	options.abbreviate = syscall_set_has(&format->abbreviated, call->abi, call->number);
+	options.opaque = syscall_set_has(&format->opaque, call->abi, call->number);
+	options.raw = syscall_set_has(&format->raw, call->abi, call->number);
+	return options;
+}
+
 void format_call_name(struct buffer *text, const struct syscall *syscall, uint64_t number)
 {
 	if (syscall) {

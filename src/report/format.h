@@ -29,6 +29,10 @@ struct time_format {
 struct trace_format {
 	const struct selection *selection;
 	struct decode_options decode;
+	/* Calls for which the options' abbreviate, opaque and raw are set. */
+	struct syscall_set abbreviated, opaque, raw;
+	struct number_set dumped_reads, dumped_writes;
+	const struct palette *palette; /* NULL for no colour. */
 	struct emit_style style;
 	unsigned quiet;
 	bool stacks;
@@ -46,6 +50,9 @@ struct trace_format {
 	const char *separate_files;
 	bool append;
 };
+
+struct decode_options format_options_for(const struct trace_format *format,
+					 const struct call *call);
 
 /* Adds the name, or "syscall_0x1234" for an unknown call. */
 void format_call_name(struct buffer *text, const struct syscall *syscall, uint64_t number);

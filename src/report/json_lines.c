@@ -9,7 +9,8 @@
 struct thread {
 	struct output *output;
 	struct decoder *decoder;
-	struct buffer object; /* Held until the call ends, so that it is never split. */
+	struct decode_options options; /* For the running call. */
+	struct buffer object;          /* Held until the call ends, so that it is never split. */
 	struct buffer stack;
 };
 
@@ -71,10 +72,18 @@ static void take_stack(const struct json_lines *lines, struct thread *thread,
 			   ",\"stack_end\":", stack->end == STACK_TOO_DEEP ? "too_deep" : "broken");
 }
 
-static void begin_object(struct buffer *object, const char *type, const struct event *event)
+static void begin_object(const struct trace_format *format, struct buffer *object, const char *type,
+			 const struct event *event)
 {
+	struct bytes name;
+
 	add_string(object, "{\"type\":", type);
 	add_number(object, ",\"pid\":", (uint64_t)event->tid);
+	if (format->decode.pid_details & PID_DETAIL_NAME && event_can_show_name(event) &&
+	    event->source->fact(event->source, FACT_PID_NAME, 0, &name)) {
+		buffer_add_text(object, ",\"comm\":");
+		json_add_string(object, name);
+	}
 	add_number(object, ",\"time_us\":", event->realtime_ns / NS_PER_US);
 }
 
@@ -107,7 +116,7 @@ static void add_entry(const struct json_lines *lines, struct thread *thread,
 	const struct call *call = event->call;
 	struct buffer *object = &thread->object;
 
-	begin_object(object, "syscall", event);
+	begin_object(lines->format, object, "syscall", event);
 	buffer_add_text(object, ",\"name\":\"");
 	format_call_name(object, call->syscall, call->number);
 	buffer_add_char(object, '"');
@@ -122,7 +131,8 @@ static void add_entry(const struct json_lines *lines, struct thread *thread,
 		buffer_add_digits(object, event->instruction_pointer, 16, 0, '0');
 		buffer_add_char(object, '"');
 	}
-	decode_entry(thread->decoder, event, &lines->format->decode);
+	thread->options = format_options_for(lines->format, call);
+	decode_entry(thread->decoder, event, &thread->options);
 	take_stack(lines, thread, event);
 }
 
@@ -158,7 +168,8 @@ static void add_signal(const struct json_lines *lines, struct thread *thread,
 {
 	if (!selection_wants_signal(lines->format->selection, event->signal.number))
 		return;
-	begin_object(&thread->object, event->kind == EVENT_SIGNAL ? "signal" : "stop", event);
+	begin_object(lines->format, &thread->object,
+		     event->kind == EVENT_SIGNAL ? "signal" : "stop", event);
 	add_signal_name(&thread->object, ",\"name\":", event->signal.number);
 	if (event->kind == EVENT_SIGNAL)
 		decode_signal(thread->decoder, event, &lines->format->decode);
@@ -170,12 +181,12 @@ static void add_end(const struct json_lines *lines, struct thread *thread,
 		    const struct event *event)
 {
 	if (event->kind == EVENT_EXITED && !(lines->format->quiet & QUIET_EXIT)) {
-		begin_object(&thread->object, "exit", event);
+		begin_object(lines->format, &thread->object, "exit", event);
 		add_number(&thread->object, ",\"status\":", (uint64_t)event->exit_status);
 		end_object(thread);
 	} else if (event->kind == EVENT_KILLED &&
 		   selection_wants_signal(lines->format->selection, event->signal.number)) {
-		begin_object(&thread->object, "exit", event);
+		begin_object(lines->format, &thread->object, "exit", event);
 		add_signal_name(&thread->object, ",\"signal\":", event->signal.number);
 		buffer_add_text(&thread->object,
 				event->signal.core_dumped ? ",\"core_dumped\":true" : "");
@@ -212,7 +223,7 @@ static void add_superseded(struct json_lines *lines, struct thread *leader,
 	struct output *former_output = thread->output;
 
 	if (!(lines->format->quiet & QUIET_SUPERSEDED)) {
-		begin_object(&leader->object, "superseded", event);
+		begin_object(lines->format, &leader->object, "superseded", event);
 		add_number(&leader->object, ",\"former_pid\":", (uint64_t)event->former_tid);
 		end_object(leader);
 	}

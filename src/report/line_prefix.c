@@ -1,6 +1,7 @@
 #include "report/line_prefix.h"
 
 #include "base/clock.h"
+#include "emit/spelling.h"
 
 static void add_fraction(struct buffer *line, uint64_t ns, unsigned digits)
 {
@@ -20,20 +21,44 @@ void add_seconds(struct buffer *line, uint64_t ns, unsigned width, unsigned digi
 	add_fraction(line, ns, digits);
 }
 
-static void add_pid(const struct line_prefix *prefix, struct buffer *line,
-		    const struct event *event)
+void thread_identity_update(struct thread_identity *identity, const struct event *event)
+{
+	struct bytes name;
+
+	if (!event_can_show_name(event) ||
+	    !event->source->fact(event->source, FACT_PID_NAME, 0, &name))
+		return;
+	name.length = min_u64(name.length, sizeof identity->name - 1);
+	memcpy(identity->name, name.data, name.length);
+	identity->name[name.length] = '\0';
+}
+
+static void add_name(const struct line_prefix *prefix, struct buffer *line, const char *name)
+{
+	if (!*name)
+		return;
+	buffer_add_char(line, '<');
+	spell_string(line, (struct bytes){(const uint8_t *)name, strlen(name)},
+		     prefix->format->style.strings, true);
+	buffer_add_char(line, '>');
+}
+
+static void add_pid(const struct line_prefix *prefix, struct buffer *line, pid_t tid,
+		    const char *name)
 {
 	const size_t width = 5;
 
 	if (prefix->format->pid_prefix == PID_PREFIX_ALWAYS) {
 		size_t start = line->length;
 
-		buffer_add_signed(line, event->tid);
+		buffer_add_signed(line, tid);
+		add_name(prefix, line, name);
 		buffer_add_repeated(line, ' ', 1 + width - min_u64(line->length - start, width));
 	} else if (prefix->format->pid_prefix == PID_PREFIX_IF_SEVERAL &&
 		   prefix->thread_count > 1) {
 		buffer_add_text(line, "[pid ");
-		buffer_add_digits(line, (uint64_t)event->tid, 10, width, ' ');
+		buffer_add_digits(line, (uint64_t)tid, 10, width, ' ');
+		add_name(prefix, line, name);
 		buffer_add_text(line, "] ");
 	}
 }
@@ -80,18 +105,18 @@ static void add_instruction_pointer(struct buffer *line, const struct event *eve
 }
 
 void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const struct event *event,
-		     uint64_t call_number)
+		     const struct thread_identity *thread)
 {
 	const struct trace_format *format = prefix->format;
 
-	add_pid(prefix, line, event);
+	add_pid(prefix, line, event->tid, thread->name);
 	if (format->absolute_time.shown)
 		add_absolute_time(prefix, line, event->realtime_ns);
 	if (format->relative_time.shown)
 		add_relative_time(prefix, line, event->monotonic_ns);
 	if (format->call_numbers) {
 		buffer_add_char(line, '[');
-		buffer_add_digits(line, call_number, 10, 4, ' ');
+		buffer_add_digits(line, thread->call_number, 10, 4, ' ');
 		buffer_add_text(line, "] ");
 	}
 	if (format->instruction_pointers)

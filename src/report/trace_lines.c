@@ -2,17 +2,20 @@
 
 #include "base/memory.h"
 #include "emit/text.h"
+#include "report/color.h"
+#include "report/hex_dump.h"
 #include "report/line_prefix.h"
 #include "report/stack_lines.h"
 
 struct thread {
 	struct output *output;
 	struct decoder *decoder;
+	struct decode_options options; /* For the running call. */
 	/* The line being made, of which the first line_written bytes are in the output. */
 	struct buffer line;
 	size_t line_written;
 	bool arguments_complete;
-	uint64_t call_number;
+	struct thread_identity identity;
 	struct buffer stack; /* Taken on entry, printed after the result. */
 };
 
@@ -49,8 +52,12 @@ static void write_so_far(struct trace_lines *lines, struct thread *thread)
 		buffer_add_text(&open->output->pending, " <unfinished ...>\n");
 		drop_line(lines, open);
 	}
-	buffer_add(&thread->output->pending, thread->line.data + thread->line_written,
-		   thread->line.length - thread->line_written);
+	if (lines->format->palette)
+		color_add(lines->format->palette, &thread->output->pending,
+			  buffer_bytes(&thread->line), thread->line_written);
+	else
+		buffer_add(&thread->output->pending, thread->line.data + thread->line_written,
+			   thread->line.length - thread->line_written);
 	thread->line_written = thread->line.length;
 	if (!lines->format->separate_files)
 		lines->open_thread = thread;
@@ -67,7 +74,7 @@ static void begin_line(struct trace_lines *lines, struct thread *thread, const s
 {
 	if (thread->line.length)
 		end_line(lines, thread, " <unfinished ...>\n");
-	line_prefix_add(&lines->prefix, &thread->line, event, thread->call_number);
+	line_prefix_add(&lines->prefix, &thread->line, event, &thread->identity);
 }
 
 static void take_stack(struct trace_lines *lines, struct thread *thread, const struct event *event)
@@ -97,11 +104,12 @@ static void print_entry(struct trace_lines *lines, struct thread *thread, const 
 {
 	const struct call *call = event->call;
 
-	thread->call_number = call->number;
+	thread->identity.call_number = call->number;
+	thread->options = format_options_for(lines->format, call);
 	begin_line(lines, thread, event);
 	format_call_name(&thread->line, call->syscall, call->number);
 	buffer_add_char(&thread->line, '(');
-	thread->arguments_complete = decode_entry(thread->decoder, event, &lines->format->decode);
+	thread->arguments_complete = decode_entry(thread->decoder, event, &thread->options);
 	take_stack(lines, thread, event);
 	if (!selection_depends_on_outcome(lines->format->selection))
 		write_so_far(lines, thread);
@@ -167,8 +175,10 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 	add_result(lines->format, thread, event);
 	end_line(lines, thread, "\n");
 	/* strace has the stack of a thread's last call after the line about its end. */
-	if (call->state == CALL_RETURNED)
-		write_stack(lines, thread);
+	if (call->state != CALL_RETURNED)
+		return;
+	hex_dump_transfer(lines->format, thread->decoder, event, thread->output);
+	write_stack(lines, thread);
 }
 
 /* Signals */
@@ -192,7 +202,7 @@ static void print_signal(struct trace_lines *lines, struct thread *thread,
 
 /* Threads */
 
-static void add_thread(struct trace_lines *lines, pid_t tid)
+static struct thread *add_thread(struct trace_lines *lines, pid_t tid)
 {
 	const struct trace_format *format = lines->format;
 	struct thread *thread = xcalloc(1, sizeof *thread);
@@ -203,6 +213,7 @@ static void add_thread(struct trace_lines *lines, pid_t tid)
 	thread->decoder = decoder_new(text_emitter_new(&thread->line, &format->style));
 	map_put(&lines->threads, (uint64_t)tid, thread);
 	lines->prefix.thread_count = lines->threads.count;
+	return thread;
 }
 
 static void free_thread(struct trace_lines *lines, struct thread *thread)
@@ -297,9 +308,12 @@ static void accept_event(struct sink *sink, const struct event *event)
 	struct trace_lines *lines = lines_of(sink);
 	struct thread *thread = map_get(&lines->threads, (uint64_t)event->tid);
 
+	if (event->kind == EVENT_ATTACHED)
+		thread = add_thread(lines, event->tid);
+	if (lines->format->decode.pid_details & PID_DETAIL_NAME)
+		thread_identity_update(&thread->identity, event);
 	switch (event->kind) {
 	case EVENT_ATTACHED:
-		add_thread(lines, event->tid);
 		return;
 	case EVENT_CALL_ENTRY:
 		print_entry(lines, thread, event);

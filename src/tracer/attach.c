@@ -110,7 +110,8 @@ static bool seize_listed_siblings(struct tasks *tasks, pid_t pid, size_t *count)
 			task_announce(tasks, task, 1);
 			++*count;
 		} else if (tid != threads && proc_status_number(*tid, "TracerPid") <= 0) {
-			/* Not the leader, which lingers, nor one that came to us through its maker. */
+			/* Not the leader, which lingers, nor one that came to us through its maker.
+			 */
 			complete = false;
 		}
 	}
@@ -137,6 +138,7 @@ void attach_to(struct tasks *tasks, pid_t pid)
 
 	size_t siblings = tasks->options->follow_forks ? seize_siblings(tasks, pid) : 0;
 	task_announce(tasks, task, (uint32_t)siblings + 1);
+	tasks->saw_unfollowed |= !siblings && proc_status_number(pid, "Threads") > 1;
 }
 
 size_t attach_latecomers(struct tasks *tasks)

@@ -115,6 +115,12 @@ static void watch_launcher(struct tasks *tasks, struct task *task)
 	}
 }
 
+static bool made_task(const struct call *call)
+{
+	return call->result > 0 && (call_is(call, "clone") || call_is(call, "clone3") ||
+				    call_is(call, "fork") || call_is(call, "vfork"));
+}
+
 void call_return(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
 	struct call *call = &task->call;
@@ -135,6 +141,8 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 	restart_note_exit(task);
 	if (task->role == ROLE_LAUNCHER)
 		watch_launcher(tasks, task);
+	if (tasks->options->hint_at_unfollowed && made_task(call))
+		tasks->saw_unfollowed = true;
 	if (task->call_shown) {
 		call->wall_ns =
 			stop->monotonic_ns - min_u64(task->call_resumed_ns, stop->monotonic_ns);

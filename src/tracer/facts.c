@@ -1,11 +1,18 @@
 #include "tracer/facts.h"
 
+#include "base/clock.h"
 #include "base/files.h"
+#include "tracer/pid_facts.h"
 #include "tracer/proc.h"
+#include "tracer/socket_ends.h"
 #include "tracer/socket_facts.h"
 
+#include <fcntl.h>
+#include <linux/major.h>
 #include <net/if.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool look_up_fd_path(pid_t tid, uint64_t fd, struct buffer *value)
@@ -14,6 +21,38 @@ static bool look_up_fd_path(pid_t tid, uint64_t fd, struct buffer *value)
 
 	snprintf(name, sizeof name, "fd/%d", (int)fd);
 	return read_proc_link(tid, name, value) == 0;
+}
+
+static bool look_up_fd_info(pid_t tid, uint64_t fd, struct buffer *value)
+{
+	char name[32];
+
+	snprintf(name, sizeof name, "fdinfo/%d", (int)fd);
+	return read_proc_file(tid, name, value) == 0;
+}
+
+static bool look_up_device(pid_t tid, uint64_t fd, struct buffer *value)
+{
+	AUTO_BUFFER struct buffer info = {0};
+	char path[48];
+	struct statx file;
+
+	/* Asking the server of a network filesystem could block for as long as the program does. */
+	snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, (int)fd);
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &file) < 0 ||
+	    !(S_ISCHR(file.stx_mode) || S_ISBLK(file.stx_mode)))
+		return false;
+	value->length = 0;
+	buffer_printf(value, "%s %u:%u", S_ISCHR(file.stx_mode) ? "char" : "block",
+		      file.stx_rdev_major, file.stx_rdev_minor);
+
+	const char *terminal =
+		file.stx_rdev_major == TTYAUX_MAJOR && look_up_fd_info(tid, fd, &info)
+			? proc_field(&info, "tty-index")
+			: NULL;
+	if (terminal)
+		buffer_printf(value, " @/dev/pts/%ld", strtol(terminal, NULL, 10));
+	return true;
 }
 
 static bool look_up_interface(pid_t tid, uint64_t index, struct buffer *value)
@@ -39,8 +78,27 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		return socket_protocol(tid, (int)key, value);
 	case FACT_NETLINK_FAMILY:
 		return socket_netlink_family(tid, (int)key, value);
-	default:
-		return false;
+	case FACT_SOCKET_ENDS:
+		return socket_ends(tid, (int)key, value);
+	case FACT_FD_DEVICE:
+		return look_up_device(tid, key, value);
+	case FACT_FD_INFO:
+		return look_up_fd_info(tid, key, value);
+	case FACT_PID_NAME:
+		return pid_name(tid, (pid_t)key, value);
+	case FACT_OUR_PID:
+		return pid_in_our_namespace(tid, "NSpid", (pid_t)key, value);
+	case FACT_OUR_PGID:
+		return pid_in_our_namespace(tid, "NSpgid", (pid_t)key, value);
+	case FACT_OUR_SID:
+		return pid_in_our_namespace(tid, "NSsid", (pid_t)key, value);
+	case FACT_NAMESPACE:
+		return pid_namespace_inode(tid, (pid_t)(key >> 32), (uint32_t)key, value);
+	case FACT_BOOT_TIME:
+		value->length = 0;
+		buffer_add(value, &(uint64_t){clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)},
+			   sizeof(uint64_t));
+		return true;
 	case FACT_CWD:
 		return read_proc_link(tid, "cwd", value) == 0;
 	}

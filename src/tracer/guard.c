@@ -140,7 +140,7 @@ static struct task *find_as_seen_by(const struct tasks *tasks, const struct task
 	if (proc_same_namespace(caller->tid, getpid(), "ns/pid"))
 		return tasks_find(tasks, tid);
 	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
-		if (proc_innermost_tid(task->tid) == tid &&
+		if (proc_innermost_id(task->tid, "NSpid") == tid &&
 		    proc_same_namespace(caller->tid, task->tid, "ns/pid"))
 			return task;
 	}

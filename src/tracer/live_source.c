@@ -48,10 +48,15 @@ static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, 
 {
 	struct live_source *live = live_of(source);
 
-	if (!fact_look_up(live->tid, kind, key, &live->fact))
-		return false;
+	/* The selection and each sink tend to ask the same, in turn. */
+	if (!live->fact_is_current || live->fact_kind != kind || live->fact_key != key) {
+		live->fact_is_known = fact_look_up(live->tid, kind, key, &live->fact);
+		live->fact_is_current = true;
+		live->fact_kind = kind;
+		live->fact_key = key;
+	}
 	*value = buffer_bytes(&live->fact);
-	return true;
+	return live->fact_is_known;
 }
 
 static const struct stack *capture_stack(struct source *source)

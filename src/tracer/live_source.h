@@ -20,6 +20,9 @@ struct live_source {
 	struct cached_page *pages;
 	size_t pages_fetched;
 	struct buffer fact;
+	enum fact_kind fact_kind;
+	uint64_t fact_key;
+	bool fact_is_current, fact_is_known;
 	struct unwinder *unwinder;
 	const struct stack *stack;
 };
@@ -32,6 +35,7 @@ static inline void live_source_aim(struct live_source *live, pid_t tid)
 {
 	live->tid = tid;
 	live->pages_fetched = 0;
+	live->fact_is_current = false;
 	live->stack = NULL;
 }
 

@@ -52,7 +52,8 @@ static bool handle_stops(struct loop *loop)
 		stop.system_ns = result->system_ns;
 		supervisor_handle(tasks, &stop);
 		if (limit_is_reached(tasks) && !tasks->letting_go) {
-			say("System call limit has been reached, detaching tracees");
+			if (!tasks->options->quiet)
+				say("System call limit has been reached, detaching tracees");
 			let_go(loop);
 		}
 	}

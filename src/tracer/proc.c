@@ -48,14 +48,14 @@ bool proc_same_namespace(pid_t a, pid_t b, const char *link)
 	return strcmp(buffer_string(&first), buffer_string(&second)) == 0;
 }
 
-pid_t proc_innermost_tid(pid_t tid)
+pid_t proc_innermost_id(pid_t tid, const char *key)
 {
 	AUTO_BUFFER struct buffer status = {0};
 	pid_t innermost = -1;
 
 	if (read_proc_file(tid, "status", &status) < 0)
 		return -1;
-	for (char *next = (char *)proc_field(&status, "NSpid"); next && *next != '\n' && *next;)
+	for (char *next = (char *)proc_field(&status, key); next && *next != '\n' && *next;)
 		innermost = (pid_t)strtol(next, &next, 10);
 	return innermost;
 }

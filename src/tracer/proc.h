@@ -14,7 +14,7 @@ pid_t *proc_list_threads(pid_t tid);
 
 /* LINK is "ns/pid" or the like. */
 bool proc_same_namespace(pid_t a, pid_t b, const char *link);
-/* What gettid returns in the thread, or -1. */
-pid_t proc_innermost_tid(pid_t tid);
+/* The id on the line KEY, such as NSpid, as the thread itself sees it; or -1. */
+pid_t proc_innermost_id(pid_t tid, const char *key);
 
 #endif

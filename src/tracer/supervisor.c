@@ -31,6 +31,7 @@ static struct task *add_child(struct tasks *tasks, pid_t tid, const struct task 
 		child->plan = PLAN_DETACH;
 		task_set_awaited(tasks, child, true);
 	}
+	tasks->saw_unfollowed |= !tasks->options->follow_forks;
 	guard_inherit(tasks, child, parent);
 	return child;
 }

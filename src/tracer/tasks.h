@@ -18,6 +18,7 @@ struct tasks {
 	size_t held_count;
 	size_t attaching_count; /* Seized for -p and still TASK_NEW. */
 	bool letting_go;
+	bool saw_unfollowed;
 	uint64_t counted_calls;
 
 	pid_t command_pid;

@@ -66,6 +66,8 @@ static void trace(struct tasks *tasks, struct launch *launch)
 	if (!tasks->sink->finish(tasks->sink) && !tasks->outcome.signal && !tasks->outcome.status)
 		tasks->outcome.status = EXIT_FAILURE;
 	tasks->sink = NULL;
+	if (options->hint_at_unfollowed && tasks->saw_unfollowed)
+		say("other threads or child processes were not traced; -f traces them too");
 }
 
 /* In a tracer that nobody waits for. FRONT_CHANNEL is -1 if there is no front. */
@@ -91,6 +93,13 @@ static _Noreturn void trace_in_background(const struct tracer_options *options, 
 	_exit(EXIT_SUCCESS);
 }
 
+/* A command that -b has detached from is still our child, and scripts expect it to be over. */
+static void wait_for_detached_command(struct tasks *tasks)
+{
+	while (!tasks->outcome.signal && waitpid(tasks->command_pid, NULL, 0) < 0 && errno == EINTR)
+		tasks->outcome.signal = signals_take_fatal();
+}
+
 static struct outcome run_in_place(const struct tracer_options *options, struct sink *sink,
 				   struct launch *launch)
 {
@@ -101,6 +110,8 @@ static struct outcome run_in_place(const struct tracer_options *options, struct 
 	signals_catch(options->interrupts);
 	tasks_init(&tasks, options, sink);
 	trace(&tasks, launch);
+	if (options->detach_on_exec && tasks.command_pid)
+		wait_for_detached_command(&tasks);
 	tasks_release(&tasks);
 	return tasks.outcome;
 }

@@ -54,6 +54,8 @@ struct tracer_options {
 	enum daemon_mode daemon;
 	enum interrupt_mode interrupts;
 	bool debug;
+	bool quiet;              /* About detaching. */
+	bool hint_at_unfollowed; /* Say at the end if -f would have shown more. */
 };
 
 /* How utrace should end: by SIGNAL unless that is 0, else with STATUS. */

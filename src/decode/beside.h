@@ -1,0 +1,14 @@
+/* What decode.c offers besides a call's own line. */
+#ifndef UTRACE_DECODE_BESIDE_H
+#define UTRACE_DECODE_BESIDE_H
+
+#include "decode/decoder.h"
+
+/* operands.c */
+bool visit_operands(struct decoder *d, struct operand_visitor *visitor);
+/* dump.c */
+void visit_transfer(struct decoder *d, struct transfer_visitor *visitor);
+/* namespaces.c */
+void emit_new_namespaces(struct decoder *d);
+
+#endif

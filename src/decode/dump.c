@@ -1,0 +1,135 @@
+/* Where the data of each reading or writing call lies. */
+#include "decode/beside.h"
+#include "decode/memory.h"
+
+/* The kernel takes no more buffers or messages than this in one call. */
+#define VECTOR_LIMIT 1024
+
+enum shape {
+	SHAPE_BUFFER,
+	SHAPE_IOVEC,
+	SHAPE_MESSAGE,
+	SHAPE_MESSAGES,
+};
+
+static const struct transfer {
+	const char *name;
+	enum shape shape;
+	bool is_write;
+} transfers[] = {
+	{"read", SHAPE_BUFFER, false},
+	{"write", SHAPE_BUFFER, true},
+	{"pread64", SHAPE_BUFFER, false},
+	{"pwrite64", SHAPE_BUFFER, true},
+	{"recv", SHAPE_BUFFER, false},
+	{"send", SHAPE_BUFFER, true},
+	{"recvfrom", SHAPE_BUFFER, false},
+	{"sendto", SHAPE_BUFFER, true},
+	{"mq_timedreceive", SHAPE_BUFFER, false},
+	{"mq_timedsend", SHAPE_BUFFER, true},
+	{"mq_timedreceive_time64", SHAPE_BUFFER, false},
+	{"mq_timedsend_time64", SHAPE_BUFFER, true},
+	{"readv", SHAPE_IOVEC, false},
+	{"writev", SHAPE_IOVEC, true},
+	{"preadv", SHAPE_IOVEC, false},
+	{"pwritev", SHAPE_IOVEC, true},
+	{"preadv2", SHAPE_IOVEC, false},
+	{"pwritev2", SHAPE_IOVEC, true},
+	{"vmsplice", SHAPE_IOVEC, true},
+	{"recvmsg", SHAPE_MESSAGE, false},
+	{"sendmsg", SHAPE_MESSAGE, true},
+	{"recvmmsg", SHAPE_MESSAGES, false},
+	{"sendmmsg", SHAPE_MESSAGES, true},
+	{"recvmmsg_time64", SHAPE_MESSAGES, false},
+};
+
+/* iovec, msghdr and mmsghdr are rows of words in every ABI. */
+enum {
+	IOVEC_WORDS = 2,
+	WORD_OF_IOV = 2,
+	WORD_OF_IOVLEN = 3,
+	WORD_OF_LEN = 7,
+	MMSGHDR_WORDS = 8
+};
+
+static bool fetch_word(struct decoder *d, remote_ptr row, uint64_t index, uint64_t *word)
+{
+	*word = 0;
+	return fetch(d, row + index * word_size(d), word, word_size(d));
+}
+
+static void visit_iovec(struct decoder *d, struct transfer_visitor *visitor, remote_ptr iovec,
+			uint64_t count, uint64_t filled)
+{
+	for (uint64_t i = 0; i < min_u64(count, VECTOR_LIMIT) && filled; i++) {
+		uint64_t address;
+		uint64_t length;
+
+		if (!fetch_word(d, iovec, i * IOVEC_WORDS, &address) ||
+		    !fetch_word(d, iovec, i * IOVEC_WORDS + 1, &length))
+			return;
+		length = min_u64(length, filled);
+		filled -= length;
+		if (length)
+			visitor->buffer(visitor, (int64_t)i, address, length);
+	}
+}
+
+static void visit_message(struct decoder *d, struct transfer_visitor *visitor, remote_ptr header,
+			  uint64_t filled)
+{
+	uint64_t iovec;
+	uint64_t count;
+
+	if (fetch_word(d, header, WORD_OF_IOV, &iovec) &&
+	    fetch_word(d, header, WORD_OF_IOVLEN, &count))
+		visit_iovec(d, visitor, iovec, count, filled);
+}
+
+static void visit_messages(struct decoder *d, struct transfer_visitor *visitor, remote_ptr headers,
+			   uint64_t count)
+{
+	for (uint64_t i = 0; i < min_u64(count, VECTOR_LIMIT); i++) {
+		remote_ptr header = headers + i * MMSGHDR_WORDS * word_size(d);
+		uint64_t buffers;
+		uint64_t filled;
+
+		if (!fetch_word(d, header, WORD_OF_IOVLEN, &buffers) ||
+		    !fetch_word(d, header, WORD_OF_LEN, &filled))
+			return;
+		visitor->message(visitor, i, buffers);
+		visit_message(d, visitor, header, (uint32_t)filled);
+	}
+}
+
+void visit_transfer(struct decoder *d, struct transfer_visitor *visitor)
+{
+	const struct call *call = d->call;
+	const struct transfer *transfer = transfers;
+
+	while (!call_is(call, transfer->name)) {
+		if (++transfer == transfers + ARRAY_LENGTH(transfers))
+			return;
+	}
+	if ((int32_t)call->args[0] < 0 ||
+	    (call->error && (!transfer->is_write || transfer->shape == SHAPE_MESSAGES)) ||
+	    !visitor->wants(visitor, (int32_t)call->args[0], transfer->is_write))
+		return;
+
+	/* All that was offered for writing is shown, whatever became of it. */
+	uint64_t filled = transfer->is_write ? UINT64_MAX : (uint64_t)call->result;
+	switch (transfer->shape) {
+	case SHAPE_BUFFER:
+		visitor->buffer(visitor, -1, call->args[1], min_u64(call->args[2], filled));
+		break;
+	case SHAPE_IOVEC:
+		visit_iovec(d, visitor, call->args[1], call->args[2], filled);
+		break;
+	case SHAPE_MESSAGE:
+		visit_message(d, visitor, call->args[1], filled);
+		break;
+	case SHAPE_MESSAGES:
+		visit_messages(d, visitor, call->args[1], (uint64_t)call->result);
+		break;
+	}
+}

@@ -1,0 +1,134 @@
+/* The descriptors and file names among a call's arguments, found through their described types. */
+#include "decode/beside.h"
+#include "decode/memory.h"
+#include "decode/walk.h"
+
+#define PATH_LIMIT 4096
+/* The kernel allows no descriptor beyond this unless it is tuned to. */
+#define DESCRIPTOR_LIMIT (1U << 20)
+#define POLLFD_SIZE 8
+
+static bool visit_descriptor(struct operand_visitor *visitor, uint64_t fd)
+{
+	return (int32_t)fd >= 0 && visitor->descriptor(visitor, (int32_t)fd);
+}
+
+static bool visit_path(struct decoder *d, struct operand_visitor *visitor, remote_ptr address)
+{
+	const size_t step = 128;
+	uint8_t path[PATH_LIMIT];
+
+	for (size_t length = 0; length < sizeof path; length += step) {
+		size_t got = fetch_some(d, address + length, path + length, step);
+		const uint8_t *end = memchr(path + length, '\0', got);
+
+		if (end)
+			return visitor->path(visitor, (struct bytes){path, (size_t)(end - path)});
+		if (got < step)
+			break;
+	}
+	return false;
+}
+
+static bool visit_polled(struct decoder *d, struct operand_visitor *visitor)
+{
+	const uint64_t *args = d->call->args;
+	uint32_t fd;
+
+	for (uint64_t i = 0; i < min_u64((uint32_t)args[1], DESCRIPTOR_LIMIT); i++) {
+		if (!fetch(d, args[0] + i * POLLFD_SIZE, &fd, sizeof fd))
+			return false;
+		if (visit_descriptor(visitor, fd))
+			return true;
+	}
+	return false;
+}
+
+/* ARGS are a count and three sets. */
+static bool visit_selected(struct decoder *d, struct operand_visitor *visitor, const uint64_t *args)
+{
+	uint32_t count =
+		(int32_t)args[0] < 0 ? 0 : (uint32_t)min_u64((uint32_t)args[0], DESCRIPTOR_LIMIT);
+	uint32_t bits = 0;
+
+	for (unsigned set = 1; set <= 3; set++) {
+		for (uint32_t fd = 0; args[set] && fd < count; fd++) {
+			if (fd % 32 == 0 && !fetch(d, args[set] + fd / 8, &bits, sizeof bits))
+				break;
+			if (bits >> fd % 32 & 1 && visit_descriptor(visitor, fd))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* i386's oldest calls take their arguments in memory. */
+static bool fetch_packed_arguments(struct decoder *d, unsigned count,
+				   uint64_t args[SYSCALL_MAX_ARGS])
+{
+	uint32_t packed[SYSCALL_MAX_ARGS];
+
+	if (!fetch(d, d->call->args[0], packed, count * sizeof *packed))
+		return false;
+	for (unsigned i = 0; i < count; i++)
+		args[i] = packed[i];
+	return true;
+}
+
+/* Arguments that strace does not count as the call's subject. */
+static bool is_incidental(const struct call *call, unsigned index)
+{
+	if (index == 1)
+		return call_is(call, "rename");
+	return index == 0 && (call_is(call, "epoll_ctl") || call_is(call, "fanotify_mark") ||
+			      call_is(call, "symlink") || call_is(call, "symlinkat"));
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the generator limits how deep switches go. */
+static bool visit_items(struct decoder *d, struct operand_visitor *visitor,
+			const struct scope *scope, const struct signature *signature)
+{
+	for (uint32_t i = 0; signature && i < signature->count; i++) {
+		const struct item *item = &described_items[signature->first + i];
+		const struct type *type = &described_types[item->type];
+		bool is_path = type->kind == TYPE_POINTER && type->direction == DIRECTION_IN &&
+			       described_types[type->target].kind == TYPE_PATH_CHARS;
+
+		if (is_incidental(d->call, item->offset / word_size(d)))
+			continue;
+		if ((type->kind == TYPE_FD || type->kind == TYPE_DIRFD) &&
+		    visit_descriptor(visitor, item_scalar(d, scope, item)))
+			return true;
+		if (is_path && visit_path(d, visitor, item_scalar(d, scope, item)))
+			return true;
+		if (type->kind == TYPE_SWITCH && !call_is(d->call, "ioctl") &&
+		    !call_is(d->call, "fcntl") &&
+		    visit_items(d, visitor, scope, select_case(d, scope, type)))
+			return true;
+	}
+	return false;
+}
+
+bool visit_operands(struct decoder *d, struct operand_visitor *visitor)
+{
+	const struct call *call = d->call;
+	size_t size = (size_t)SYSCALL_MAX_ARGS * word_size(d);
+	uint64_t args[SYSCALL_MAX_ARGS];
+
+	if (!(call->syscall->classes & (CLASS_FILE | CLASS_DESC | CLASS_NET)))
+		return false;
+	if (call_is(call, "poll") || call_is(call, "ppoll") || call_is(call, "ppoll_time64"))
+		return visit_polled(d, visitor);
+	if (call->abi == ABI_I386 && call_is(call, "select"))
+		return fetch_packed_arguments(d, 5, args) && visit_selected(d, visitor, args);
+	if (call->abi == ABI_I386 && call_is(call, "mmap"))
+		return fetch_packed_arguments(d, 6, args) && visit_descriptor(visitor, args[4]);
+	if (call_is(call, "select") || call_is(call, "_newselect") || call_is(call, "pselect6") ||
+	    call_is(call, "pselect6_time64"))
+		return visit_selected(d, visitor, call->args);
+
+	for (size_t i = 0; i < SYSCALL_MAX_ARGS; i++)
+		memcpy(d->walk.registers + i * word_size(d), &call->args[i], word_size(d));
+	return visit_items(d, visitor, &(struct scope){{d->walk.registers, size}, 0, size},
+			   call->syscall->signature);
+}

@@ -1,0 +1,109 @@
+#include "tracer/pid_facts.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "tracer/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Linux 6.11. */
+#define NS_GET_PID_FROM_PIDNS _IOR(0xb7, 0x6, int)
+#define CLONE_NEWTIME_FLAG 0x80
+
+/* The first number of the line if its last is ID, else 0. */
+static pid_t outermost_if_innermost_is(pid_t tid, const char *key, pid_t id)
+{
+	return proc_innermost_id(tid, key) == id ? (pid_t)proc_status_number(tid, key) : 0;
+}
+
+static pid_t search_processes(pid_t viewer, const char *key, pid_t id)
+{
+	DIR *folder = opendir("/proc");
+	pid_t found = outermost_if_innermost_is(viewer, key, id);
+
+	for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (pid <= 0 || !proc_same_namespace(viewer, pid, "ns/pid"))
+			continue;
+
+		AUTO_FREE pid_t *threads = proc_list_threads(pid);
+		for (const pid_t *tid = threads; *tid && !found; tid++)
+			found = outermost_if_innermost_is(*tid, key, id);
+	}
+	if (folder)
+		closedir(folder);
+	return found;
+}
+
+/* For a viewer in another namespace. 0 if there is no such id. */
+static pid_t translate(pid_t viewer, const char *key, pid_t id)
+{
+	char path[48];
+
+	snprintf(path, sizeof path, "/proc/%d/ns/pid", viewer);
+	AUTO_CLOSE int namespace = open(path, O_RDONLY | O_CLOEXEC);
+	int ours = ioctl(namespace, NS_GET_PID_FROM_PIDNS, id);
+	if (ours > 0)
+		return ours;
+	/* A group or a session outlives the process whose number it has. */
+	return errno == ESRCH && strcmp(key, "NSpid") == 0 ? 0 : search_processes(viewer, key, id);
+}
+
+static pid_t our_pid(pid_t viewer, pid_t pid)
+{
+	if (!pid)
+		return viewer;
+	return proc_same_namespace(viewer, getpid(), "ns/pid") ? pid
+							       : translate(viewer, "NSpid", pid);
+}
+
+bool pid_name(pid_t viewer, pid_t pid, struct buffer *value)
+{
+	if (read_proc_file(our_pid(viewer, pid), "comm", value) < 0)
+		return false;
+	value->length = strcspn(buffer_string(value), "\n");
+	return value->length;
+}
+
+bool pid_in_our_namespace(pid_t viewer, const char *key, pid_t id, struct buffer *value)
+{
+	pid_t ours =
+		proc_same_namespace(viewer, getpid(), "ns/pid") ? 0 : translate(viewer, key, id);
+
+	value->length = 0;
+	buffer_add_signed(value, ours);
+	return ours > 0;
+}
+
+bool pid_namespace_inode(pid_t viewer, pid_t pid, uint32_t clone_flag, struct buffer *value)
+{
+	static const struct {
+		uint32_t flag;
+		const char *name;
+	} kinds[] = {{CLONE_NEWCGROUP, "cgroup"}, {CLONE_NEWIPC, "ipc"},
+		     {CLONE_NEWNS, "mnt"},        {CLONE_NEWNET, "net"},
+		     {CLONE_NEWPID, "pid"},       {CLONE_NEWTIME_FLAG, "time"},
+		     {CLONE_NEWUSER, "user"},     {CLONE_NEWUTS, "uts"}};
+	char path[48];
+	struct stat file;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+		if (kinds[i].flag != clone_flag)
+			continue;
+		snprintf(path, sizeof path, "/proc/%d/ns/%s", our_pid(viewer, pid), kinds[i].name);
+		if (stat(path, &file) < 0)
+			return false;
+		value->length = 0;
+		buffer_add(value, &(uint64_t){file.st_ino}, sizeof(uint64_t));
+		return true;
+	}
+	return false;
+}
