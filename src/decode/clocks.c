@@ -4,12 +4,15 @@
 #include <time.h>
 
 /* In d->saved: the clock's state is named only after a struct that could be read. */
-enum { HAS_TIMEX };
+enum {
+	HAS_TIMEX
+};
 
 void decode_timex(struct decoder *d, struct bytes bytes)
 {
 	d->saved[HAS_TIMEX] = true;
-	decode_in_place(d, bytes.length == SIZE(d, timex) ? TYPE(d, timex) : TYPE(d, timex64), bytes);
+	decode_in_place(d, bytes.length == SIZE(d, timex) ? TYPE(d, timex) : TYPE(d, timex64),
+			bytes);
 }
 
 void decode_clock_state(struct decoder *d)
@@ -28,7 +31,8 @@ void decode_result_date(struct decoder *d)
 	char text[sizeof "-2147483648-12-31T23:59:59+0000"];
 	struct tm date;
 
-	if (!moment || !localtime_r(&moment, &date) || !strftime(text, sizeof text, "%FT%T%z", &date))
+	if (!moment || !localtime_r(&moment, &date) ||
+	    !strftime(text, sizeof text, "%FT%T%z", &date))
 		return;
 	emit_unlabeled_key(d->out, "date");
 	emit_begin(d->out, GROUP_WORD);

@@ -3,6 +3,7 @@
 #include "decode/arrays.h"
 #include "decode/buffers.h"
 #include "decode/values.h"
+#include "generated/namespace.h"
 
 /* More pointers than the kernel's largest argument area could hold. */
 #define MOST_VARIABLES (1U << 20)
@@ -123,7 +124,9 @@ bool decode_clone_arguments(struct decoder *d)
 								  : TYPE(d, written_fd),
 				    2);
 	if (flags & K_CLONE_SETTLS)
-		emit_named_argument(d, "tls", TYPE(d, thread_area), CONSTANT(d, CLONE_TLS_REGISTER));
+		emit_named_argument(
+			d, "tls", call_succeeded(d) ? TYPE(d, thread_area) : TYPE(d, clone_address),
+			CONSTANT(d, CLONE_TLS_REGISTER));
 	if (flags & child_flags)
 		emit_named_argument(d, "child_tidptr", TYPE(d, clone_address),
 				    CONSTANT(d, CLONE_CHILD_TID_REGISTER));
@@ -195,5 +198,27 @@ void decode_wait_status(struct decoder *d, uint64_t status)
 	}
 	if (status & 0xffff)
 		emit_hex(d->out, status & 0xffff);
+	emit_end(d->out);
+}
+
+/* Its first field is its size. */
+void decode_namespace_request(struct decoder *d, remote_ptr address)
+{
+	struct fetched request;
+
+	if (!fetch_or_emit_address(d, address, OFFSET(d, ns_id_req, spare), &request))
+		return;
+
+	uint64_t size = FIELD(d, request.bytes, ns_id_req, size);
+	bool is_large_enough = size >= SIZE(d, ns_id_req);
+	if (is_large_enough && fetch_bytes(d, address, SIZE(d, ns_id_req), &request)) {
+		decode_versioned(d, TYPE(d, ns_id_req), address, size);
+		return;
+	}
+	emit_begin(d->out, GROUP_STRUCT);
+	emit_key(d->out, "size");
+	emit_unsigned(d->out, size);
+	if (is_large_enough)
+		emit_mark(d->out, MARK_UNREADABLE);
 	emit_end(d->out);
 }

@@ -67,12 +67,14 @@ void decode_former_handler(struct decoder *d)
 	emit_symbol(d->out, name);
 }
 
-static void emit_restored_mask(struct decoder *d, uint64_t mask)
+void decode_taken_signal(struct decoder *d)
 {
-	emit_begin(d->out, GROUP_STRUCT);
-	emit_key(d->out, "mask");
-	decode_signal_mask(d, mask);
-	emit_end(d->out);
+	const char *name = signal_name((uint64_t)d->call->result);
+
+	if (!name)
+		return;
+	emit_unlabeled_key(d->out, "signal");
+	emit_symbol(d->out, name);
 }
 
 bool decode_rt_signal_frame(struct decoder *d)
@@ -92,9 +94,13 @@ bool decode_signal_frame(struct decoder *d)
 	struct fetched frame;
 
 	emit_unlabeled_key(d->out, "sigmask");
-	if (fetch_or_emit_address(d, d->call->stack_pointer, SIZE(d, signal_frame), &frame))
-		emit_restored_mask(d, FIELD(d, frame.bytes, signal_frame, high_mask) << 32 |
-					      FIELD(d, frame.bytes, signal_frame, low_mask));
+	if (!fetch_or_emit_address(d, d->call->stack_pointer, SIZE(d, signal_frame), &frame))
+		return true;
+	emit_begin(d->out, GROUP_STRUCT);
+	emit_key(d->out, "mask");
+	decode_signal_mask(d, FIELD(d, frame.bytes, signal_frame, high_mask) << 32 |
+				      FIELD(d, frame.bytes, signal_frame, low_mask));
+	emit_end(d->out);
 	return true;
 }
 
@@ -103,13 +109,15 @@ void decode_syscall_number(struct decoder *d, uint64_t number, uint64_t architec
 {
 	enum abi abi = architecture == K_AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64;
 	bool is_x32 = architecture == K_AUDIT_ARCH_X86_64 && (number & K_X32_SYSCALL_BIT);
+	/* A signal that is delivered is about the call that the thread has just made. */
+	bool is_own = !is_x32 && (!d->call || abi == d->abi);
 	const struct syscall *call = NULL;
 
 	if (architecture == K_AUDIT_ARCH_I386 || architecture == K_AUDIT_ARCH_X86_64)
 		call = syscall_by_number(abi, is_x32 ? number - K_X32_SYSCALL_BIT : number);
 	if (!call || emit_constant_style(d->out) == CONSTANTS_RAW) {
 		emit_named(d->out, number, NUMBER_UNSIGNED, NULL);
-	} else if (abi != d->abi || is_x32) {
+	} else if (!is_own) {
 		emit_named(d->out, number, NUMBER_UNSIGNED, NULL);
 		emit_begin(d->out, GROUP_NOTE);
 		emit_symbol(d->out, call->name);

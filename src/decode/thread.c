@@ -1,5 +1,6 @@
 /* Segment descriptors and restartable sequences. */
 #include "generated/thread.h"
+#include "abi/names.h"
 #include "decode/memory.h"
 
 /* -1 asks the kernel to choose. */
@@ -33,25 +34,49 @@ void decode_chosen_segment(struct decoder *d)
 	emit_end(d->out);
 }
 
+void decode_segment_settings(struct decoder *d, struct bytes segment)
+{
+	decode_fields(d, TYPE(d, segment_settings), segment);
+}
+
 /* The program gives the first field, and the kernel fills in the others. */
 bool decode_queried_segment(struct decoder *d)
 {
 	remote_ptr address = d->call->args[0];
 	struct fetched segment;
 
-	if (!d->exiting)
-		return false;
-	emit_key(d->out, "u_info");
-	if (call_succeeded(d) && fetch_bytes(d, address, SIZE(d, user_desc), &segment)) {
-		decode_in_place(d, TYPE(d, user_desc), segment.bytes);
-	} else if (fetch_or_emit_address(d, address, OFFSET(d, user_desc, base_addr), &segment)) {
+	if (!d->exiting) {
+		emit_key(d->out, "u_info");
+		if (!fetch_or_emit_address(d, address, sizeof(uint32_t), &segment))
+			return true;
 		emit_begin(d->out, GROUP_STRUCT);
 		emit_key(d->out, "entry_number");
 		decode_segment_number(d, FIELD(d, segment.bytes, user_desc, entry_number));
-		emit_mark(d->out, MARK_MORE);
-		emit_end(d->out);
+		return false;
 	}
+	if (call_succeeded(d) && fetch_bytes(d, address, SIZE(d, user_desc), &segment))
+		decode_segment_settings(d, segment.bytes);
+	else
+		emit_mark(d->out, MARK_MORE);
+	emit_end(d->out);
 	return true;
+}
+
+/* The kernel returns modify_ldt's errors in 32 bits, so they look like large results. */
+void decode_ldt_result(struct decoder *d, uint64_t result)
+{
+	uint32_t error = -(uint32_t)result;
+
+	emit_begin_spelled(d->out, result, NUMBER_UNSIGNED);
+	emit_unsigned(d->out, result);
+	if (errno_name(error)) {
+		emit_decoration(d->out, " ");
+		emit_symbol(d->out, errno_name(error));
+		emit_decoration(d->out, " (");
+		emit_decoration(d->out, errno_message(error));
+		emit_decoration(d->out, ")");
+	}
+	emit_end(d->out);
 }
 
 void decode_rseq_cpu(struct decoder *d, uint64_t cpu)
