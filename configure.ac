@@ -43,6 +43,14 @@ AC_PATH_PROGS([PYTEST], [pytest-3 pytest])
 AS_IF([test -z "$PYTEST"], [UTRACE_MISSING([pytest], [python3-pytest], [python3-pytest])])
 dnl The benchmarks share the tests' modules, so they need the Python that pytest is installed for.
 AC_PATH_PROG([PYTHON], [python3], [python3], [$(dirname "$PYTEST")$PATH_SEPARATOR$PATH])
+AC_ARG_VAR([FUZZ_CC], [the compiler for the fuzzer, clang by default])
+: "${FUZZ_CC:=clang}"
+AC_MSG_CHECKING([whether $FUZZ_CC has libFuzzer])
+AS_IF([echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+	$FUZZ_CC -fsanitize=fuzzer,address -xc - -o conftest 2>&AS_MESSAGE_LOG_FD], [have_fuzzer=yes],
+      [have_fuzzer=no; UTRACE_MISSING([libFuzzer], [clang and libclang-rt-dev], [clang])])
+AC_MSG_RESULT([$have_fuzzer])
+AM_CONDITIONAL([HAVE_FUZZER], [test "$have_fuzzer" = yes])
 AS_IF([test -n "$missing"], [AC_MSG_WARN(["make check" also needs:$missing])])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2"

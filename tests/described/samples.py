@@ -31,9 +31,14 @@ class Sample:
     args: list = field(default_factory=list)
     pieces: list = field(default_factory=list)
 
-    def pack(self):
+    def place(self, data):
+        """The address of DATA, whose end is the end of readable memory."""
+        self.pieces.append(data)
+        return _ARENA + (len(self.pieces) - 1) * _SLOT_STRIDE + _SLOT_SIZE - len(data)
+
+    def pack(self, options=0):
         abi = list(WORD_SIZES).index(self.abi)
-        header = _HEADER.pack(abi, len(self.pieces), self.number, 0, self.result, *self.args)
+        header = _HEADER.pack(abi, len(self.pieces), self.number, options, self.result, *self.args)
         return header + b"".join(struct.pack("<H", len(piece)) + piece for piece in self.pieces)
 
 
@@ -67,9 +72,8 @@ class _Sampler:
         self.decks = {}
         self.cards_drawn = 0
         self.is_hostile = False
-        self.pieces = []
+        self.sample = None
         self.pointees = {}
-        self.result = 0
 
     def samples(self):
         for self.is_hostile, least in (False, self.rounds), (True, 4 * self.rounds):
@@ -80,12 +84,12 @@ class _Sampler:
                 made += 1
 
     def _sample(self):
-        self.pieces, self.pointees = [], {}
-        self.result = self.random.choice(RESULTS) if self.is_hostile else _USUAL_RESULT
+        result = self.random.choice(RESULTS) if self.is_hostile else _USUAL_RESULT
+        self.sample, self.pointees = Sample(self.call, self.abi, self.number, result), {}
         registers = self._plausible_words(6)
         self._fill_items(registers, self.tables.items_of(self.signature), is_call=True)
-        args = [_load(registers, i * self.word, self.word) for i in range(6)]
-        return Sample(self.call, self.abi, self.number, self.result, args, self.pieces)
+        self.sample.args = [_load(registers, i * self.word, self.word) for i in range(6)]
+        return self.sample
 
     def _chance(self, probability):
         return self.random.random() < probability
@@ -105,16 +109,14 @@ class _Sampler:
     # Memory
 
     def _place(self, data):
-        """The address of DATA, whose end is the end of readable memory."""
         if self._mishap(0.15):
             return self.random.choice([0, 0, _UNMAPPED, ALL_BITS])
         if self._mishap(0.15):
             data = data[: self.random.choice([max(len(data), 1) - 1, len(data) // 2])]
-        if len(self.pieces) == _SLOT_COUNT:
+        if len(self.sample.pieces) == _SLOT_COUNT:
             return 0
         data = data[:_SLOT_SIZE] if len(data) > _SLOT_SIZE else data
-        address = _ARENA + len(self.pieces) * _SLOT_STRIDE + _SLOT_SIZE - len(data)
-        self.pieces.append(data)
+        address = self.sample.place(data)
         self.pointees[address] = data
         return address
 
@@ -123,7 +125,7 @@ class _Sampler:
         data = bytearray(count * self.word)
         for offset in range(0, len(data), self.word):
             kind = self.random.random()
-            if kind < 0.15 and depth and len(self.pieces) < _SLOT_COUNT // 4:
+            if kind < 0.15 and depth and len(self.sample.pieces) < _SLOT_COUNT // 4:
                 value = self._place(self._plausible_words(16, depth - 1))
             elif kind < 0.6:
                 value = self.random.choice([1, 2, 3, 8, 10, 16, 24, 32])
@@ -190,7 +192,7 @@ class _Sampler:
         if node.operation == "SIBLING":
             return _load(scope, node.value, node.storage)
         if node.operation == "RESULT":
-            return self.result & ALL_BITS
+            return self.sample.result & ALL_BITS
         a, b, c = (self._evaluate(scope, operand) if operand else 0 for operand in node.operands)
         if node.operation in ("POINTEE", "INOUT_LENGTH"):
             return _load(self.pointees.get(a, b""), 0, node.storage)
