@@ -4,8 +4,10 @@
 
 #include "abi/abi.h"
 
-/* Every known number is below this, in every ABI. */
+/* Every known number and row is below this, in every ABI. */
 #define SYSCALL_NUMBER_LIMIT 1024
+/* The calls inside multiplexers, such as i386's socketcall, have the rows from this one on. */
+#define FIRST_INNER_ROW 900
 
 enum syscall_class {
 	CLASS_FILE = 1 << 0,
@@ -36,9 +38,19 @@ struct syscall {
 	const struct signature *signature;
 	uint32_t classes;
 	uint8_t arg_count; /* Registers used. */
+
+	uint16_t row;           /* Its number, unless it is an inner call. */
+	uint16_t number;        /* The kernel's; for an inner call, its multiplexer's. */
+	uint8_t selector;       /* What chooses an inner call. */
+	uint32_t selector_mask; /* The bits of a multiplexer's first argument that do; else 0. */
 };
 
-/* NULL for an unknown number. */
+/* NULL for an unused row. */
+const struct syscall *syscall_by_row(enum abi abi, uint64_t row);
+/* NULL if there is none, or if MULTIPLEXER is an ordinary call. */
+const struct syscall *syscall_inside(const struct syscall *multiplexer, uint64_t first_argument);
+
+/* These find no inner call. NULL for an unknown number. */
 const struct syscall *syscall_by_number(enum abi abi, uint64_t number);
 /* -1 if the ABI has no such call. */
 int syscall_number_by_name(enum abi abi, const char *name);

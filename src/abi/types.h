@@ -73,6 +73,7 @@ enum item_flag {
 	ITEM_ON_EXIT = 1 << 3,
 	ITEM_ON_BOTH = 1 << 4,
 	ITEM_UNLABELED = 1 << 5,
+	ITEM_ANNOUNCED = 1 << 6,
 };
 
 struct item {
@@ -103,9 +104,9 @@ extern const struct signature described_signatures[];
 extern const struct switch_case described_cases[];
 extern const struct expression described_expressions[];
 
-/* Unused numbers have no name. */
+/* Unused rows have no name. */
 struct syscall_table {
-	const struct syscall *by_number;
+	const struct syscall *rows;
 	unsigned count;
 };
 

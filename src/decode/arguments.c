@@ -116,8 +116,13 @@ static bool take_item(struct decoder *d, const struct scope *scope, const struct
 	const struct type *type = &described_types[item->type];
 	struct cursor *cursor = &d->walk.cursor;
 
-	if ((item->flags & ITEM_LATE) && !d->exiting)
+	if ((item->flags & ITEM_LATE) && !d->exiting) {
+		if (item->flags & ITEM_ANNOUNCED) {
+			emit_item_key(d, item);
+			emit_mark(d->out, MARK_ANNOUNCED);
+		}
 		return false;
+	}
 
 	bool applies = item_applies(d, scope, item);
 	if (applies && type->kind == TYPE_ITEMS_HOOK) {
@@ -162,7 +167,7 @@ bool walk_entry(struct decoder *d)
 	enter_signature(&walk->cursor, walk->result);
 
 	if (take_items(d, &scope))
-		return true;
+		return walk->result->result_count <= 1; /* A note waits for the exit too. */
 	remember_scalars(d, &scope);
 	return false;
 }

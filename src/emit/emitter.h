@@ -45,6 +45,7 @@ enum string_flag {
 	STRING_HEX = 1 << 1,      /* "\x61", whatever the options say */
 	STRING_ABSTRACT = 1 << 2, /* @"abc" */
 	STRING_QUOTED = 1 << 3,   /* "abc" even in a GROUP_DETAIL, where strings are bare */
+	STRING_SOFT_NUL = 1 << 4, /* Text drops a final NUL, unless it is cut or all in hex. */
 };
 
 enum mark {
@@ -52,6 +53,7 @@ enum mark {
 	MARK_UNREADABLE, /* ??? as an element: the rest could not be read. */
 	MARK_CHANGED,    /* => between what a value was and what it is. */
 	MARK_DELETED,    /* (deleted) after a descriptor. */
+	MARK_ANNOUNCED,  /* The separator now. The last key is given again, with its value. */
 };
 
 enum address_role {

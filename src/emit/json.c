@@ -373,6 +373,8 @@ static void json_mark(struct emitter *out, enum mark mark)
 	case MARK_DELETED:
 		annotate_true(json, "deleted");
 		break;
+	case MARK_ANNOUNCED:
+		break;
 	}
 }
 

@@ -47,6 +47,11 @@ static bool is_binary(struct bytes text)
 	return false;
 }
 
+bool is_spelled_in_hex(struct bytes text, enum string_style style)
+{
+	return style == STRINGS_HEX || (style == STRINGS_HEX_IF_BINARY && is_binary(text));
+}
+
 static char *put_hex_escape(char *end, uint8_t byte)
 {
 	*end++ = '\\';
@@ -72,7 +77,7 @@ static char *put_octal_escape(char *end, uint8_t byte, uint8_t next)
 
 void spell_string(struct buffer *output, struct bytes text, enum string_style style, bool in_angles)
 {
-	bool all_hex = style == STRINGS_HEX || (style == STRINGS_HEX_IF_BINARY && is_binary(text));
+	bool all_hex = is_spelled_in_hex(text, style);
 	char *start = buffer_reserve(output, LONGEST_ESCAPE * text.length);
 	char *end = start;
 

@@ -12,5 +12,7 @@ void spell_number(struct buffer *output, uint64_t value, enum number_style style
 /* TEXT with C escapes and without quotes. IN_ANGLES also escapes < and >. */
 void spell_string(struct buffer *output, struct bytes text, enum string_style style,
 		  bool in_angles);
+/* Whether every byte becomes a hex escape. */
+bool is_spelled_in_hex(struct bytes text, enum string_style style);
 
 #endif

@@ -44,6 +44,7 @@ struct text_emitter {
 	struct buffer *output;
 	struct emit_style style;
 	bool separated; /* The next value's separator has been written. */
+	bool is_key_announced;
 	unsigned details_open;
 	unsigned depth;
 	unsigned excess_depth;
@@ -80,6 +81,10 @@ static void text_key(struct emitter *out, const char *name, bool labeled)
 	struct text_emitter *text = text_of(out);
 	enum group group = text->levels[text->depth].group;
 
+	if (text->is_key_announced) {
+		text->is_key_announced = false;
+		return;
+	}
 	if (!labeled || !punctuations[group].after_key ||
 	    (group == GROUP_ARGUMENTS && !text->style.argument_names))
 		return;
@@ -148,6 +153,9 @@ static void text_string(struct emitter *out, struct bytes string, unsigned flags
 	struct text_emitter *text = text_of(out);
 	enum string_style style = flags & STRING_HEX ? STRINGS_HEX : text->style.strings;
 
+	if ((flags & (STRING_SOFT_NUL | STRING_CUT)) == STRING_SOFT_NUL && string.length &&
+	    !string.data[string.length - 1] && !is_spelled_in_hex(string, style))
+		string.length--;
 	separate(text);
 	if (text->details_open && !(flags & STRING_QUOTED)) {
 		spell_string(text->output, string, style, true);
@@ -190,6 +198,10 @@ static void text_mark(struct emitter *out, enum mark mark)
 	case MARK_DELETED:
 		buffer_add_text(text->output, "(deleted)");
 		break;
+	case MARK_ANNOUNCED:
+		separate(text);
+		text->separated = text->is_key_announced = true;
+		break;
 	}
 }
 
@@ -219,7 +231,7 @@ static void text_reset(struct emitter *out, UNUSED bool tidy)
 {
 	struct text_emitter *text = text_of(out);
 
-	text->separated = false;
+	text->separated = text->is_key_announced = false;
 	text->details_open = text->depth = text->excess_depth = 0;
 	text->levels[0] = (struct level){.group = GROUP_PHRASE};
 }

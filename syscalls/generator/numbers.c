@@ -2,8 +2,6 @@
 
 #include "parser.h"
 
-#include <inttypes.h>
-
 /* Follows "call A = B". The classes are those of the first call on the way that has any. */
 static struct declaration *original_of(struct view view, struct declaration *call,
 				       uint32_t *classes)
@@ -24,40 +22,80 @@ static struct declaration *original_of(struct view view, struct declaration *cal
 	return call;
 }
 
-static void add_syscall(struct compiler *compiler, struct declaration *call, uint64_t number,
-			struct buffer *output)
-{
-	uint32_t classes;
-	const struct layout *layout =
-		layout_of(compiler->view, original_of(compiler->view, call, &classes));
+struct numbering {
+	struct compiler *compiler;
+	struct lexer lexer;
+	struct buffer *output;
+	unsigned next_inner_row;
+};
 
+static struct token take_number(struct lexer *lexer)
+{
+	if (lexer->token.kind != TOKEN_NUMBER)
+		fail_expecting(lexer, "a number");
+	return take(lexer);
+}
+
+/* NAME [= DESCRIPTION] [& MASK]. SYSCALL has its row and numbers already. */
+static void add_syscall(struct numbering *numbering, struct syscall *syscall)
+{
+	struct compiler *compiler = numbering->compiler;
+	struct lexer *lexer = &numbering->lexer;
+	struct place place = lexer->token.place;
+	const char *name = expect_name(lexer, "a call's name");
+	const char *described = take_if(lexer, "=") ? expect_name(lexer, "a call's name") : name;
+	struct declaration *call = find_call(compiler->view, described);
+
+	if (!call)
+		fail(place, "'%s' has no description", described);
 	call->has_number = true;
-	buffer_printf(output, "\t[%" PRIu64 "] = {\"%s\", &described_signatures[%u], %#x, %u},\n",
-		      number, call->name, compile_signature(compiler, layout), classes,
-		      layout->end / abi_word_size(compiler->view.abi));
+	if (take_if(lexer, "&"))
+		syscall->selector_mask = (uint32_t)take_number(lexer).value;
+
+	const struct layout *layout =
+		layout_of(compiler->view, original_of(compiler->view, call, &syscall->classes));
+	buffer_printf(numbering->output,
+		      "\t[%u] = {\"%s\", &described_signatures[%u], %#x, %u, .row = %u, "
+		      ".number = %u, .selector = %u, .selector_mask = %#x},\n",
+		      syscall->row, name, compile_signature(compiler, layout), syscall->classes,
+		      layout->end / abi_word_size(compiler->view.abi), syscall->row,
+		      syscall->number, syscall->selector, syscall->selector_mask);
+}
+
+static void add_inner_syscalls(struct numbering *numbering, uint16_t multiplexer)
+{
+	expect(&numbering->lexer, "{");
+	while (!take_if(&numbering->lexer, "}")) {
+		struct token selector = take_number(&numbering->lexer);
+
+		if (selector.value > UINT8_MAX || numbering->next_inner_row == SYSCALL_NUMBER_LIMIT)
+			fail(selector.place, "there is no room for call %s", selector.text);
+		add_syscall(numbering, &(struct syscall){
+					       .row = (uint16_t)numbering->next_inner_row++,
+					       .number = multiplexer,
+					       .selector = (uint8_t)selector.value,
+				       });
+	}
 }
 
 void compile_numbers(struct compiler *compiler, const char *path, struct buffer *output)
 {
-	bool is_taken[SYSCALL_NUMBER_LIMIT] = {0};
-	struct lexer lexer;
+	struct numbering numbering = {compiler, .output = output, .next_inner_row = FIRST_INNER_ROW};
+	bool is_taken[FIRST_INNER_ROW] = {0};
 
 	buffer_printf(output, "static const struct syscall %s_syscalls[] = {\n",
 		      abi_names[compiler->view.abi]);
-	for (lexer_open(&lexer, path); lexer.token.kind != TOKEN_END;) {
-		if (lexer.token.kind != TOKEN_NUMBER)
-			fail_expecting(&lexer, "a number");
+	for (lexer_open(&numbering.lexer, path); numbering.lexer.token.kind != TOKEN_END;) {
+		struct token number = take_number(&numbering.lexer);
+		struct syscall syscall = {.row = (uint16_t)number.value,
+					  .number = (uint16_t)number.value};
 
-		struct token number = take(&lexer);
-		const char *name = expect_name(&lexer, "a call's name");
-		struct declaration *call = find_call(compiler->view, name);
-
-		if (number.value >= SYSCALL_NUMBER_LIMIT || is_taken[number.value])
+		if (number.value >= FIRST_INNER_ROW || is_taken[number.value])
 			fail(number.place, "number %s is too large or already taken", number.text);
-		if (!call)
-			fail(number.place, "'%s' has no description", name);
 		is_taken[number.value] = true;
-		add_syscall(compiler, call, number.value, output);
+		add_syscall(&numbering, &syscall);
+		if (syscall.selector_mask)
+			add_inner_syscalls(&numbering, syscall.number);
 	}
 	buffer_add_text(output, "};\n\n");
 }

@@ -10,6 +10,7 @@ static const struct {
 } flag_modifiers[] = {
 	{"nonzero", ITEM_NONZERO}, {"verbose", ITEM_VERBOSE}, {"late", ITEM_LATE},
 	{"on_exit", ITEM_ON_EXIT}, {"on_both", ITEM_ON_BOTH}, {"unlabeled", ITEM_UNLABELED},
+	{"announced", ITEM_ANNOUNCED},
 };
 
 enum abi parse_abi(struct lexer *lexer)

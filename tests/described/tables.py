@@ -76,7 +76,8 @@ class Tables:
         return self.constants[table.first : table.first + table.count]
 
     def _calls(self, abi):
-        pattern = r'\[(\d+)\] = \{"(\w+)", &described_signatures\[(\d+)\]'
+        # An inner call's row is not its number.
+        pattern = r'\[(\d+)\] = \{"(\w+)", &described_signatures\[(\d+)\].*\.number = \1,'
         rows = re.findall(pattern, _array("syscalls.c", f"{abi}_syscalls"))
         return {name: (int(number), self.signatures[int(index)]) for number, name, index in rows}
 

@@ -11,5 +11,5 @@ ABIS = ["x86_64", "i386"]
 def syscall_numbers(abi):
     """Maps each call's name to its number."""
     lines = (SOURCE_DIR / "syscalls" / "numbers" / abi).read_text().splitlines()
-    rows = (line.partition("#")[0].split() for line in lines)
-    return {name: int(number) for number, name in filter(None, rows)}
+    # The calls inside a multiplexer are indented.
+    return {line.split()[1]: int(line.split()[0]) for line in lines if line[:1].isdigit()}

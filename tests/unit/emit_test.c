@@ -83,6 +83,19 @@ TEST(a_detail_quotes_strings_only_on_request)
 	check_both(emit_strings_in_a_detail, "3<a\\76@\"b>\">", ",\"x\":3,\"x_path\":\"a>b>\"");
 }
 
+static void emit_soft_nuls(struct emitter *out)
+{
+	emit_begin(out, GROUP_ARRAY);
+	emit_string(out, BYTES("a\0\0"), STRING_SOFT_NUL);
+	emit_string(out, BYTES("\0"), STRING_SOFT_NUL | STRING_HEX);
+	emit_end(out);
+}
+
+TEST(text_drops_a_soft_nul)
+{
+	check_both(emit_soft_nuls, "[\"a\\0\", \"\\x00\"]", ",\"x\":[\"a\\u0000\\u0000\",\"\\u0000\"]");
+}
+
 static void emit_numbers(struct emitter *out)
 {
 	emit_begin(out, GROUP_ARRAY);

@@ -112,6 +112,34 @@ TEST(unknown_bytes_show_before_and_after)
 	ASSERT_TEXT("{question=1}^, 4 = 0", "growing", {longer, 4});
 }
 
+TEST(an_announced_argument_begins_on_entry)
+{
+	remote_ptr value = FAKE(int, 5);
+
+	ASSERT_TEXT("1, ^[5] = 0", "announcing", {1, value});
+	ASSERT_TEXT("first=1, value=^[5] = 0", "announcing", {1, value}, .style.argument_names = true);
+	ASSERT_JSON("'args':{'first':1,'value':5},'ret':0", "announcing", {1, value});
+	ASSERT_JSON("'args':{'first':1}", "announcing", {1, value}, .never_returns = true);
+}
+
+TEST(a_note_keeps_a_call_unfinished)
+{
+	ASSERT_TEXT("^ = 16 (flags BIT_1)", "noted", {0}, 16);
+}
+
+TEST(inner_calls_are_found_through_their_multiplexer_only)
+{
+	const struct syscall *multiplexer = syscall_by_number(ABI_I386, 23);
+	const struct syscall *inner = syscall_inside(multiplexer, 0x102);
+
+	ck_assert_str_eq(inner->name, "inner");
+	ck_assert(inner->number == 23 && inner->signature == multiplexer->signature);
+	ck_assert(syscall_by_row(ABI_I386, inner->row) == inner);
+	ck_assert(!syscall_by_number(ABI_I386, inner->row));
+	ck_assert_int_eq(syscall_number_by_name(ABI_I386, "inner"), -1);
+	ck_assert(!syscall_inside(multiplexer, 3) && !syscall_inside(inner, 2));
+}
+
 TEST(a_case_brings_its_arguments_and_result)
 {
 	remote_ptr value = FAKE(long, 5);
