@@ -35,6 +35,8 @@ struct field {
 /* As much of the range as lies within BYTES. */
 static inline struct bytes slice(struct bytes bytes, size_t offset, size_t length)
 {
+	if (!bytes.data)
+		return bytes;
 	offset = min_u64(offset, bytes.length);
 	return (struct bytes){bytes.data + offset, min_u64(length, bytes.length - offset)};
 }
