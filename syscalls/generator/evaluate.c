@@ -2,6 +2,9 @@
 
 #include "layout.h"
 
+#include <ctype.h>
+#include <string.h>
+
 bool is_constant(struct view view, const struct term *term)
 {
 	switch (term->kind) {
@@ -9,7 +12,9 @@ bool is_constant(struct view view, const struct term *term)
 	case TERM_SIZEOF:
 		return true;
 	case TERM_NAME:
-		return find_constant(view, term->name) != NULL;
+		/* Some tables have names like "task", which must not capture a sibling's. */
+		return isupper((unsigned char)term->name[strspn(term->name, "_")]) &&
+		       find_constant(view, term->name);
 	case TERM_OPERATION:
 		for (size_t i = 0; i < ARRAY_LENGTH(term->operands); i++)
 			if (term->operands[i] && !is_constant(view, term->operands[i]))

@@ -15,7 +15,7 @@ from .differences import Difference, line_differences
 from .samples import RESULTS
 
 VARIANTS = {
-    "x86_64": ["", "-v -y", "-X raw", "-v -X verbose", "-xx -N", "-s 0"],
+    "x86_64": ["", "-v -y", "-X raw", "-v -X verbose", "-xx -N", "-s 0", "-e verbose=none"],
     "i386": ["", "-v -y"],
 }
 _DESIGNATORS = {"x86_64": "64", "i386": "32"}
