@@ -140,14 +140,24 @@ static void emit_priority_macro(struct decoder *d, uint32_t priority, enum const
 	emit_end(d->out);
 }
 
-void decode_io_priority(struct decoder *d, uint64_t priority)
+static void emit_io_priority(struct decoder *d, uint64_t priority, enum number_style raw_style)
 {
 	enum constant_style style = emit_constant_style(d->out);
 
-	if (!emit_begin_symbolic(d->out, priority, NUMBER_SIGNED))
+	if (!emit_begin_symbolic(d->out, priority, raw_style))
 		return;
 	emit_priority_macro(d, (uint32_t)priority, style);
 	emit_end_symbolic(d->out);
+}
+
+void decode_io_priority(struct decoder *d, uint64_t priority)
+{
+	emit_io_priority(d, priority, NUMBER_SIGNED);
+}
+
+void decode_hex_io_priority(struct decoder *d, uint64_t priority)
+{
+	emit_io_priority(d, priority, NUMBER_HEX);
 }
 
 void decode_io_priority_result(struct decoder *d)
