@@ -1,6 +1,7 @@
 """Memory, scheduling, credentials, prctl, ptrace, sandboxes and the machine as a whole."""
 
 import pytest
+
 from harness import check_decoding, strace, strace_with_i386
 
 ABIS = ["x86_64", "i386"]
@@ -14,11 +15,13 @@ MEMORY = (
 )
 SCHEDULING = "/^sched_,getcpu,getpriority,setpriority,?nice,/^ioprio_,membarrier"
 CREDENTIALS = "/^[gs]et(e|re|res|fs)?[ug]id,/etgroups,capget,capset"
-MACHINE = (
-    "uname,sysinfo,sethostname,setdomainname,getrandom,syslog,reboot,/^kexec_,/_module$,/^swapo,"
-    "acct,iopl,ioperm,uselib,lookup_dcookie,_sysctl"
+MACHINE_SCALARS = (
+    "uname,sethostname,setdomainname,getrandom,syslog,reboot,/^kexec_,/_module$,/^swapo,"
+    "acct,iopl,ioperm,uselib,lookup_dcookie"
 )
-SECURITY = "seccomp,/^landlock_,/^lsm_"
+MACHINE_STRUCTS = "sysinfo,_sysctl"
+MACHINE = f"{MACHINE_SCALARS},{MACHINE_STRUCTS}"
+MODULES = "/^landlock_,/^lsm_"
 PTRACE = "ptrace,/^process_vm_"
 
 
@@ -166,28 +169,51 @@ def test_machine():
     )
 
 
-def test_machine_on_i386():
+@pytest.mark.parametrize(
+    ("calls", "reference", "expected"),
+    [
+        (MACHINE_SCALARS, strace, 'lookup_dcookie(1099511627776, "/no", 14)'),
+        (MACHINE_STRUCTS, strace_with_i386, "procs=43689, totalhigh=2964303533"),
+    ],
+    ids=["scalars", "structs"],
+)
+def test_machine_on_i386(calls, reference, expected):
     check_decoding(
         "system_calls",
-        trace=MACHINE,
+        trace=calls,
         inject=f"{MACHINE}:retval=3",
         abi="i386",
-        reference=strace_with_i386,
+        reference=reference,
         variants=OLDER_VARIANTS,
-        expect=["procs=43689, totalhigh=2964303533", 'lookup_dcookie(1099511627776, "/no", 14)'],
+        expect=[expected],
+    )
+
+
+@pytest.mark.parametrize(("abi", "reference"), [("x86_64", strace), ("i386", strace_with_i386)])
+def test_seccomp(abi, reference):
+    check_decoding(
+        "security_calls",
+        trace="seccomp",
+        inject="seccomp:retval=0",
+        abi=abi,
+        reference=reference,
+        variants=[["-v"], ["-X", "verbose"]],
+        expect=[
+            "SECCOMP_FILTER_FLAG_LOG, {len=1, filter=[BPF_STMT(BPF_RET|BPF_K, SECCOMP_RET_ALLOW)]}",
+            "{seccomp_notif=80, seccomp_notif_resp=24, seccomp_data=64}",
+        ],
     )
 
 
 @pytest.mark.parametrize("abi", ABIS)
-def test_security(abi):
+def test_security_modules(abi):
     check_both_outcomes(
         "security_calls",
-        calls=SECURITY,
+        calls=f"seccomp,{MODULES}",
+        trace=MODULES,
         result=2,
         abi=abi,
         expect=[
-            "SECCOMP_FILTER_FLAG_LOG, {len=1, filter=[BPF_STMT(BPF_RET|BPF_K, SECCOMP_RET_ALLOW)]}",
-            "{seccomp_notif=80, seccomp_notif_resp=24, seccomp_data=64}",
             "handled_access_net=LANDLOCK_ACCESS_NET_CONNECT_TCP}, 10, ",
             "{allowed_access=LANDLOCK_ACCESS_NET_BIND_TCP, port=2}",
             '{id=LSM_ID_SELINUX} => [{id=LSM_ID_SELINUX, flags=0, len=40, ctx_len=4, ctx="\\x61',
@@ -208,13 +234,13 @@ def test_ptrace_requests(abi):
         abi=abi,
         expect=[
             "ptrace(PTRACE_TRACEME)",
-            "ptrace(PTRACE_CONT, -1, 0x3e8, SIGKILL)",
-            "ptrace(PTRACE_SEIZE, -1, NULL, PTRACE_O_EXITKILL)",
+            "ptrace(PTRACE_CONT, 2130706433, 0x3e8, SIGKILL)",
+            "ptrace(PTRACE_SEIZE, 2130706433, NULL, PTRACE_O_EXITKILL)",
             "{off=1, flags=PTRACE_PEEKSIGINFO_SHARED, nr=2}, [{}, {}, ... /* 0x2",
             "{filter_off=9837979819026121345, flags=SECCOMP_FILTER_FLAG_TSYNC|",
             "args=[0x1, 0x2, 0x3, 0x4, 0x5, 0x6], ret_data=7}}",
             "exit={rval=-ENOENT, is_error=1}}",
-            'process_vm_readv(-1, [{iov_base="abcdefgh", iov_len=8}], 1, [{iov_base=0x2',
+            'process_vm_readv(2130706433, [{iov_base="abcdefgh", iov_len=8}], 1, [{iov_base=0x2',
         ],
         expect_failed=["{filter_off=9837979819026121345})"],
     )
@@ -244,6 +270,17 @@ def test_ptrace_registers_on_i386():
         reference=strace_with_i386,
         variants=OLDER_VARIANTS,
         expect=["NT_PRSTATUS, {iov_base={ebx=0x84838281, ecx=0x88878685}, iov_len=8}"],
+    )
+
+
+def test_ptrace_names_its_output_before_the_call_returns():
+    check_decoding(
+        "ptrace_calls",
+        "registers",
+        trace="ptrace",
+        inject="ptrace:retval=0:signal=KILL",
+        variants=[[], ["-N"]],
+        expect=["ptrace(PTRACE_GETREGS, 2130706433, <unfinished ...>"],
     )
 
 

@@ -46,7 +46,8 @@ static void emit_capability_set(struct decoder *d, const char *name, struct fiel
 				struct bytes data)
 {
 	uint32_t low = (uint32_t)field_value(field, data);
-	uint32_t high = (uint32_t)field_value(field, slice(data, SIZE(d, capability_data), SIZE_MAX));
+	uint32_t high =
+		(uint32_t)field_value(field, slice(data, SIZE(d, capability_data), SIZE_MAX));
 
 	emit_key(d->out, name);
 	emit_begin(d->out, GROUP_FLAGS);
@@ -70,14 +71,15 @@ void decode_capability_sets(struct decoder *d, remote_ptr address, uint64_t head
 	}
 
 	uint64_t version = FIELD(d, header.bytes, capability_header, version);
-	bool has_two_words =
-		version == K__LINUX_CAPABILITY_VERSION_2 || version == K__LINUX_CAPABILITY_VERSION_3;
+	bool has_two_words = version == K__LINUX_CAPABILITY_VERSION_2 ||
+			     version == K__LINUX_CAPABILITY_VERSION_3;
 	if (!fetch_or_emit_address(d, address, (has_two_words ? 2 : 1) * SIZE(d, capability_data),
 				   &data))
 		return;
 	emit_begin(d->out, GROUP_STRUCT);
 	emit_capability_set(d, "effective", FIELD_OF(d, capability_data, effective), data.bytes);
 	emit_capability_set(d, "permitted", FIELD_OF(d, capability_data, permitted), data.bytes);
-	emit_capability_set(d, "inheritable", FIELD_OF(d, capability_data, inheritable), data.bytes);
+	emit_capability_set(d, "inheritable", FIELD_OF(d, capability_data, inheritable),
+			    data.bytes);
 	emit_end(d->out);
 }

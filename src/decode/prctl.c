@@ -58,7 +58,8 @@ static void emit_address_tagging_parts(struct decoder *d, uint64_t mode)
 		mode & ~(uint64_t)(K_PR_TAGGED_ADDR_ENABLE | K_PR_MTE_TCF_MASK | K_PR_MTE_TAG_MASK);
 
 	emit_begin(d->out, GROUP_FLAGS);
-	emit_symbol(d->out, constant_name(TABLE(d, address_tagging), mode & K_PR_TAGGED_ADDR_ENABLE));
+	emit_symbol(d->out,
+		    constant_name(TABLE(d, address_tagging), mode & K_PR_TAGGED_ADDR_ENABLE));
 	emit_symbol(d->out, constant_name(TABLE(d, tag_check), mode & K_PR_MTE_TCF_MASK));
 	if (tags) {
 		emit_begin(d->out, GROUP_WORD);

@@ -81,8 +81,12 @@ bool decode_register_buffer(struct decoder *d)
 	if (!d->exiting) {
 		*base = FIELD(d, iovec.bytes, iovec, iov_base);
 		*offered = length;
-		if (!is_written)
+		if (is_written) {
+			emit_key(d->out, "data");
+			emit_mark(d->out, MARK_ANNOUNCED);
+		} else {
 			begin_register_buffer(d, *base, length, length);
+		}
 		return false;
 	}
 	if (is_written)

@@ -94,17 +94,17 @@ bool decode_lsm_contexts(struct decoder *d)
 	if (!d->exiting) {
 		struct fetched module;
 
+		emit_key(d->out, "ctx");
 		if (!fetch_integer(d, size_address, sizeof(uint32_t), room)) {
-			emit_key(d->out, "ctx");
 			emit_unread(d->out, address);
 			return true;
 		}
 		*showed_module = (d->call->args[3] & K_LSM_FLAG_SINGLE) &&
 				 fetch_bytes(d, address, OFFSET(d, lsm_ctx, flags), &module);
-		if (*showed_module) {
-			emit_key(d->out, "ctx");
+		if (*showed_module)
 			decode_in_place(d, TYPE(d, lsm_ctx), module.bytes);
-		}
+		else
+			emit_mark(d->out, MARK_ANNOUNCED);
 		return false;
 	}
 	if (*showed_module)

@@ -1,6 +1,6 @@
 /* Calls on ids and capabilities, to be suppressed by injection. */
 #include "probe.h"
-#include "sweeps.h"
+#include "value_loops.h"
 
 #ifdef __i386__
 #define BOTH_WIDTHS(name, ...) (raw(SYS_##name, __VA_ARGS__), raw(SYS_##name##32, __VA_ARGS__))
@@ -29,7 +29,7 @@ static void change_ids(void)
 	BOTH_WIDTHS(getresgid, ids, ids, ids);
 	BOTH_WIDTHS(getgroups, 0, 0);
 	BOTH_WIDTHS(setgroups, 0, ids);
-	FOR_EACH_BELOW(i, COUNT_OF(sizes)) {
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
 		BOTH_WIDTHS(getgroups, sizes[i], ids);
 		BOTH_WIDTHS(setgroups, sizes[i], ids);
 	}
@@ -41,7 +41,7 @@ static void change_capabilities(void)
 	uint32_t *header = edge_alloc(8);
 	uint32_t *sets = edge_copy((uint32_t[]){3, 0, 1 << 21, 5, 1 << 20, 0}, 24);
 
-	FOR_EACH_BELOW(i, COUNT_OF(versions)) {
+	for (size_t i = 0; i < COUNT_OF(versions); i++) {
 		header[0] = versions[i];
 		raw(SYS_capget, header, sets);
 		raw(SYS_capset, header, sets);

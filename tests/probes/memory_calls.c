@@ -1,6 +1,6 @@
 /* Memory and NUMA calls. All but brk and mmap are to be suppressed by injection. */
 #include "probe.h"
-#include "sweeps.h"
+#include "value_loops.h"
 
 #define SYS_MAP_SHADOW_STACK 453
 #define SYS_MSEAL 462
@@ -18,9 +18,9 @@ static void map(void)
 #endif
 	raw(SYS_munmap, BAD_POINTER, 4096);
 	raw(SYS_remap_file_pages, BAD_POINTER, 4096, PROT_NONE, 3, DIRTY(MAP_NONBLOCK));
-	FOR_EACH_BELOW(flags, 9)
+	for (IN_RANGE(flags, 0, 8))
 		raw(SYS_mremap, BAD_POINTER, 4096, 8192, flags, 0x1000);
-	FOR_EACH_FLAG(flags, 4) {
+	for (EACH_BIT(flags, 5)) {
 		raw(SYS_mprotect, BAD_POINTER, 4096, flags);
 		raw(SYS_pkey_mprotect, BAD_POINTER, 4096, flags, -1);
 		raw(SYS_pkey_alloc, 0, flags);
@@ -42,14 +42,14 @@ static void advise(void)
 	unsigned long ranges[] = {0x1000, 4096, 0, 1};
 	void *vector = edge_copy(ranges, sizeof(ranges));
 
-	FOR_EACH_BELOW(step, 32) {
+	for (IN_RANGE(step, 0, 31)) {
 		unsigned long advice = step < 27 ? step : step + 73;
 
 		raw(SYS_madvise, BAD_POINTER, 4096, DIRTY(advice));
 		raw(SYS_process_madvise, -1, vector, step % 4, advice, 0);
 	}
 	raw(SYS_process_mrelease, 0, DIRTY(1));
-	FOR_EACH_BELOW(count, 6)
+	for (IN_RANGE(count, 0, 5))
 		raw(SYS_mincore, BAD_POINTER, count * 4095, pages);
 }
 
@@ -57,7 +57,7 @@ static void create_descriptors(void)
 {
 	char *name = edge_string("shared");
 
-	FOR_EACH_FLAG(flags, 6)
+	for (EACH_BIT(flags, 7))
 		raw(SYS_memfd_create, name, flags);
 	raw(SYS_memfd_create, 0, 5 | 21 << 26);
 	raw(SYS_memfd_create, edge_copy("abc", 3), 0x100 | 21 << 26);
@@ -75,13 +75,13 @@ static void place(void)
 	void *status = edge_copy((int[]){1, -ENOENT, -5000}, 3 * sizeof(int));
 	void *mode = EDGE(int, 2);
 
-	FOR_EACH_BELOW(i, COUNT_OF(maxnodes)) {
+	for (size_t i = 0; i < COUNT_OF(maxnodes); i++) {
 		raw(SYS_set_mempolicy, DIRTY(i), mask, maxnodes[i]);
 		raw(SYS_mbind, BAD_POINTER, 4096, i | 0x2000 << i % 3, mask, maxnodes[i], i);
 		raw(SYS_get_mempolicy, mode, mask, maxnodes[i], 0, 2 * i);
 		raw(SYS_migrate_pages, 0, maxnodes[i], mask, BAD_POINTER);
 	}
-	FOR_EACH_BELOW(count, 5)
+	for (IN_RANGE(count, 0, 4))
 		raw(SYS_move_pages, 0, count, mask, status, status, 2 * count);
 	raw(SYS_set_mempolicy_home_node, BAD_POINTER, 4096, 1, 2);
 }

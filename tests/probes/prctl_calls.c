@@ -1,10 +1,10 @@
 /* Every prctl and arch_prctl, to be suppressed by injection. */
 #include "probe.h"
-#include "sweeps.h"
+#include "value_loops.h"
 
 #include <linux/prctl.h>
 
-#define PAST_LAST_OPERATION 83
+#define LAST_OPERATION 81
 #define SET_MDWE 65
 #define RISCV_V_SET_CONTROL 69
 #define RISCV_SET_ICACHE_FLUSH_CTX 71
@@ -15,7 +15,7 @@ static void try_each_operation(void)
 {
 	void *word = EDGE(uint64_t, 2);
 
-	FOR_EACH_BELOW(op, PAST_LAST_OPERATION) {
+	for (IN_RANGE(op, 0, LAST_OPERATION + 1)) {
 		raw(SYS_prctl, op, 0, 0, 0, word);
 		raw(SYS_prctl, DIRTY(op), 1, 2, 3, 4);
 		/* For an unknown misfeature, strace repeats the note of an earlier call. */
@@ -33,13 +33,13 @@ static void try_each_operation(void)
 
 static void sweep_tables(void)
 {
-	FOR_EACH_BELOW(value, 42)
+	for (IN_RANGE(value, 0, 41))
 		raw(SYS_prctl, PR_CAPBSET_READ, value);
-	FOR_EACH_BELOW(value, 17) {
+	for (IN_RANGE(value, 0, 16)) {
 		raw(SYS_prctl, PR_SET_MM, value);
 		raw(SYS_prctl, RISCV_V_SET_CONTROL, value);
 	}
-	FOR_EACH_BELOW(value, 5) {
+	for (IN_RANGE(value, 0, 4)) {
 		raw(SYS_prctl, PR_SET_DUMPABLE, value);
 		raw(SYS_prctl, PR_SET_SECCOMP, value);
 		raw(SYS_prctl, PR_SET_TSC, value);
@@ -76,10 +76,10 @@ static void try_architecture_operations(void)
 	static const long groups[] = {0x1001, 0x1011, 0x1021, 0x2001, 0x4001, 0x5001};
 	uint64_t *features = EDGE(uint64_t, 0x60207);
 
-	FOR_EACH_BELOW(group, COUNT_OF(groups))
-		FOR_EACH_BELOW(i, 6)
+	for (size_t group = 0; group < COUNT_OF(groups); group++)
+		for (IN_RANGE(i, 0, 5))
 			raw(SYS_arch_prctl, groups[group] + i, features);
-	FOR_EACH_BELOW(feature, 20) {
+	for (IN_RANGE(feature, 0, 19)) {
 		*features = 1 << feature;
 		raw(SYS_arch_prctl, 0x1021, features);
 		raw(SYS_arch_prctl, 0x1023, feature);

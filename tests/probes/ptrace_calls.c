@@ -1,33 +1,32 @@
 /* ptrace and process_vm calls on a process that cannot exist, to be suppressed by injection. */
 #include "probe.h"
-#include "sweeps.h"
+#include "value_loops.h"
 
 #include <elf.h>
 #include <linux/audit.h>
 #include <linux/ptrace.h>
 #include <sys/uio.h>
 
-#define NOBODY (-1)
 #define SET_SYSCALL_INFO 0x4212
 
 static void *pattern;
 
 static void try_each_request(void)
 {
-	FOR_EACH_BELOW(step, 55) {
+	for (IN_RANGE(step, 0, 54)) {
 		unsigned long request = step < 35 ? step : step - 35 + PTRACE_SETOPTIONS;
 
-		raw(SYS_ptrace, request, NOBODY, 1000, 9);
-		raw(SYS_ptrace, request, NOBODY, 1000, 0);
+		raw(SYS_ptrace, request, NO_SUCH_PID, 1000, 9);
+		raw(SYS_ptrace, request, NO_SUCH_PID, 1000, 0);
 	}
-	FOR_EACH_FLAG(options, 23)
-		raw(SYS_ptrace, PTRACE_SEIZE, NOBODY, 0, options);
-	FOR_EACH_BELOW(family, 11)
-		FOR_EACH_BELOW(set, 21)
-			raw(SYS_ptrace, PTRACE_GETREGSET, NOBODY, family << 8 | set);
+	for (EACH_BIT(options, 24))
+		raw(SYS_ptrace, PTRACE_SEIZE, NO_SUCH_PID, 0, options);
+	for (IN_RANGE(family, 0, 10))
+		for (IN_RANGE(set, 0, 20))
+			raw(SYS_ptrace, PTRACE_GETREGSET, NO_SUCH_PID, family << 8 | set);
 #ifdef __x86_64__
 	for (long offset = 0; offset < 920; offset += offset == 232 ? 500 : 4)
-		raw(SYS_ptrace, PTRACE_POKEUSER, NOBODY, offset, 1);
+		raw(SYS_ptrace, PTRACE_POKEUSR, NO_SUCH_PID, offset, 1);
 #endif
 }
 
@@ -36,40 +35,40 @@ static void transfer_data(void)
 	void *peek = EDGE(struct ptrace_peeksiginfo_args, 1, PTRACE_PEEKSIGINFO_SHARED, 2);
 	void *zeros = edge_alloc(256);
 
-	raw(SYS_ptrace, PTRACE_PEEKDATA, NOBODY, 0x1000, pattern);
-	raw(SYS_ptrace, PTRACE_GETEVENTMSG, NOBODY, 0, pattern);
-	raw(SYS_ptrace, PTRACE_GETSIGMASK, NOBODY, 8, pattern);
-	raw(SYS_ptrace, PTRACE_SETSIGMASK, NOBODY, 16, pattern);
-	raw(SYS_ptrace, PTRACE_PEEKSIGINFO, NOBODY, peek, zeros);
-	raw(SYS_ptrace, PTRACE_SECCOMP_GET_FILTER, NOBODY, 0, zeros + 248);
-	raw(SYS_ptrace, PTRACE_SECCOMP_GET_METADATA, NOBODY, 7, pattern);
-	raw(SYS_ptrace, PTRACE_SECCOMP_GET_METADATA, NOBODY, 16, pattern);
+	raw(SYS_ptrace, PTRACE_PEEKDATA, NO_SUCH_PID, 0x1000, pattern);
+	raw(SYS_ptrace, PTRACE_GETEVENTMSG, NO_SUCH_PID, 0, pattern);
+	raw(SYS_ptrace, PTRACE_GETSIGMASK, NO_SUCH_PID, 8, pattern);
+	raw(SYS_ptrace, PTRACE_SETSIGMASK, NO_SUCH_PID, 16, pattern);
+	raw(SYS_ptrace, PTRACE_PEEKSIGINFO, NO_SUCH_PID, peek, zeros);
+	raw(SYS_ptrace, PTRACE_SECCOMP_GET_FILTER, NO_SUCH_PID, 0, zeros + 248);
+	raw(SYS_ptrace, PTRACE_SECCOMP_GET_METADATA, NO_SUCH_PID, 7, pattern);
+	raw(SYS_ptrace, PTRACE_SECCOMP_GET_METADATA, NO_SUCH_PID, 16, pattern);
 
 	struct iovec pieces[] = {{edge_string("abcdefgh"), 8}, {pattern, 40}};
 	void *vector = edge_copy(pieces, sizeof(pieces));
 
-	FOR_EACH_BELOW(count, 4) {
-		raw(SYS_process_vm_readv, NOBODY, vector, count, vector, count, 0);
-		raw(SYS_process_vm_writev, NOBODY, vector, count, vector, count, 1);
+	for (IN_RANGE(count, 0, 3)) {
+		raw(SYS_process_vm_readv, NO_SUCH_PID, vector, count, vector, count, 0);
+		raw(SYS_process_vm_writev, NO_SUCH_PID, vector, count, vector, count, 1);
 	}
 }
 
 static void describe_stops(void)
 {
 	static const long sizes[] = {0, 1, 8, 23, 24, 32, 33, 40, 79, 80, 84, 200};
-	struct ptrace_syscall_info *info =
-		EDGE(struct ptrace_syscall_info, .arch = AUDIT_ARCH_X86_64,
-		     .instruction_pointer = 0x1000, .seccomp = {1, {1, 2, 3, 4, 5, 6}, 7});
+	struct ptrace_syscall_info *info = edge_alloc(88);
 
-	info = memcpy(edge_alloc(88), info, sizeof(*info));
+	*info = (struct ptrace_syscall_info){.arch = AUDIT_ARCH_X86_64,
+					     .instruction_pointer = 0x1000,
+					     .seccomp = {1, {1, 2, 3, 4, 5, 6}, 7}};
 	for (info->op = 0; info->op < 5; info->op++) {
-		FOR_EACH_BELOW(i, COUNT_OF(sizes))
-			raw(SYS_ptrace, SET_SYSCALL_INFO, NOBODY, sizes[i], info);
-		raw(SYS_ptrace, PTRACE_GET_SYSCALL_INFO, NOBODY, 88, info);
+		for (size_t i = 0; i < COUNT_OF(sizes); i++)
+			raw(SYS_ptrace, SET_SYSCALL_INFO, NO_SUCH_PID, sizes[i], info);
+		raw(SYS_ptrace, PTRACE_GET_SYSCALL_INFO, NO_SUCH_PID, 88, info);
 	}
 	info->op = PTRACE_SYSCALL_INFO_EXIT;
 	info->exit.rval = -ENOENT;
-	raw(SYS_ptrace, SET_SYSCALL_INFO, NOBODY, 88, info);
+	raw(SYS_ptrace, SET_SYSCALL_INFO, NO_SUCH_PID, 88, info);
 }
 
 static void transfer_registers(void)
@@ -78,15 +77,15 @@ static void transfer_registers(void)
 	struct iovec *buffer = EDGE(struct iovec, pattern);
 
 	for (long request = 12; request < 16; request++)
-		raw(SYS_ptrace, request, NOBODY, 0, pattern);
-	raw(SYS_ptrace, PTRACE_GETSIGINFO, NOBODY, 0, pattern);
-	raw(SYS_ptrace, PTRACE_SETSIGINFO, NOBODY, 0, pattern);
-	FOR_EACH_BELOW(i, COUNT_OF(lengths)) {
+		raw(SYS_ptrace, request, NO_SUCH_PID, 0, pattern);
+	raw(SYS_ptrace, PTRACE_GETSIGINFO, NO_SUCH_PID, 0, pattern);
+	raw(SYS_ptrace, PTRACE_SETSIGINFO, NO_SUCH_PID, 0, pattern);
+	for (size_t i = 0; i < COUNT_OF(lengths); i++) {
 		buffer->iov_len = lengths[i];
-		raw(SYS_ptrace, PTRACE_GETREGSET, NOBODY, NT_PRSTATUS, buffer);
-		raw(SYS_ptrace, PTRACE_SETREGSET, NOBODY, NT_FPREGSET, buffer);
+		raw(SYS_ptrace, PTRACE_GETREGSET, NO_SUCH_PID, NT_PRSTATUS, buffer);
+		raw(SYS_ptrace, PTRACE_SETREGSET, NO_SUCH_PID, NT_FPREGSET, buffer);
 	}
-	raw(SYS_ptrace, PTRACE_SETREGSET, NOBODY, NT_X86_XSTATE, buffer);
+	raw(SYS_ptrace, PTRACE_SETREGSET, NO_SUCH_PID, NT_X86_XSTATE, buffer);
 }
 
 int main(int argc, char **argv)

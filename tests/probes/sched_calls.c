@@ -1,6 +1,6 @@
 /* Scheduling calls, to be suppressed by injection. */
 #include "probe.h"
-#include "sweeps.h"
+#include "value_loops.h"
 
 #define RESET_ON_FORK 0x40000000
 
@@ -27,7 +27,7 @@ static void set_policies(void)
 	raw(SYS_sched_rr_get_interval_time64, 0, interval);
 	raw(SYS_nice, -5);
 #endif
-	FOR_EACH_BELOW(policy, 9) {
+	for (IN_RANGE(policy, 0, 8)) {
 		raw(SYS_sched_setscheduler, 0, policy, priority);
 		raw(SYS_sched_setscheduler, 0, policy | RESET_ON_FORK, BAD_POINTER);
 		raw(SYS_sched_get_priority_max, policy);
@@ -41,14 +41,14 @@ static void set_attributes(void)
 	static const uint32_t sizes[] = {0, 1, 47, 48, 52, 56, 57, 5000};
 	struct attributes *attr = EDGE(struct attributes, 0, 6, 0, -1, 2, 3, 4, 5, 6, 7);
 
-	FOR_EACH_BELOW(i, COUNT_OF(sizes)) {
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
 		attr->size = sizes[i];
 		raw(SYS_sched_setattr, 0, attr, 0);
 		raw(SYS_sched_setattr, 0, edge_copy(attr, 47), 1);
 		raw(SYS_sched_getattr, 0, attr, 56 + i, i);
 	}
 	attr->size = sizeof(*attr);
-	FOR_EACH_FLAG(flags, 8) {
+	for (EACH_BIT(flags, 9)) {
 		attr->flags = flags;
 		raw(SYS_sched_setattr, 0, attr, 0);
 		raw(SYS_sched_getattr, 0, attr, sizeof(*attr), 0);
@@ -65,7 +65,7 @@ static void set_affinity(void)
 	mask[0] = 5;
 	mask[8] = 1;
 	mask[127] = 0x80;
-	FOR_EACH_BELOW(i, COUNT_OF(sizes))
+	for (size_t i = 0; i < COUNT_OF(sizes); i++)
 		raw(SYS_sched_setaffinity, 0, sizes[i], mask);
 	raw(SYS_sched_setaffinity, 0, 128, mask + 1);
 	raw(SYS_sched_getaffinity, 0, DIRTY(128), mask);
@@ -75,13 +75,13 @@ static void set_affinity(void)
 
 static void set_priorities(void)
 {
-	FOR_EACH_BELOW(which, 5) {
+	for (IN_RANGE(which, 0, 4)) {
 		raw(SYS_getpriority, which, 0);
 		raw(SYS_setpriority, which, -1, -20);
 		raw(SYS_ioprio_get, which, 0);
 		raw(SYS_ioprio_set, which, -1, which << 13 | 4);
 	}
-	FOR_EACH_FLAG(command, 11)
+	for (EACH_BIT(command, 12))
 		raw(SYS_membarrier, command, command >> 7, 3);
 }
 

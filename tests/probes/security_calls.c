@@ -1,6 +1,6 @@
 /* seccomp, Landlock and LSM calls, to be suppressed by injection. */
 #include "probe.h"
-#include "sweeps.h"
+#include "value_loops.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -19,7 +19,7 @@ static void filter_calls(void)
 	void *allow = EDGE(struct sock_filter, BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW);
 	void *program = EDGE(struct sock_fprog, 1, allow);
 
-	FOR_EACH_FLAG(flags, 7)
+	for (EACH_BIT(flags, 8))
 		raw(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
 	raw(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 0, 0);
 	raw(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, EDGE(uint32_t, SECCOMP_RET_LOG));
@@ -32,15 +32,15 @@ static void restrict_access(void)
 {
 	uint64_t *attr = edge_alloc(48);
 
-	FOR_EACH_BELOW(i, 6)
+	for (IN_RANGE(i, 0, 5))
 		attr[i] = UINT64_MAX;
 	raw(SYS_landlock_create_ruleset, attr, 48, 0);
-	FOR_EACH_BELOW(i, 6)
+	for (IN_RANGE(i, 0, 5))
 		attr[i] = 1 + i;
-	FOR_EACH_BELOW(size, 12)
+	for (IN_RANGE(size, 0, 11))
 		raw(SYS_landlock_create_ruleset, attr, 5 * size, size % 5);
 	raw(SYS_landlock_create_ruleset, attr + 1, 48, 0);
-	FOR_EACH_BELOW(type, 4)
+	for (IN_RANGE(type, 0, 3))
 		raw(SYS_landlock_add_rule, 0, type, attr, type);
 	raw(SYS_landlock_restrict_self, 0, DIRTY(1));
 }
@@ -53,7 +53,7 @@ static void label(void)
 	uint64_t *ids = edge_alloc(2 * sizeof(*ids));
 	uint32_t *size = EDGE(uint32_t, 0);
 
-	FOR_EACH_BELOW(i, COUNT_OF(sizes)) {
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
 		*size = sizes[i];
 		raw(SYS_LSM_SET_SELF_ATTR, 100 + i, contexts, sizes[i], i);
 		raw(SYS_LSM_GET_SELF_ATTR, 100 + i, contexts, size, 0);

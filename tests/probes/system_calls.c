@@ -3,7 +3,7 @@
  * refuses to run with.
  */
 #include "probe.h"
-#include "sweeps.h"
+#include "value_loops.h"
 
 #include <linux/reboot.h>
 
@@ -12,7 +12,7 @@ static void describe_machine(void)
 	char *names = edge_alloc(390);
 	char *text = fill_pattern(edge_alloc(112), 112);
 
-	FOR_EACH_BELOW(i, 6)
+	for (IN_RANGE(i, 0, 5))
 		memset(names + 65 * i, 'a' + (int)i, i == 1 ? 65 : 3);
 	raw(SYS_uname, names);
 	raw(SYS_uname, names + 1);
@@ -21,9 +21,9 @@ static void describe_machine(void)
 	raw(SYS_sethostname, names, 4);
 	raw(SYS_sethostname, names, 65);
 	raw(SYS_setdomainname, names, DIRTY(64));
-	FOR_EACH_FLAG(flags, 4)
+	for (EACH_BIT(flags, 5))
 		raw(SYS_getrandom, text, 16, flags);
-	FOR_EACH_BELOW(value, 12) {
+	for (IN_RANGE(value, 0, 11)) {
 		raw(SYS_syslog, value, names, 100);
 		raw(SYS_syslog, 8, 0, value);
 	}
@@ -44,11 +44,11 @@ static void restart(void)
 
 	/* One of the two magic numbers is always wrong. */
 	raw(SYS_reboot, LINUX_REBOOT_MAGIC1, 0, 1);
-	FOR_EACH_BELOW(i, COUNT_OF(commands))
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		raw(SYS_reboot, 0, magics[i % COUNT_OF(magics)], commands[i], line);
-	FOR_EACH_BELOW(architecture, 64)
+	for (IN_RANGE(architecture, 0, 63))
 		raw(SYS_kexec_load, 0, 17, list, architecture << 16);
-	FOR_EACH_FLAG(flags, 7) {
+	for (EACH_BIT(flags, 8)) {
 		raw(SYS_kexec_load, 0x1000, flags & 3, list, 62 << 16 | flags | 0x100);
 #ifdef __x86_64__
 		raw(SYS_kexec_file_load, -1, 0, 13, line, flags | 0x100);
@@ -62,7 +62,7 @@ static void configure(void)
 	char *parameters = edge_string("debug=1");
 
 	raw(SYS_init_module, BAD_POINTER, 100, parameters);
-	FOR_EACH_FLAG(flags, 4) {
+	for (EACH_BIT(flags, 5)) {
 		raw(SYS_finit_module, -1, parameters, flags);
 		raw(SYS_delete_module, missing, flags << 9);
 		raw(SYS_swapon, missing, flags << 15 | 5);
