@@ -15,18 +15,16 @@ MEMORY = (
 )
 SCHEDULING = "/^sched_,getcpu,getpriority,setpriority,?nice,/^ioprio_,membarrier"
 CREDENTIALS = "/^[gs]et(e|re|res|fs)?[ug]id,/etgroups,capget,capset"
-MACHINE_SCALARS = (
+MACHINE = (
     "uname,sethostname,setdomainname,getrandom,syslog,reboot,/^kexec_,/_module$,/^swapo,"
     "acct,iopl,ioperm,uselib,lookup_dcookie"
 )
-MACHINE_STRUCTS = "sysinfo,_sysctl"
-MACHINE = f"{MACHINE_SCALARS},{MACHINE_STRUCTS}"
 MODULES = "/^landlock_,/^lsm_"
 PTRACE = "ptrace,/^process_vm_"
 
 
 def check_both_outcomes(probe, *arguments, calls, result, expect, expect_failed, **keywords):
-    keywords.setdefault("trace", calls)
+    keywords["trace"] = calls
     check_decoding(probe, *arguments, inject=f"{calls}:retval={result}", expect=expect, **keywords)
     keywords["variants"] = PLAIN
     check_decoding(
@@ -150,14 +148,17 @@ def test_prctl_results(outcome, expected):
     )
 
 
-def test_machine():
+@pytest.mark.parametrize("abi", ABIS)
+def test_machine(abi):
     check_both_outcomes(
         "system_calls",
+        "others",
         calls=MACHINE,
         result=3,
+        abi=abi,
         expect=[
             'uname({sysname="aaa", nodename="' + "b" * 64 + '"..., ...})',
-            "procs=53969, totalhigh=",
+            'lookup_dcookie(1099511627776, "/no", 14)',
             'sethostname("aaa\\0", 4)',
             'getrandom("\\x81\\x82\\x83", 16, GRND_NONBLOCK)',
             'syslog(3 /* SYSLOG_ACTION_READ_ALL */, "aaa", 100)',
@@ -170,22 +171,22 @@ def test_machine():
 
 
 @pytest.mark.parametrize(
-    ("calls", "reference", "expected"),
+    ("abi", "reference", "expected"),
     [
-        (MACHINE_SCALARS, strace, 'lookup_dcookie(1099511627776, "/no", 14)'),
-        (MACHINE_STRUCTS, strace_with_i386, "procs=43689, totalhigh=2964303533"),
+        ("x86_64", strace, "procs=53969, totalhigh=16203915028776868569"),
+        ("i386", strace_with_i386, "procs=43689, totalhigh=2964303533"),
     ],
-    ids=["scalars", "structs"],
 )
-def test_machine_on_i386(calls, reference, expected):
+def test_sysinfo_and_sysctl(abi, reference, expected):
     check_decoding(
         "system_calls",
-        trace=calls,
-        inject=f"{MACHINE}:retval=3",
-        abi="i386",
+        "structs",
+        trace="sysinfo,_sysctl",
+        inject="sysinfo,_sysctl:retval=0",
+        abi=abi,
         reference=reference,
-        variants=OLDER_VARIANTS,
-        expect=[expected],
+        variants=[[], ["-s", "2"]],
+        expect=[expected, "_sysctl({name=0x8"],
     )
 
 
@@ -193,11 +194,14 @@ def test_machine_on_i386(calls, reference, expected):
 def test_seccomp(abi, reference):
     check_decoding(
         "security_calls",
+        "seccomp",
         trace="seccomp",
         inject="seccomp:retval=0",
         abi=abi,
         reference=reference,
         variants=[["-v"], ["-X", "verbose"]],
+        # The older strace has another comment for an unknown operation.
+        masks=(r"/\* (SECCOMP_(?:SET_MODE_)?)\?",) if abi == "i386" else (),
         expect=[
             "SECCOMP_FILTER_FLAG_LOG, {len=1, filter=[BPF_STMT(BPF_RET|BPF_K, SECCOMP_RET_ALLOW)]}",
             "{seccomp_notif=80, seccomp_notif_resp=24, seccomp_data=64}",
@@ -209,8 +213,8 @@ def test_seccomp(abi, reference):
 def test_security_modules(abi):
     check_both_outcomes(
         "security_calls",
-        calls=f"seccomp,{MODULES}",
-        trace=MODULES,
+        "modules",
+        calls=MODULES,
         result=2,
         abi=abi,
         expect=[

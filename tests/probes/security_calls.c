@@ -71,12 +71,16 @@ static void label(void)
 	raw(SYS_LSM_LIST_MODULES, ids, 0, 1);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	REQUIRE(argc == 2);
 	probe_begin();
-	filter_calls();
-	restrict_access();
-	label();
+	if (!strcmp(argv[1], "seccomp")) {
+		filter_calls();
+	} else {
+		restrict_access();
+		label();
+	}
 	probe_end();
 	return 0;
 }

@@ -10,14 +10,12 @@
 static void describe_machine(void)
 {
 	char *names = edge_alloc(390);
-	char *text = fill_pattern(edge_alloc(112), 112);
+	char *text = fill_pattern(edge_alloc(16), 16);
 
 	for (IN_RANGE(i, 0, 5))
 		memset(names + 65 * i, 'a' + (int)i, i == 1 ? 65 : 3);
 	raw(SYS_uname, names);
 	raw(SYS_uname, names + 1);
-	raw(SYS_sysinfo, text);
-	raw(SYS_sysinfo, BAD_POINTER);
 	raw(SYS_sethostname, names, 4);
 	raw(SYS_sethostname, names, 65);
 	raw(SYS_setdomainname, names, DIRTY(64));
@@ -74,16 +72,26 @@ static void configure(void)
 	raw(SYS_ioperm, 0x10000, 8, 1);
 	raw(SYS_uselib, missing);
 	raw(SYS_lookup_dcookie, ARG64(1ULL << 40), missing, 14);
+}
+
+static void pass_structs_of_longs(void)
+{
+	raw(SYS_sysinfo, fill_pattern(edge_alloc(112), 112));
+	raw(SYS_sysinfo, BAD_POINTER);
 	raw(SYS__sysctl, fill_pattern(edge_alloc(10 * sizeof(long)), 10 * sizeof(long)));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	REQUIRE(geteuid() != 0);
+	REQUIRE(argc == 2 && geteuid() != 0);
 	probe_begin();
-	describe_machine();
-	restart();
-	configure();
+	if (!strcmp(argv[1], "structs")) {
+		pass_structs_of_longs();
+	} else {
+		describe_machine();
+		restart();
+		configure();
+	}
 	probe_end();
 	return 0;
 }
