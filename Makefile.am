@@ -29,3 +29,4 @@ include src/record/files.am
 include src/report/files.am
 include src/cli/files.am
 include tests/files.am
+include doc/files.am
