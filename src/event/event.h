@@ -44,6 +44,14 @@ struct call {
 	uint64_t system_ns; /* CPU time in the kernel; measured only if a sink needs it. */
 };
 
+/* Its index in sets of calls, or SYSCALL_NUMBER_LIMIT if no set can hold it. */
+static inline unsigned call_row(const struct call *call)
+{
+	if (call->syscall)
+		return call->syscall->row;
+	return call->number < FIRST_INNER_ROW ? (unsigned)call->number : SYSCALL_NUMBER_LIMIT;
+}
+
 /* For calls that need care in every ABI, whatever their numbers there. */
 static inline bool call_is(const struct call *call, const char *name)
 {

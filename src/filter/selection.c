@@ -65,7 +65,7 @@ bool selection_wants_entry(const struct selection *selection, const struct event
 		{is_wanted_descriptor, is_wanted_path}, selection, entry->source};
 
 	/* An unknown call might belong to any class, so no set leaves it out. */
-	if (call->syscall && !syscall_set_has(&selection->calls, call->abi, call->number))
+	if (call->syscall && !syscall_set_has(&selection->calls, call->abi, call_row(call)))
 		return false;
 	return (!selection->path_count && !selection->descriptors_given) ||
 	       decode_operands(entry, &search.visitor);

@@ -49,9 +49,9 @@ struct pattern {
 
 static bool pattern_matches(const struct pattern *pattern, enum abi abi, unsigned number)
 {
-	const struct syscall *syscall = syscall_by_number(abi, number);
+	const struct syscall *syscall = syscall_by_row(abi, number);
 
-	if (pattern->all || pattern->number == number)
+	if (pattern->all || (pattern->number == number && number < FIRST_INNER_ROW))
 		return true;
 	if (!syscall || pattern->number >= 0)
 		return false;

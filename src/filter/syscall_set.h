@@ -17,9 +17,9 @@ void syscall_set_invert(struct syscall_set *set);
 /* Whether any known call is left out. */
 bool syscall_set_is_partial(const struct syscall_set *set);
 
-static inline bool syscall_set_has(const struct syscall_set *set, enum abi abi, uint64_t number)
+static inline bool syscall_set_has(const struct syscall_set *set, enum abi abi, uint64_t row)
 {
-	return number < SYSCALL_NUMBER_LIMIT && set->members[abi][number];
+	return row < SYSCALL_NUMBER_LIMIT && set->members[abi][row];
 }
 
 #endif

@@ -223,10 +223,12 @@ static void capture(struct recorder *recorder, const struct event *live_event)
 static void put_entry(struct buffer *record, const struct call *call)
 {
 	/* Registers that the call does not use are noise, and would not compress. */
-	unsigned count = call->syscall ? call->syscall->arg_count : SYSCALL_MAX_ARGS;
+	bool is_inner = call->syscall && call->syscall->row >= FIRST_INNER_ROW;
+	unsigned count = call->syscall && !is_inner ? call->syscall->arg_count : SYSCALL_MAX_ARGS;
 
 	wire_put(record, call->abi);
 	wire_put_signed(record, call->number);
+	wire_put(record, is_inner ? call->syscall->selector : 0);
 	wire_put(record, count);
 	for (unsigned i = 0; i < count; i++)
 		wire_put_signed(record, call->args[i]);

@@ -32,6 +32,10 @@ static void get_entry(struct wire *wire, struct call *call, uint64_t entered_ns)
 	call->number = wire_get_signed(wire);
 	call->syscall = syscall_by_number(call->abi, call->number);
 
+	uint64_t selector = wire_get(wire);
+	if (selector && call->syscall)
+		call->syscall = syscall_inside(call->syscall, selector);
+
 	uint64_t count = wire_get_up_to(wire, SYSCALL_MAX_ARGS);
 	for (uint64_t i = 0; i < count; i++)
 		call->args[i] = wire_get_signed(wire);

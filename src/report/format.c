@@ -6,9 +6,9 @@ struct decode_options format_options_for(const struct trace_format *format, cons
 {
 	struct decode_options options = format->decode;
 
-	options.abbreviate = syscall_set_has(&format->abbreviated, call->abi, call->number);
-	options.opaque = syscall_set_has(&format->opaque, call->abi, call->number);
-	options.raw = syscall_set_has(&format->raw, call->abi, call->number);
+	options.abbreviate = syscall_set_has(&format->abbreviated, call->abi, call_row(call));
+	options.opaque = syscall_set_has(&format->opaque, call->abi, call_row(call));
+	options.raw = syscall_set_has(&format->raw, call->abi, call_row(call));
 	return options;
 }
 

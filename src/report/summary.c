@@ -27,7 +27,7 @@ struct summary {
 	struct sink sink;
 	const struct summary_options *options;
 	struct output *output;
-	struct map rows[ABI_COUNT]; /* By call number. */
+	struct map rows[ABI_COUNT]; /* In the order of the calls' numbers. */
 };
 
 enum cell_form {
@@ -81,13 +81,16 @@ static struct timing one_call(const struct summary_options *options, uint64_t ns
 
 static struct row *row_for(struct map *rows, const struct call *call)
 {
-	struct row *row = map_get(rows, call->number);
+	/* Unknown numbers come last. The kernel's are 32 bits. */
+	uint64_t key = call->syscall ? call->syscall->row
+				     : SYSCALL_NUMBER_LIMIT + (uint64_t)(uint32_t)call->number;
+	struct row *row = map_get(rows, key);
 	bool overflows = !row && !call->syscall && rows->count >= MAX_ROWS;
-	/* No call has this number: the kernel's are 32 bits, sign-extended. */
-	uint64_t key = overflows ? UINT64_C(1) << 32 : call->number;
 
-	if (overflows)
+	if (overflows) {
+		key = UINT64_MAX;
 		row = map_get(rows, key);
+	}
 	if (row)
 		return row;
 	row = xcalloc(1, sizeof *row);

@@ -3,11 +3,36 @@
 #include "abi/names.h"
 #include "base/clock.h"
 #include "tracer/guard.h"
+#include "tracer/remote_memory.h"
 #include "tracer/restart.h"
 #include "tracer/seccomp.h"
 #include "tracer/tamper.h"
 
 #include <sys/ptrace.h>
+
+/* i386's socketcall and ipc are shown, selected and counted as the calls that they carry. */
+static void unwrap_inner_call(pid_t tid, struct call *call)
+{
+	const struct syscall *inner = syscall_inside(call->syscall, call->args[0]);
+	uint64_t args[SYSCALL_MAX_ARGS] = {0};
+	uint32_t words[SYSCALL_MAX_ARGS];
+
+	if (!inner)
+		return;
+	if (call_is(call, "ipc")) {
+		memcpy(args, call->args + 1, sizeof args - sizeof *args);
+		args[SYSCALL_MAX_ARGS - 1] = call->args[0] >> 16; /* The interface's version. */
+	} else {
+		size_t size = inner->arg_count * sizeof *words;
+
+		if (remote_read(tid, call->args[1], words, size) != size)
+			return;
+		for (unsigned i = 0; i < inner->arg_count; i++)
+			args[i] = words[i];
+	}
+	call->syscall = inner;
+	memcpy(call->args, args, sizeof args);
+}
 
 static void begin_call(struct task *task, const struct stop *stop)
 {
@@ -23,7 +48,9 @@ static void begin_call(struct task *task, const struct stop *stop)
 		.state = CALL_RUNNING,
 	};
 	memcpy(task->call.args, stop->entry.args, sizeof task->call.args);
-	task->last_syscall = syscall;
+	if (syscall && syscall->selector_mask)
+		unwrap_inner_call(task->tid, &task->call);
+	task_note_syscall(task, task->call.syscall);
 	task->call_shown = false;
 	task->result_lost = false;
 }
@@ -45,8 +72,7 @@ static void show_entry(struct tasks *tasks, struct task *task, const struct stop
 	const struct syscall *syscall = task->call.syscall;
 
 	/* Spares making an event of most calls that are not wanted. */
-	if (syscall &&
-	    !syscall_set_has(&tasks->options->selection->calls, stop->abi, task->call.number))
+	if (syscall && !syscall_set_has(&tasks->options->selection->calls, stop->abi, syscall->row))
 		return;
 
 	struct event event = task_event(tasks, task, stop, EVENT_CALL_ENTRY);

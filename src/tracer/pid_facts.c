@@ -51,10 +51,12 @@ static pid_t translate(pid_t viewer, const char *key, pid_t id)
 	snprintf(path, sizeof path, "/proc/%d/ns/pid", viewer);
 	AUTO_CLOSE int namespace = open(path, O_RDONLY | O_CLOEXEC);
 	int ours = ioctl(namespace, NS_GET_PID_FROM_PIDNS, id);
-	if (ours > 0)
+	if (ours > 0 && proc_status_number(ours, key) == ours)
 		return ours;
 	/* A group or a session outlives the process whose number it has. */
-	return errno == ESRCH && strcmp(key, "NSpid") == 0 ? 0 : search_processes(viewer, key, id);
+	return ours < 0 && errno == ESRCH && strcmp(key, "NSpid") == 0
+		       ? 0
+		       : search_processes(viewer, key, id);
 }
 
 static pid_t our_pid(pid_t viewer, pid_t pid)

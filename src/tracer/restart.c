@@ -68,7 +68,7 @@ static const struct restartable *find_interrupted(struct task *task, struct regi
 	const struct syscall *syscall = syscall_by_number(abi, arch_call_number(registers));
 	if (!syscall)
 		return NULL;
-	task->last_syscall = syscall;
+	task_note_syscall(task, syscall);
 	if (task->interruption_stands || arch_call_result(registers, abi) != -EINTR)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_LENGTH(restartables); i++) {

@@ -9,7 +9,7 @@
 /* Counts the call, for this task, and says whether it is one that the rule's when= picks. */
 static bool is_due(struct task *task, const struct tamper_rule *rule)
 {
-	uint64_t key = task->call.number * ABI_COUNT + task->call.abi;
+	uint64_t key = (uint64_t)call_row(&task->call) * ABI_COUNT + task->call.abi;
 	uint64_t *count = map_get(&task->tamper_counts, key);
 
 	if (!count) {
@@ -53,10 +53,10 @@ void tamper_with_entry(struct tasks *tasks, struct task *task)
 	const struct tampering *tampering = tasks->options->tampering;
 	const struct call *call = &task->call;
 
-	if (!tampering || call->number >= SYSCALL_NUMBER_LIMIT || task->role == ROLE_LAUNCHER)
+	if (!tampering || call_row(call) >= SYSCALL_NUMBER_LIMIT || task->role == ROLE_LAUNCHER)
 		return;
 
-	const struct tamper_rule *rule = tampering->rules[call->abi][call->number];
+	const struct tamper_rule *rule = tampering->rules[call->abi][call_row(call)];
 	if (!rule || !is_due(task, rule))
 		return;
 	task->tamper_rule = rule;

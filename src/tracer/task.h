@@ -85,4 +85,10 @@ struct task {
 	struct map tamper_counts;
 };
 
+static inline void task_note_syscall(struct task *task, const struct syscall *syscall)
+{
+	if (!task->last_syscall || !syscall || strcmp(syscall->name, "restart_syscall") != 0)
+		task->last_syscall = syscall;
+}
+
 #endif
