@@ -5,6 +5,7 @@ import re
 import signal
 
 import pytest
+
 from harness import (
     build_probe,
     start,

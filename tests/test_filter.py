@@ -7,6 +7,7 @@ import shutil
 import signal
 
 import pytest
+
 from harness import (
     build_probe,
     compare_with_strace,

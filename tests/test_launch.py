@@ -7,6 +7,7 @@ import signal
 import subprocess
 
 import pytest
+
 from harness import (
     build_probe,
     children_of,
@@ -81,7 +82,9 @@ def test_crash_equals_strace():
 
 
 def test_interrupted_line_is_resumed():
-    tracer = start_utrace("-fq", "-e", "read,chdir", build_probe("lives"), "chdir-while-leader-reads")
+    tracer = start_utrace(
+        "-fq", "-e", "read,chdir", build_probe("lives"), "chdir-while-leader-reads"
+    )
     tracer.wait_for_stderr("exited")
     tracer.send("x")
     assert re.search(
