@@ -2,16 +2,31 @@
 #ifndef UTRACE_EVENT_STACK_H
 #define UTRACE_EVENT_STACK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* One code address in one file. There is one object for each, and it lasts for the whole run. */
+/* Each shows what those before it do. */
+enum stack_detail {
+	STACK_SYMBOLS,
+	STACK_SOURCE, /* File and line. */
+	STACK_INLINE, /* A frame for each inlined function. */
+};
+
+/*
+ * One function at one code address in one file. There is one object for each, and it lasts,
+ * unchanged, for the whole run.
+ */
 struct frame {
 	uint32_t id;        /* Counts from 0, so that a report can keep an array of its own. */
 	const char *module; /* The file's path as the program sees it; NULL for unmapped code. */
 	uint64_t offset;    /* What is printed in brackets. */
 	const char *symbol; /* NULL if no symbol covers the address. */
 	uint64_t symbol_offset;
+	const char *file; /* Of the source; NULL if unknown or not asked for. */
+	uint32_t line;
+	/* The next frame holds this function's code, at the same address. No symbol_offset. */
+	bool inlined;
 };
 
 enum stack_end {

@@ -19,6 +19,8 @@ struct unwind_registers {
 
 struct unwind_options {
 	uint32_t frame_limit;
+	enum stack_detail detail;
+	bool debuginfod; /* Fetch missing debug files from the servers in DEBUGINFOD_URLS. */
 };
 
 struct unwinder;
