@@ -52,11 +52,12 @@ void tamper_with_entry(struct tasks *tasks, struct task *task)
 {
 	const struct tampering *tampering = tasks->options->tampering;
 	const struct call *call = &task->call;
+	unsigned row = call_row(call);
 
-	if (!tampering || call_row(call) >= SYSCALL_NUMBER_LIMIT || task->role == ROLE_LAUNCHER)
+	if (!tampering || row >= SYSCALL_NUMBER_LIMIT || task->role == ROLE_LAUNCHER)
 		return;
 
-	const struct tamper_rule *rule = tampering->rules[call->abi][call_row(call)];
+	const struct tamper_rule *rule = tampering->rules[call->abi][row];
 	if (!rule || !is_due(task, rule))
 		return;
 	task->tamper_rule = rule;
