@@ -100,9 +100,10 @@ bool decode_lsm_contexts(struct decoder *d)
 			return true;
 		}
 		*showed_module = (d->call->args[3] & K_LSM_FLAG_SINGLE) &&
-				 fetch_bytes(d, address, OFFSET(d, lsm_ctx, flags), &module);
+				 fetch_bytes(d, address, SIZE(d, lsm_ctx), &module);
 		if (*showed_module)
-			decode_in_place(d, TYPE(d, lsm_ctx), module.bytes);
+			decode_in_place(d, TYPE(d, lsm_ctx),
+					FIELD_BYTES(d, module.bytes, lsm_ctx, id));
 		else
 			emit_mark(d->out, MARK_ANNOUNCED);
 		return false;

@@ -61,6 +61,7 @@ static void label(void)
 	}
 	raw(SYS_LSM_GET_SELF_ATTR, 100, contexts, 0, 1);
 	raw(SYS_LSM_GET_SELF_ATTR, 100, BAD_POINTER, size, 1);
+	raw(SYS_LSM_GET_SELF_ATTR, 100, edge_copy(pair, 31), size, 1);
 	contexts->length = 0;
 	raw(SYS_LSM_GET_SELF_ATTR, 100, contexts, size, 2);
 	for (uint64_t id = 100; id < 116; id += 2) {
