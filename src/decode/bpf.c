@@ -2,6 +2,7 @@
 #include "generated/bpf.h"
 
 #include "decode/arrays.h"
+#include "decode/buffers.h"
 #include "decode/padded.h"
 #include "decode/values.h"
 
@@ -154,6 +155,35 @@ void decode_bpf_changed(struct decoder *d, uint64_t value, uint64_t before)
 	emit_unsigned(d->out, value);
 }
 
+void decode_bpf_changed_pointer(struct decoder *d, uint64_t address, uint64_t before)
+{
+	emit_pointer(d->out, before);
+	if (address == before)
+		return;
+	emit_mark(d->out, MARK_CHANGED);
+	emit_pointer(d->out, address);
+}
+
+/* Text that shows as cut if it fills its ROOM without a NUL. */
+void decode_bpf_text(struct decoder *d, remote_ptr address, uint64_t room)
+{
+	uint64_t wanted = min_u64(room, d->options->string_limit);
+	uint64_t length = 0;
+	uint8_t piece[256];
+
+	while (length < wanted) {
+		size_t got = fetch_some(d, address + length, piece, min_u64(wanted - length, sizeof piece));
+
+		if (!got || memchr(piece, 0, got))
+			break;
+		length += got;
+	}
+	if (room && length == room)
+		decode_buffer(d, address, room, STRING_CUT);
+	else
+		decode_string(d, address, room);
+}
+
 void decode_bpf_numa_node(struct decoder *d, uint64_t node)
 {
 	emit_unsigned(d->out, node);
@@ -174,6 +204,21 @@ void decode_bpf_kernel_version(struct decoder *d, uint64_t version)
 	emit_unsigned(d->out, version & 0xff);
 	emit_end(d->out);
 	emit_end_symbolic(d->out);
+}
+
+/* Nanoseconds since boot. */
+void decode_bpf_load_time(struct decoder *d, uint64_t time)
+{
+	struct bytes fact;
+
+	emit_unsigned(d->out, time);
+	if (!d->source->fact(d->source, FACT_BOOT_TIME, 0, &fact))
+		return;
+
+	uint64_t boot = storage_load(sizeof(uint64_t), fact, 0);
+	uint64_t seconds = time / NANOSECONDS + (boot + time % NANOSECONDS) / NANOSECONDS;
+
+	emit_date_note(d, (int64_t)seconds, 0, 0);
 }
 
 static bool is_text(struct bytes bytes, const char *text)
@@ -351,6 +396,15 @@ static void emit_result(struct decoder *d, uint32_t command, remote_ptr address,
 		emit_mark(d->out, MARK_UNREADABLE);
 		end_attr(d, layout, before, 0, 0);
 	}
+}
+
+/* Without an attribute, only injection can have made the call succeed. */
+void decode_bpf_new_fd(struct decoder *d, uint64_t result)
+{
+	if (d->saved_bytes.length)
+		decode_fd(d, result);
+	else
+		emit_unsigned(d->out, result);
 }
 
 bool decode_bpf_attr(struct decoder *d)

@@ -132,7 +132,7 @@ bool decode_io_uring_probe(struct decoder *d)
 	return true;
 }
 
-/* False if there are none, or if memory ends before they do. */
+/* False if there are none. */
 static bool emit_worker_limits(struct decoder *d)
 {
 	struct array array;
@@ -146,9 +146,7 @@ static bool emit_worker_limits(struct decoder *d)
 		emit_unsigned(d->out, storage_load(sizeof(uint32_t), array.element.bytes, 0));
 		emit_end(d->out);
 	}
-	return array.taken && (array.taken == array.count ||
-			       fetch_bytes(d, array.address + array.taken * array.element_size,
-					   array.element_size, &array.element));
+	return array.taken;
 }
 
 /* The new limits, then the old ones. */

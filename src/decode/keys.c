@@ -5,13 +5,9 @@
 #include "decode/buffers.h"
 
 /* Text whose length counts its NUL, unless the buffer was too short for that. */
-void decode_key_text(struct decoder *d, remote_ptr address, uint64_t length, uint64_t room)
+void decode_key_text(struct decoder *d, remote_ptr address, uint64_t length)
 {
-	uint8_t last;
-
-	if (length && length <= room && fetch_some(d, address + length - 1, &last, 1) && !last)
-		length--;
-	decode_buffer(d, address, min_u64(length, room), 0);
+	decode_buffer(d, address, length, STRING_SOFT_NUL);
 }
 
 void decode_keyctl_capabilities(struct decoder *d, remote_ptr address, uint64_t length)

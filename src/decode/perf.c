@@ -134,10 +134,10 @@ static bool save_attr(struct decoder *d)
 	if (size < K_PERF_ATTR_SIZE_VER0)
 		return false;
 
-	/* Without -v, the first version is enough. */
+	/* Without -v, the fields that are shown are enough. */
 	if (!fetch_padded(d, d->call->args[0], size, whole_fields(d, size), &attr) &&
 	    !(d->options->abbreviate &&
-	      fetch_bytes(d, d->call->args[0], K_PERF_ATTR_SIZE_VER0, &attr)))
+	      fetch_padded(d, d->call->args[0], OFFSET(d, perf_event_attr, _bits) + sizeof(uint64_t), K_PERF_ATTR_SIZE_VER0, &attr)))
 		return false;
 	buffer_add(&d->saved_bytes, attr.bytes.data, attr.bytes.length);
 	return true;

@@ -1,0 +1,25 @@
+/*
+ * A library to preload into a tracer. It makes descriptors 90 and 91 look like a BPF map and a BPF
+ * program, which an ordinary user may not create.
+ */
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+ssize_t readlink(const char *path, char *target, size_t room)
+{
+	const char *descriptor = strstr(path, "/fd/");
+	const char *link = NULL;
+
+	if (descriptor && strcmp(descriptor, "/fd/90") == 0)
+		link = "anon_inode:bpf-map";
+	if (descriptor && strcmp(descriptor, "/fd/91") == 0)
+		link = "anon_inode:bpf-prog";
+	if (!link)
+		return syscall(SYS_readlink, path, target, room);
+
+	size_t length = strnlen(link, room);
+
+	memcpy(target, link, length);
+	return (ssize_t)length;
+}
