@@ -38,7 +38,7 @@ def test_io_uring(abi):
         "ops=[{op=IORING_OP_READV, flags=IO_URING_OP_SUPPORTED}, ...]}, 1)",
         "[[IO_WQ_BOUND]=4, [IO_WQ_UNBOUND]=8] => [[IO_WQ_BOUND]=4, [IO_WQ_UNBOUND]=8], 2)",
         "op=ZCRX_CTRL_EXPORT, zc_export={zcrx_fd=1, __resv1=[0x2, 0,",
-        " /* ... */" + "}" * 32 + ", 0)",
+        "next_entry=NULL}}}}}}}, 0)",
     ]
     check("io_uring_calls", "/^io_uring", "retval=0", abi=abi, expect=expect)
 
@@ -48,10 +48,11 @@ def test_failed_io_uring():
     check("io_uring_calls", "/^io_uring", "error=EPERM", variants=[[]], expect=expect)
 
 
-def test_a_registered_index_gets_no_path():
+def test_io_uring_indexes_and_endless_queries():
     expect = ["io_uring_enter(0, 1,", "{addr=NULL, fd=0, flags=", "{src_fd=0, flags="]
-    keywords = {"variants": [["-y"]], "reference": None, "expect": expect}
-    check("io_uring_calls", "/^io_uring", "retval=0", "indexes", **keywords)
+    expect += [" /* ... */" + "}" * 50 + ", 0)"]
+    keywords = {"variants": [["-v", "-y"]], "reference": None, "expect": expect}
+    check("io_uring_calls", "/^io_uring", "retval=0", "differences", **keywords)
 
 
 @ABIS

@@ -5,7 +5,8 @@
 #include "decode/padded.h"
 #include "decode/values.h"
 
-#define MOST_QUERIES_SHOWN 32
+/* Leaves the emitter room for the groups around the list and inside its last query. */
+#define MOST_QUERIES_SHOWN (GROUP_DEPTH_LIMIT - 14)
 
 /* One struct, which stays open while the kernel fills in the rest. */
 bool decode_io_uring_params(struct decoder *d)
@@ -181,9 +182,12 @@ static void emit_query_data(struct decoder *d, struct bytes header)
 void decode_io_uring_queries(struct decoder *d, remote_ptr address)
 {
 	struct fetched header;
+	uint64_t most = MOST_QUERIES_SHOWN;
 	unsigned depth = 0;
 
-	while (depth < MOST_QUERIES_SHOWN &&
+	if (d->options->abbreviate)
+		most = min_u64(most, d->options->string_limit);
+	while (depth < most &&
 	       fetch_bytes(d, address, SIZE(d, io_uring_query_hdr), &header)) {
 		depth++;
 		emit_begin(d->out, GROUP_STRUCT);
@@ -193,7 +197,7 @@ void decode_io_uring_queries(struct decoder *d, remote_ptr address)
 		address = FIELD(d, header.bytes, io_uring_query_hdr, _next_entry);
 	}
 	emit_unread(d->out, address);
-	if (depth == MOST_QUERIES_SHOWN && address) {
+	if (depth == most && address) {
 		emit_begin(d->out, GROUP_HINT);
 		emit_decoration(d->out, "...");
 		emit_end(d->out);

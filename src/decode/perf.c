@@ -5,6 +5,9 @@
 
 #include <errno.h>
 
+/* What d->saved holds. */
+enum saved_value { SAVED_IS_WHOLE, SAVED_HAS_NEW_SIZE, SAVED_NEW_SIZE };
+
 static bool fetch_size(struct decoder *d, uint64_t *size)
 {
 	remote_ptr address = d->call->args[0];
@@ -20,8 +23,8 @@ void decode_perf_attr_size(struct decoder *d, uint64_t size)
 	if (d->call->error != E2BIG)
 		return;
 	emit_mark(d->out, MARK_CHANGED);
-	if (fetch_size(d, &size))
-		emit_constant(d->out, TABLE(d, perf_attr_size), size);
+	if (d->saved[SAVED_HAS_NEW_SIZE])
+		emit_constant(d->out, TABLE(d, perf_attr_size), d->saved[SAVED_NEW_SIZE]);
 	else
 		emit_mark(d->out, MARK_UNREADABLE);
 }
@@ -122,9 +125,11 @@ static size_t whole_fields(const struct decoder *d, size_t size)
 	return (size + width - 1) / width * width;
 }
 
-/* Keeps the attribute in d->saved_bytes. */
+/* Keeps as much of the attribute as can be shown in d->saved_bytes. */
 static bool save_attr(struct decoder *d)
 {
+	remote_ptr address = d->call->args[0];
+	size_t abbreviated_size = OFFSET(d, perf_event_attr, _bits) + sizeof(uint64_t);
 	struct fetched attr;
 	uint64_t size;
 
@@ -134,10 +139,9 @@ static bool save_attr(struct decoder *d)
 	if (size < K_PERF_ATTR_SIZE_VER0)
 		return false;
 
-	/* Without -v, the fields that are shown are enough. */
-	if (!fetch_padded(d, d->call->args[0], size, whole_fields(d, size), &attr) &&
-	    !(d->options->abbreviate &&
-	      fetch_padded(d, d->call->args[0], OFFSET(d, perf_event_attr, _bits) + sizeof(uint64_t), K_PERF_ATTR_SIZE_VER0, &attr)))
+	d->saved[SAVED_IS_WHOLE] = fetch_padded(d, address, size, whole_fields(d, size), &attr);
+	if (!d->saved[SAVED_IS_WHOLE] &&
+	    !fetch_padded(d, address, abbreviated_size, K_PERF_ATTR_SIZE_VER0, &attr))
 		return false;
 	buffer_add(&d->saved_bytes, attr.bytes.data, attr.bytes.length);
 	return true;
@@ -149,17 +153,19 @@ bool decode_perf_event_attr(struct decoder *d)
 	if (!d->exiting && save_attr(d))
 		return false;
 
+	struct bytes attr = buffer_bytes(&d->saved_bytes);
+	bool abbreviate = d->options->abbreviate;
+
+	if (d->exiting && d->call->error == E2BIG)
+		d->saved[SAVED_HAS_NEW_SIZE] = fetch_size(d, &d->saved[SAVED_NEW_SIZE]);
 	emit_key(d->out, "attr");
-	if (!d->exiting) {
+	if (!d->exiting || !(abbreviate || d->saved[SAVED_IS_WHOLE])) {
 		emit_unread(d->out, d->call->args[0]);
 		return true;
 	}
-
-	struct bytes attr = buffer_bytes(&d->saved_bytes);
-
 	emit_begin(d->out, GROUP_STRUCT);
 	decode_fields(d, TYPE(d, perf_event_attr), attr);
-	if (!d->options->abbreviate && FIELD(d, attr, perf_event_attr, size) > attr.length)
+	if (!abbreviate && FIELD(d, attr, perf_event_attr, size) > attr.length)
 		emit_mark(d->out, MARK_MORE);
 	emit_end(d->out);
 	return true;

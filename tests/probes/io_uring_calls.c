@@ -1,4 +1,4 @@
-/* With an argument, the calls that name a registered file or ring by its index. */
+/* With an argument, the calls that strace shows differently. */
 #include "suppressed.h"
 
 enum opcode {
@@ -62,7 +62,7 @@ static void nested_arguments(void)
 	uint32_t fds = ADDRESS(WORDS(3, 0, -1, -2));
 	uint32_t tags = ADDRESS(WORDS(6, 1, 0, 2, 0, 3));
 	uint32_t data = ADDRESS(patterned(48));
-	uint32_t *ring = WORDS(10, 0);
+	void *queries = NULL;
 
 	enroll(FILES_UPDATE, WORDS(4, 1, 0, fds), 3);
 	enroll(FILES2, WORDS(8, 3, 1, 0, 0, fds, 0, tags), 32);
@@ -77,8 +77,20 @@ static void nested_arguments(void)
 		enroll(ZCRX_CTRL, WORDS(18, 1, op, [6] = 1, 2), 1);
 		enroll(QUERY, WORDS(10, 0, 0, data, 0, op, 48), 0);
 	}
-	ring[0] = ADDRESS(ring);
-	enroll(QUERY, ring, 0);
+	for (int i = 0; i < 7; i++)
+		queries = WORDS(10, ADDRESS(queries));
+	enroll(QUERY, queries, 0);
+}
+
+static void differences(void)
+{
+	uint32_t *endless = WORDS(10, 0);
+
+	raw(SYS_io_uring_enter, 0, 1, 0, 0x10, NULL, 8);
+	enroll(SYNC_CANCEL, WORDS(16, [3] = 8), 1);
+	enroll(CLONE_BUFFERS, WORDS(8, 0, 1), 1);
+	endless[0] = ADDRESS(endless);
+	enroll(QUERY, endless, 0);
 }
 
 int main(int argc, char **argv)
@@ -89,9 +101,7 @@ int main(int argc, char **argv)
 	forbid_call(SYS_io_uring_register);
 	probe_begin();
 	if (argc > 1) {
-		raw(SYS_io_uring_enter, 0, 1, 0, 0x10, NULL, 8);
-		enroll(SYNC_CANCEL, WORDS(16, [3] = 8), 1);
-		enroll(CLONE_BUFFERS, WORDS(8, 0, 1), 1);
+		differences();
 	} else {
 		setup_and_enter();
 		every_opcode();
