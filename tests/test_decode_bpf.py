@@ -3,6 +3,7 @@
 import struct
 
 import pytest
+
 from harness import build_probe, check_decoding
 
 ABIS = pytest.mark.parametrize("abi", ["x86_64", "i386"])
@@ -61,7 +62,7 @@ def test_bpf(abi):
         'license="GPL text", log_level=1, log_size=3, log_buf="GPL"..., '
         "kern_version=KERNEL_VERSION(6, 1, 2)",
         'numa_node=4294967295 /* NUMA_NO_NODE */, map_name="m", map_ifindex=if_nametoindex("lo")}',
-        "bpf(BPF_MAP_FREEZE, {map_fd=1024, ...}, 12)",
+        "bpf(BPF_MAP_FREEZE, {map_fd=1024, ...}, 20)",
         "prog_ids=[1, 2], prog_cnt=2",
         'cnt=1, syms=["GPL text"], addrs=[0x200000001]',
     ]

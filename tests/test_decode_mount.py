@@ -1,6 +1,7 @@
 """Mounts, quotas and keys. No call runs: each gets its result by injection."""
 
 import pytest
+
 from harness import check_decoding, strace, strace_with_i386
 
 ABIS = pytest.mark.parametrize("abi", ["x86_64", "i386"])

@@ -12,12 +12,21 @@
 #define NANOSECONDS 1000000000
 
 /* Where d->saved_bytes keeps what was read on entry. Each has K_BPF_ON_EXIT bytes. */
-enum saved_part { SAVED_ATTR, SAVED_INFO };
+enum saved_part {
+	SAVED_ATTR,
+	SAVED_INFO
+};
 
 /* And what d->saved holds. */
-enum saved_value { SAVED_OBJECT_KIND };
+enum saved_value {
+	SAVED_OBJECT_KIND
+};
 
-enum object_kind { OBJECT_OTHER, OBJECT_MAP, OBJECT_PROGRAM };
+enum object_kind {
+	OBJECT_OTHER,
+	OBJECT_MAP,
+	OBJECT_PROGRAM
+};
 
 struct layout {
 	const char *member;      /* The union's member, unless it is anonymous. */
@@ -29,17 +38,25 @@ struct layout {
 };
 
 #define ROWS(name) type_rows_##name
-#define NEXT_ID {NULL, ROWS(bpf_next_id), {8}, ROWS(bpf_next_id_result), 0}
+#define NEXT_ID                                                                                    \
+	{                                                                                          \
+		NULL, ROWS(bpf_next_id), {8}, ROWS(bpf_next_id_result), 0                          \
+	}
 
 static const struct layout layouts[] = {
-	[K_BPF_MAP_CREATE] = {NULL, ROWS(bpf_map_create), {16, 20, 24, 28, 44, 48, 60, 64, 72, 76, 80, 92}},
+	[K_BPF_MAP_CREATE] = {NULL,
+			      ROWS(bpf_map_create),
+			      {16, 20, 24, 28, 44, 48, 60, 64, 72, 76, 80, 92}},
 	[K_BPF_MAP_LOOKUP_ELEM] = {NULL, ROWS(bpf_map_lookup), {24, 32}},
 	[K_BPF_MAP_UPDATE_ELEM] = {NULL, ROWS(bpf_map_update), {32}},
 	[K_BPF_MAP_DELETE_ELEM] = {NULL, ROWS(bpf_map_lookup), {16}},
 	[K_BPF_MAP_GET_NEXT_KEY] = {NULL, ROWS(bpf_map_next_key), {24}},
-	[K_BPF_PROG_LOAD] = {NULL, ROWS(bpf_prog_load),
-			     {24, 40, 44, 48, 64, 68, 72, 108, 112, 120, 128, 140, 144, 148, 152, 168},
-			     ROWS(bpf_prog_load_result), 140},
+	[K_BPF_PROG_LOAD] = {NULL,
+			     ROWS(bpf_prog_load),
+			     {24, 40, 44, 48, 64, 68, 72, 108, 112, 120, 128, 140, 144, 148, 152,
+			      168},
+			     ROWS(bpf_prog_load_result),
+			     140},
 	[K_BPF_OBJ_PIN] = {NULL, ROWS(bpf_object_path), {12, 16, 20}},
 	[K_BPF_OBJ_GET] = {NULL, ROWS(bpf_object_path), {12, 16, 20}},
 	[K_BPF_PROG_ATTACH] = {NULL, ROWS(bpf_prog_attach), {16, 20, 32}},
@@ -49,12 +66,15 @@ static const struct layout layouts[] = {
 	[K_BPF_MAP_GET_NEXT_ID] = NEXT_ID,
 	[K_BPF_PROG_GET_FD_BY_ID] = {NULL, ROWS(bpf_prog_id), {4}},
 	[K_BPF_MAP_GET_FD_BY_ID] = {NULL, ROWS(bpf_map_id), {8, 12}},
-	[K_BPF_OBJ_GET_INFO_BY_FD] = {"info", ROWS(bpf_get_info), {16}, ROWS(bpf_get_info_result), 0},
-	[K_BPF_PROG_QUERY] = {"query", ROWS(bpf_prog_query), {32, 40, 64}, ROWS(bpf_prog_query_result), 0},
+	[K_BPF_OBJ_GET_INFO_BY_FD] =
+		{"info", ROWS(bpf_get_info), {16}, ROWS(bpf_get_info_result), 0},
+	[K_BPF_PROG_QUERY] =
+		{"query", ROWS(bpf_prog_query), {32, 40, 64}, ROWS(bpf_prog_query_result), 0},
 	[K_BPF_RAW_TRACEPOINT_OPEN] = {"raw_tracepoint", ROWS(bpf_raw_tracepoint), {23, 24}},
 	[K_BPF_BTF_LOAD] = {NULL, ROWS(bpf_btf_load), {28, 32, 40}, ROWS(bpf_btf_load_result), 28},
 	[K_BPF_BTF_GET_FD_BY_ID] = {NULL, ROWS(bpf_btf_id), {8, 16}},
-	[K_BPF_TASK_FD_QUERY] = {"task_fd_query", ROWS(bpf_task_fd_query), {48}, ROWS(bpf_task_fd_query_result), 0},
+	[K_BPF_TASK_FD_QUERY] =
+		{"task_fd_query", ROWS(bpf_task_fd_query), {48}, ROWS(bpf_task_fd_query_result), 0},
 	[K_BPF_MAP_LOOKUP_AND_DELETE_ELEM] = {NULL, ROWS(bpf_map_lookup), {24, 32}},
 	[K_BPF_MAP_FREEZE] = {NULL, ROWS(bpf_map_lookup), {4}},
 	[K_BPF_BTF_GET_NEXT_ID] = NEXT_ID,
@@ -71,13 +91,15 @@ static const struct layout layouts[] = {
 	[K_BPF_LINK_DETACH] = {"link_detach", ROWS(bpf_link_fd), {4}},
 	[K_BPF_PROG_BIND_MAP] = {"prog_bind_map", ROWS(bpf_bind_map), {12}},
 	[K_BPF_TOKEN_CREATE] = {"token_create", ROWS(bpf_token_create), {8}},
-	[K_BPF_PROG_STREAM_READ_BY_FD] = {"prog_stream_read", NULL, {20}, ROWS(bpf_stream_read_result), 0},
+	[K_BPF_PROG_STREAM_READ_BY_FD] =
+		{"prog_stream_read", NULL, {20}, ROWS(bpf_stream_read_result), 0},
 	[K_BPF_PROG_ASSOC_STRUCT_OPS] = {"prog_assoc_struct_ops", ROWS(bpf_assoc_struct_ops), {12}},
 };
 
 static const struct layout object_layouts[] = {
 	[OBJECT_MAP] = {.result = ROWS(bpf_map_info), .versions = {24, 40, 64, 80, 88, 100}},
-	[OBJECT_PROGRAM] = {.result = ROWS(bpf_prog_info), .versions = {40, 80, 104, 128, 192, 208, 216, 220, 228}},
+	[OBJECT_PROGRAM] = {.result = ROWS(bpf_prog_info),
+			    .versions = {40, 80, 104, 128, 192, 208, 216, 220, 228}},
 };
 
 static const struct type *type_in(const struct decoder *d, const uint16_t *rows)
@@ -172,7 +194,8 @@ void decode_bpf_text(struct decoder *d, remote_ptr address, uint64_t room)
 	uint8_t piece[256];
 
 	while (length < wanted) {
-		size_t got = fetch_some(d, address + length, piece, min_u64(wanted - length, sizeof piece));
+		size_t got = fetch_some(d, address + length, piece,
+					min_u64(wanted - length, sizeof piece));
 
 		if (!got || memchr(piece, 0, got))
 			break;

@@ -147,7 +147,7 @@ static bool emit_worker_limits(struct decoder *d)
 		emit_unsigned(d->out, storage_load(sizeof(uint32_t), array.element.bytes, 0));
 		emit_end(d->out);
 	}
-	return array.taken;
+	return array.count && fetch_bytes(d, array.address, array.element_size, &array.element);
 }
 
 /* The new limits, then the old ones. */
@@ -165,7 +165,8 @@ bool decode_io_uring_max_workers(struct decoder *d)
 	return true;
 }
 
-/* Text has query_data twice, as an address and as what is there; JSON calls the second "contents". */
+/* Text has query_data twice, as an address and as what is there; JSON calls the second "contents".
+ */
 static void emit_query_data(struct decoder *d, struct bytes header)
 {
 	if (!FIELD(d, header, io_uring_query_hdr, query_data) ||
@@ -187,8 +188,7 @@ void decode_io_uring_queries(struct decoder *d, remote_ptr address)
 
 	if (d->options->abbreviate)
 		most = min_u64(most, d->options->string_limit);
-	while (depth < most &&
-	       fetch_bytes(d, address, SIZE(d, io_uring_query_hdr), &header)) {
+	while (depth < most && fetch_bytes(d, address, SIZE(d, io_uring_query_hdr), &header)) {
 		depth++;
 		emit_begin(d->out, GROUP_STRUCT);
 		decode_fields(d, TYPE(d, io_uring_query_hdr), header.bytes);

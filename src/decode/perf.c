@@ -6,7 +6,11 @@
 #include <errno.h>
 
 /* What d->saved holds. */
-enum saved_value { SAVED_IS_WHOLE, SAVED_HAS_NEW_SIZE, SAVED_NEW_SIZE };
+enum saved_value {
+	SAVED_IS_WHOLE,
+	SAVED_HAS_NEW_SIZE,
+	SAVED_NEW_SIZE
+};
 
 static bool fetch_size(struct decoder *d, uint64_t *size)
 {

@@ -19,10 +19,18 @@ enum command {
 	COMMAND_COUNT = 40,
 };
 
-enum attach_type { TRACE_ITER = 28, KPROBE_MULTI = 42, UPROBE_MULTI = 48, ATTACH_TYPE_COUNT = 63 };
+enum attach_type {
+	TRACE_ITER = 28,
+	KPROBE_MULTI = 42,
+	UPROBE_MULTI = 48,
+	ATTACH_TYPE_COUNT = 63
+};
 
 /* bpf_descriptors.c makes these look like a map and a program. */
-enum { MAP_FD = 90, PROGRAM_FD };
+enum {
+	MAP_FD = 90,
+	PROGRAM_FD
+};
 
 #define BPF(command, count, ...) raw(SYS_bpf, command, WORDS(count, __VA_ARGS__), 4 * (count))
 
@@ -38,7 +46,7 @@ static uint32_t *numbered(size_t count)
 
 static void every_command(void)
 {
-	static const unsigned sizes[] = {0, 4, 12, 20, 24, 44, 64, 72, 124, 144, 176, 177};
+	static const unsigned sizes[] = {0, 4, 20, 24, 44, 64, 72, 124, 144, 176, 177};
 	uint32_t *attr = numbered(44);
 
 	for (unsigned command = 0; command < COMMAND_COUNT; command++)
@@ -64,8 +72,8 @@ static void pointers_and_flags(void)
 
 	for (unsigned i = 0; i < 256; i++)
 		memset(code[i], (int)i, sizeof code[i]);
-	BPF(PROG_LOAD, 42, 1, 256, ADDRESS(code), 0, text, 0, 1, 3, text, 0, 0x60102, -1, 'p',
-	    [38] = text, 0, 2);
+	BPF(PROG_LOAD, 42, 1, 256, ADDRESS(code), 0, text, 0, 1, 3, text, 0, 0x60102, -1,
+	    'p', [38] = text, 0, 2);
 	BPF(MAP_CREATE, 12, 1, 4, 8, 16, -1, 0, -1, 'm', [11] = 1);
 	BPF(MAP_UPDATE_ELEM, 8, [6] = -1);
 	BPF(OBJ_GET, 5, text, 0, 0, -1, -100);

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-ssize_t readlink(const char *path, char *target, size_t room)
+ssize_t readlink(const char *path, char *buf, size_t len)
 {
 	const char *descriptor = strstr(path, "/fd/");
 	const char *link = NULL;
@@ -16,10 +16,10 @@ ssize_t readlink(const char *path, char *target, size_t room)
 	if (descriptor && strcmp(descriptor, "/fd/91") == 0)
 		link = "anon_inode:bpf-prog";
 	if (!link)
-		return syscall(SYS_readlink, path, target, room);
+		return syscall(SYS_readlink, path, buf, len);
 
-	size_t length = strnlen(link, room);
+	size_t length = strnlen(link, len);
 
-	memcpy(target, link, length);
+	memcpy(buf, link, length);
 	return (ssize_t)length;
 }

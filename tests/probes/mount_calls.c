@@ -1,8 +1,20 @@
 /* Mounts, old and new, and their status. */
 #include "suppressed.h"
 
-enum { OPEN_TREE = 428, MOVE_MOUNT, FSOPEN, FSCONFIG, FSMOUNT, FSPICK };
-enum { MOUNT_SETATTR = 442, STATMOUNT = 457, LISTMOUNT, OPEN_TREE_ATTR = 467 };
+enum {
+	OPEN_TREE = 428,
+	MOVE_MOUNT,
+	FSOPEN,
+	FSCONFIG,
+	FSMOUNT,
+	FSPICK
+};
+enum {
+	MOUNT_SETATTR = 442,
+	STATMOUNT = 457,
+	LISTMOUNT,
+	OPEN_TREE_ATTR = 467
+};
 
 #define STATMOUNT_SIZE 512
 
@@ -68,8 +80,9 @@ static void status_calls(void)
 int main(void)
 {
 	static const unsigned calls[] = {
-		SYS_mount, SYS_umount2, SYS_pivot_root, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSCONFIG,
-		FSMOUNT, FSPICK, MOUNT_SETATTR, STATMOUNT, LISTMOUNT, OPEN_TREE_ATTR,
+		SYS_mount, SYS_umount2, SYS_pivot_root, OPEN_TREE, MOVE_MOUNT,
+		FSOPEN,    FSCONFIG,    FSMOUNT,        FSPICK,    MOUNT_SETATTR,
+		STATMOUNT, LISTMOUNT,   OPEN_TREE_ATTR,
 	};
 	const char *name = edge_string("no/such");
 

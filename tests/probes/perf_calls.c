@@ -1,6 +1,14 @@
 #include "suppressed.h"
 
-enum word { TYPE, SIZE, CONFIG, CONFIG_HIGH, SAMPLE_TYPE = 6, BITS = 10, BP_TYPE = 13 };
+enum word {
+	TYPE,
+	SIZE,
+	CONFIG,
+	CONFIG_HIGH,
+	SAMPLE_TYPE = 6,
+	BITS = 10,
+	BP_TYPE = 13
+};
 
 int main(void)
 {
