@@ -4,7 +4,8 @@
 #include "decode/buffers.h"
 #include "generated/common.h"
 
-void decode_iovec(struct decoder *d, remote_ptr address, uint64_t count, uint64_t filled)
+void decode_iovec_with(struct decoder *d, remote_ptr address, uint64_t count, uint64_t filled,
+		       contents_decoder *decode_contents)
 {
 	struct array array;
 
@@ -16,9 +17,19 @@ void decode_iovec(struct decoder *d, remote_ptr address, uint64_t count, uint64_
 			filled -= used;
 		emit_begin(d->out, GROUP_STRUCT);
 		emit_key(d->out, "iov_base");
-		decode_buffer(d, FIELD(d, array.element.bytes, iovec, iov_base), used, 0);
+		decode_contents(d, FIELD(d, array.element.bytes, iovec, iov_base), used);
 		emit_key(d->out, "iov_len");
 		emit_unsigned(d->out, length);
 		emit_end(d->out);
 	}
+}
+
+static void decode_plain_contents(struct decoder *d, remote_ptr address, uint64_t length)
+{
+	decode_buffer(d, address, length, 0);
+}
+
+void decode_iovec(struct decoder *d, remote_ptr address, uint64_t count, uint64_t filled)
+{
+	decode_iovec_with(d, address, count, filled, decode_plain_contents);
 }

@@ -134,6 +134,46 @@ void decode_sin6_addr(struct decoder *d, struct bytes address)
 	decode_ipv6_field(d, "sin6_addr", FIELD_BYTES(d, address, sockaddr, _sin6_addr));
 }
 
+/* strace takes the missing bytes of a scope as zero. */
+void decode_cut_scope_id(struct decoder *d, struct bytes bytes, uint64_t is_interface)
+{
+	uint32_t scope = 0;
+
+	memcpy(&scope, bytes.data, min_u64(bytes.length, sizeof scope));
+	if (is_interface)
+		decode_interface_index(d, scope);
+	else
+		emit_unsigned(d->out, scope);
+}
+
+void decode_wide_hex(struct decoder *d, uint64_t value, uint64_t width)
+{
+	emit_begin_spelled(d->out, value, NUMBER_HEX);
+	if (value)
+		emit_padded(d->out, value, NUMBER_HEX, (unsigned)(width - strlen("0x")));
+	else
+		emit_padded(d->out, 0, NUMBER_HEX_DIGITS, (unsigned)width);
+	emit_end(d->out);
+}
+
+void decode_packet_protocol(struct decoder *d, struct bytes protocol)
+{
+	if (!emit_begin_symbolic_bytes(d->out, protocol))
+		return;
+	decode_net_ethernet_protocol(d, storage_load(sizeof(uint16_t), protocol, 0));
+	emit_end_symbolic(d->out);
+}
+
+void decode_link_address(struct decoder *d, struct bytes room, uint64_t length)
+{
+	emit_begin(d->out, GROUP_ARRAY);
+	for (size_t i = 0; i < min_u64(length, room.length); i++)
+		decode_wide_hex(d, room.data[i], 2);
+	if (length > room.length)
+		emit_mark(d->out, MARK_MORE);
+	emit_end(d->out);
+}
+
 /* An abstract name starts with a NUL and may hold more of them. */
 void decode_unix_path(struct decoder *d, struct bytes path)
 {
@@ -141,6 +181,11 @@ void decode_unix_path(struct decoder *d, struct bytes path)
 		emit_string(d->out, slice(path, 1, SIZE_MAX), STRING_ABSTRACT);
 	else
 		emit_string(d->out, before_nul(path), 0);
+}
+
+void decode_sockaddr_in_place(struct decoder *d, struct bytes address)
+{
+	decode_in_place(d, TYPE(d, sockaddr), address);
 }
 
 void decode_sockaddr(struct decoder *d, remote_ptr address, uint64_t length)
