@@ -211,10 +211,10 @@ def test_descriptor_details(details):
     expect = ["<TCP:[127.0.0.1:", "</dev/null<char 1:3>>", "<signalfd:[INT USR1]>"]
     check_decoding(
         "descriptor_kinds",
-        trace="fchdir",
+        trace="fchdir,kcmp,pidfd_getfd",
         variants=[[f"--decode-fds={details}"]],
         expect=expect if details == "all" else [],
-        masks=[r"eventfd-id=(\d+)", r"(?<=[:>\[])\d{4,}", r"@/dev/pts/(\d+)"],
+        masks=[r"eventfd-id=(\d+)", r"^kcmp.* = (\d)$", r"(?<=[:>\[])\d{4,}", r"@/dev/pts/(\d+)"],
     )
 
 

@@ -49,7 +49,7 @@ static void attend_to(struct decoder *d, struct source *source, const struct cal
 {
 	d->source = source;
 	d->call = call;
-	d->abi = d->thread_abi = abi;
+	d->abi = abi;
 	d->exiting = false;
 	d->walk.bytes_left = READ_LIMIT + d->options->string_limit;
 	d->walk.elements_left = ELEMENT_LIMIT;
@@ -147,7 +147,6 @@ void decode_signal(struct decoder *d, const struct event *signal,
 {
 	d->options = options;
 	attend_to(d, signal->source, NULL, ABI_NATIVE);
-	d->thread_abi = signal->abi;
 	reset_output(d, false);
 	emit_key(d->out, "info");
 	decode_in_place(d, TYPE(d, siginfo), (struct bytes){signal->signal.info, SIGINFO_SIZE});

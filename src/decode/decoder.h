@@ -41,7 +41,6 @@ struct decoder {
 	struct source *source;
 	const struct call *call; /* NULL for a signal. */
 	enum abi abi;
-	enum abi thread_abi; /* A siginfo has the native layout, but names calls by this. */
 	bool exiting;
 
 	/* For hooks to carry from a call's entry to its exit. Each entry starts them out empty. */

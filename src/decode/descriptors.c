@@ -1,6 +1,8 @@
 #include "decode/described.h"
+#include "decode/memory.h"
 #include "decode/values.h"
 #include "generated/common.h"
+#include "generated/process.h"
 #include "generated/signal.h"
 
 #include <stdlib.h>
@@ -183,6 +185,42 @@ void decode_fd(struct decoder *d, uint64_t fd)
 	emit_signed(d->out, number);
 	if (number >= 0 && d->options->fd_details)
 		emit_details(d, (uint64_t)number);
+}
+
+void decode_fd_of(struct decoder *d, uint64_t fd, uint64_t pid)
+{
+	emit_signed(d->out, (int32_t)fd);
+	if ((int32_t)fd >= 0 && (int32_t)pid > 0 && d->options->fd_details)
+		emit_details(d, pid << 32 | fd);
+}
+
+void decode_fd_of_pidfd(struct decoder *d, uint64_t fd, uint64_t pidfd)
+{
+	struct fact_copy info;
+	uint64_t pid = 0;
+
+	if (d->options->fd_details && (int32_t)pidfd >= 0 &&
+	    copy_fact(d, FACT_FD_INFO, (uint32_t)pidfd, &info))
+		find_info(&info, "\nPid:", 10, &pid);
+	/* That number is in the tracer's namespace, and a fact's key is in the thread's. */
+	decode_fd_of(d, fd,
+		     pid && d->source->fact(d->source, FACT_SHARES_PIDS, 0, &info.bytes) ? pid : 0);
+}
+
+void decode_epoll_slot_of(struct decoder *d, remote_ptr address, uint64_t pid)
+{
+	struct fetched slot;
+
+	if (!fetch_or_emit_address(d, address, SIZE(d, kcmp_epoll_slot), &slot))
+		return;
+	emit_begin(d->out, GROUP_STRUCT);
+	emit_key(d->out, "efd");
+	decode_fd_of(d, FIELD(d, slot.bytes, kcmp_epoll_slot, efd), pid);
+	emit_key(d->out, "tfd");
+	decode_fd_of(d, FIELD(d, slot.bytes, kcmp_epoll_slot, tfd), pid);
+	emit_key(d->out, "toff");
+	emit_unsigned(d->out, FIELD(d, slot.bytes, kcmp_epoll_slot, toff));
+	emit_end(d->out);
 }
 
 void decode_dirfd(struct decoder *d, uint64_t fd)

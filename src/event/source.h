@@ -7,7 +7,8 @@
 
 #include <stdbool.h>
 
-/* What the kernel knows and memory does not hold. Recordings store these values: only append. */
+/* What the kernel knows and memory does not hold. Recordings store these values: only append.
+ * To ask about another process's fd, add its pid times 2^32 to the key. */
 enum fact_kind {
 	FACT_FD_PATH,        /* Key: an fd. The text of its link in /proc, with any " (deleted)". */
 	FACT_CWD,            /* Key: 0. */
@@ -26,7 +27,8 @@ enum fact_kind {
 	/* Key: a CLONE_NEW flag, plus a tid (0 for itself) times 2^32. Its link:
 	 * "uts:[4026531838]". */
 	FACT_NAMESPACE,
-	FACT_BOOT_TIME, /* Key: 0. Nanoseconds since the epoch, in 8 bytes. */
+	FACT_BOOT_TIME,   /* Key: 0. Nanoseconds since the epoch, in 8 bytes. */
+	FACT_SHARES_PIDS, /* Key: 0. Known, and empty, if the thread is in our pid namespace. */
 };
 
 struct stack;

@@ -69,6 +69,11 @@ static bool look_up_interface(pid_t tid, uint64_t index, struct buffer *value)
 
 bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *value)
 {
+	bool is_about_fd = kind == FACT_FD_PATH || kind == FACT_SOCKET_ENDS ||
+			   kind == FACT_FD_DEVICE || kind == FACT_FD_INFO;
+
+	if (is_about_fd)
+		tid = pid_as_we_see_it(tid, (pid_t)(key >> 32));
 	switch (kind) {
 	case FACT_FD_PATH:
 		return look_up_fd_path(tid, key, value);
@@ -99,6 +104,9 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		buffer_add(value, &(uint64_t){clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)},
 			   sizeof(uint64_t));
 		return true;
+	case FACT_SHARES_PIDS:
+		value->length = 0;
+		return proc_same_namespace(tid, getpid(), "ns/pid");
 	case FACT_CWD:
 		return read_proc_link(tid, "cwd", value) == 0;
 	}

@@ -59,7 +59,7 @@ static pid_t translate(pid_t viewer, const char *key, pid_t id)
 		       : search_processes(viewer, key, id);
 }
 
-static pid_t our_pid(pid_t viewer, pid_t pid)
+pid_t pid_as_we_see_it(pid_t viewer, pid_t pid)
 {
 	if (!pid)
 		return viewer;
@@ -69,7 +69,7 @@ static pid_t our_pid(pid_t viewer, pid_t pid)
 
 bool pid_name(pid_t viewer, pid_t pid, struct buffer *value)
 {
-	if (read_proc_file(our_pid(viewer, pid), "comm", value) < 0)
+	if (read_proc_file(pid_as_we_see_it(viewer, pid), "comm", value) < 0)
 		return false;
 	value->length = strcspn(buffer_string(value), "\n");
 	return value->length;
@@ -100,7 +100,8 @@ bool pid_namespace_inode(pid_t viewer, pid_t pid, uint32_t clone_flag, struct bu
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
 		if (kinds[i].flag != clone_flag)
 			continue;
-		snprintf(path, sizeof path, "/proc/%d/ns/%s", our_pid(viewer, pid), kinds[i].name);
+		snprintf(path, sizeof path, "/proc/%d/ns/%s", pid_as_we_see_it(viewer, pid),
+			 kinds[i].name);
 		if (stat(path, &file) < 0)
 			return false;
 		value->length = 0;

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 /* A PID of 0 is the viewer itself. */
+pid_t pid_as_we_see_it(pid_t viewer, pid_t pid);
 bool pid_name(pid_t viewer, pid_t pid, struct buffer *value);
 bool pid_namespace_inode(pid_t viewer, pid_t pid, uint32_t clone_flag, struct buffer *value);
 

@@ -74,6 +74,9 @@ int main(void)
 	show(ends[0]);
 	show(epoll_create1(0));
 	show(memfd_create("a<b", 0));
+	raw(SYS_kcmp, getpid(), getpid(), 0, ends[0], ends[1]);
+	raw(SYS_kcmp, getpid(), getpid(), 7, ends[0], (&(int[3]){ends[1], ends[0], 1}));
+	raw(SYS_pidfd_getfd, raw(SYS_pidfd_open, getpid()), ends[0], 1);
 	probe_end();
 	return 0;
 }
