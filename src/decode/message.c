@@ -95,7 +95,7 @@ static void decode_message(struct decoder *d, struct bytes header, int64_t name_
 
 	emit_begin(d->out, GROUP_STRUCT);
 	emit_key(d->out, "msg_name");
-	decode_sockaddr(d, FIELD(d, header, msghdr, msg_name),
+	int family = decode_sockaddr_for_family(d, FIELD(d, header, msghdr, msg_name),
 			(uint64_t)(name_room < name_length ? name_room : name_length));
 	emit_key(d->out, "msg_namelen");
 	if (name_room != name_length) {
@@ -104,7 +104,7 @@ static void decode_message(struct decoder *d, struct bytes header, int64_t name_
 	}
 	emit_signed(d->out, name_length);
 	emit_key(d->out, "msg_iov");
-	if (is_netlink_socket(d, (int)d->call->args[ARG_SOCKET]))
+	if (family < 0 ? is_netlink_socket(d, (int)d->call->args[ARG_SOCKET]) : family == K_AF_NETLINK)
 		decode_iovec_with(d, buffers, buffer_count, filled, decode_netlink_buffer);
 	else
 		decode_iovec(d, buffers, buffer_count, filled);

@@ -188,13 +188,22 @@ void decode_sockaddr_in_place(struct decoder *d, struct bytes address)
 	decode_in_place(d, TYPE(d, sockaddr), address);
 }
 
-void decode_sockaddr(struct decoder *d, remote_ptr address, uint64_t length)
+int decode_sockaddr_for_family(struct decoder *d, remote_ptr address, uint64_t length)
 {
 	struct fetched fetched;
 
-	if ((int32_t)length < (int32_t)SIZE(d, address_family))
+	if ((int32_t)length < (int32_t)SIZE(d, address_family)) {
 		emit_unread(d->out, address);
-	else if (fetch_or_emit_address(
-			 d, address, min_u64((uint32_t)length, K_SOCKADDR_STORAGE_SIZE), &fetched))
-		decode_in_place(d, TYPE(d, sockaddr), fetched.bytes);
+		return -1;
+	}
+	if (!fetch_or_emit_address(d, address, min_u64((uint32_t)length, K_SOCKADDR_STORAGE_SIZE),
+				   &fetched))
+		return -1;
+	decode_sockaddr_in_place(d, fetched.bytes);
+	return (int)FIELD(d, fetched.bytes, sockaddr, sa_family);
+}
+
+void decode_sockaddr(struct decoder *d, remote_ptr address, uint64_t length)
+{
+	decode_sockaddr_for_family(d, address, length);
 }

@@ -5,6 +5,8 @@
 #include "decode/decoder.h"
 
 void decode_sockaddr(struct decoder *d, remote_ptr address, uint64_t length);
+/* The same. Returns the family, or -1 if only a pointer was shown. */
+int decode_sockaddr_for_family(struct decoder *d, remote_ptr address, uint64_t length);
 
 /* htons(80) or htonl(5), by the length. */
 void decode_network_order(struct decoder *d, struct bytes bytes);

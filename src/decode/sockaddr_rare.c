@@ -2,9 +2,11 @@
 #include "generated/sockaddr_rare.h"
 
 #include "decode/arrays.h"
+#include "generated/sockaddr.h"
 
 #define CALLSIGN_LENGTH 6
 #define AX25_ADDRESS_SIZE 7
+#define INET6_SCOPE_OFFSET 24
 
 /* For values that are better known by their numbers: the name is only ever a comment. */
 static void emit_commented(struct decoder *d, const struct constant_table *table, uint64_t value)
@@ -37,9 +39,38 @@ void decode_llcp_access_point(struct decoder *d, uint64_t point)
 	emit_commented(d, TABLE(d, llcp_access_point), point);
 }
 
-void decode_rxrpc_transport(struct decoder *d, struct bytes transport)
+void decode_ieee802154_network(struct decoder *d, uint64_t network)
 {
-	decode_in_place(d, TYPE(d, rxrpc_transport), transport);
+	emit_commented(d, TABLE(d, ieee802154_network), network);
+}
+
+void decode_ieee802154_short_address(struct decoder *d, uint64_t address)
+{
+	emit_commented(d, TABLE(d, ieee802154_short_address), address);
+}
+
+void decode_tipc_scope(struct decoder *d, uint64_t scope)
+{
+	bool is_negative = (int64_t)scope < 0;
+
+	if (!is_negative) {
+		emit_constant(d->out, TABLE(d, tipc_scope), scope);
+		return;
+	}
+	emit_begin(d->out, GROUP_WORD);
+	emit_decoration(d->out, "-");
+	emit_hex(d->out, -scope);
+	emit_end(d->out);
+	emit_hint(d->out, "TIPC_???_SCOPE");
+}
+
+/* The family is shown whatever the length, and an IPv6 scope is shown whole or not at all. */
+void decode_rxrpc_transport(struct decoder *d, struct bytes room, uint64_t length)
+{
+	if (FIELD(d, room, rxrpc_transport, _family) == K_AF_INET6 && length > INET6_SCOPE_OFFSET)
+		length = SIZE(d, rxrpc_inet6);
+	decode_in_place(d, TYPE(d, rxrpc_transport),
+			slice(room, 0, max_u64(length, SIZE(d, address_family))));
 }
 
 void decode_more_fields(struct decoder *d, struct bytes unused)

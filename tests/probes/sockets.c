@@ -114,14 +114,13 @@ static void addresses(void)
 
 	for (uint16_t family = 0; family <= LAST_FAMILY; family++) {
 		fill_pattern(scratch, STORAGE_SIZE);
-		scratch[3] = 4; /* strace gives a TIPC scope a sign. */
 		for (size_t i = 0; i < COUNT_OF(lengths); i++)
 			bind_family(family, lengths[i]);
 		for (size_t i = 0; i < COUNT_OF(words); i++) {
 			for (size_t at = 0; at < STORAGE_SIZE; at += 4)
 				memcpy(scratch + at, &words[i], 4);
 			scratch[2] = (uint8_t)words[i];
-			scratch[3] = (uint8_t)(words[i] >> 8 & 0x7f);
+			scratch[3] = (uint8_t)(words[i] >> 8);
 			bind_family(family, family == AF_BLUETOOTH ? 6 : 96);
 		}
 	}
@@ -179,7 +178,9 @@ static void option_values(void)
 			for (size_t at = 0; at < 288; at += 4)
 				memcpy(scratch + at, &words[j], 4);
 			set_and_get(level, name, scratch, 4);
-			set_and_get(level, name, scratch, 16);
+			/* For an empty mr_address, strace repeats an earlier one. */
+			if (level != SOL_PACKET || words[j] >> 16)
+				set_and_get(level, name, scratch, 16);
 		}
 	}
 }
