@@ -45,8 +45,11 @@ const struct option_entry option_table[] = {
 	 "path-resolution, thread-execve; -qq and -qqq: more"},
 
 	HEADING("Details"),
-	{'k', "stack-trace stack-traces", "symbol", DOES(set_stacks), VALUE_OPTIONAL, NULL,
-	 "the stack of each call and signal"},
+	{'k', "stack-trace stack-traces", "DETAIL", DOES(set_stacks), VALUE_OPTIONAL, NULL,
+	 "the stack of each call and signal, with each frame's\n"
+	 "symbol, source line (-kk), or inline functions too"},
+	{0, "debuginfod", NULL, SETS(unwind.debuginfod), OUR_OWN, NULL,
+	 "fetch missing debug files from $DEBUGINFOD_URLS"},
 	{0, "stack-trace-frame-limit", "N", DOES(set_frame_limit), 0, NULL,
 	 "at most N frames (256)"},
 	{'s', "string-limit", "N", DOES(set_string_limit), 0, NULL,

@@ -83,7 +83,7 @@ static void check_targets(const struct settings *settings)
 		    settings->environment_change_count || tracer->daemon ||
 		    tracer->detach_on_exec || tracer->kill_on_exit || tracer->call_limit ||
 		    tracer->interrupts || tracer->debug || settings->filter ||
-		    settings->frame_limit_given)
+		    settings->frame_limit_given || settings->unwind.debuginfod)
 			die_usage("options that act on a running program cannot be used with "
 				  "--replay");
 		return;
@@ -143,6 +143,8 @@ static void check_output(struct settings *settings)
 		"--output-separately", "without -o/--output");
 	warn_if(settings->frame_limit_given && !settings->format.stacks,
 		"--stack-trace-frame-limit", "without -k/--stack-trace");
+	warn_if(settings->unwind.debuginfod && !settings->format.stacks, "--debuginfod",
+		"without -k/--stack-trace");
 	if (output && settings->output_separately) {
 		if (*output == '|' || *output == '!')
 			die_usage("piping the output and -ff/--output-separately are mutually "
@@ -213,6 +215,7 @@ static void resolve_tracer(struct settings *settings)
 	choose_filter(settings);
 	tracer->tampering = settings->tampering;
 	tracer->measure_system_time = summary_needs_it || settings->record;
+	settings->unwind.detail = settings->format.stack_detail;
 	if (settings->format.stacks)
 		tracer->stacks = &settings->unwind;
 	if (tracer->interrupts)

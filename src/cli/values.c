@@ -395,12 +395,17 @@ void set_namespaces(struct settings *settings, const struct given *given)
 
 void set_stacks(struct settings *settings, const struct given *given)
 {
-	static const struct named_bits depths[] = {{"symbol", 0}, {NULL, 0}};
+	static const struct named_bits details[] = {{"symbol", STACK_SYMBOLS},
+						    {"source", STACK_SOURCE},
+						    {"inline", STACK_INLINE},
+						    {NULL, 0}};
+	struct trace_format *format = &settings->format;
 
-	if (settings->format.stacks && !given->is_long)
-		die("-kk, for source lines in stacks, is not supported");
-	choice_from(given, depths, 0);
-	settings->format.stacks = true;
+	if (given->is_long)
+		format->stack_detail = choice_from(given, details, STACK_SYMBOLS);
+	else if (format->stacks && format->stack_detail == STACK_SYMBOLS)
+		format->stack_detail = STACK_SOURCE;
+	format->stacks = true;
 }
 
 void set_frame_limit(struct settings *settings, const struct given *given)

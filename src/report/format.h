@@ -4,6 +4,7 @@
 
 #include "decode/decode.h"
 #include "emit/style.h"
+#include "event/stack.h"
 #include "filter/selection.h"
 
 /* Messages that -q and -e quiet= leave out. */
@@ -36,6 +37,7 @@ struct trace_format {
 	struct emit_style style;
 	unsigned quiet;
 	bool stacks;
+	enum stack_detail stack_detail;
 
 	enum pid_prefix pid_prefix;
 	struct time_format absolute_time;
