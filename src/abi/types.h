@@ -63,6 +63,7 @@ struct type {
 	uint32_t count; /* Of those; a run's fixed length; the least that a pointer's size() is. */
 	uint16_t size;  /* In place. 0 for a run whose length is not fixed. */
 	bool has_exit_items;
+	bool is_uncut;  /* ARRAY: -s does not cut it. */
 	bool is_joined; /* POINTER: the exit continues the struct that the entry began. */
 };
 

@@ -11,11 +11,14 @@ bool is_all_zero(struct bytes bytes)
 void array_at(const struct decoder *d, struct array *array, remote_ptr address, uint64_t count,
 	      size_t element_size)
 {
+	/* strace looks at the count's lower half only. */
+	bool is_cut = d->options->abbreviate && (uint32_t)count > d->options->string_limit;
+
 	array->address = address;
 	array->local = NULL;
 	array->count = count;
 	array->element_size = element_size;
-	array->limit = d->options->abbreviate ? d->options->string_limit : UINT64_MAX;
+	array->limit = is_cut ? d->options->string_limit : UINT64_MAX;
 	array->ends_at_zero = false;
 	array->taken = 0;
 }

@@ -96,8 +96,8 @@ static void walk_bytes(struct decoder *d, const struct scope *scope, const struc
 static void walk_elements(struct decoder *d, const struct scope *scope, const struct type *type,
 			  struct array *array)
 {
-	if (type->count && !type->length)
-		array->limit = type->count;
+	if (type->is_uncut)
+		array->limit = NO_LIMIT;
 	while (array_next(d, array)) {
 		remote_ptr address = array->address + (array->taken - 1) * array->element_size;
 

@@ -7,10 +7,10 @@ unsigned add_type(struct compiler *compiler, struct type type)
 		&compiler->tables->types,
 		".kind = %u, .storage = %u, .style = %u, .direction = %u, .target = %u, "
 		".length = %u, .when = %u, .arguments = {%u, %u, %u}, .first = %u, "
-		".count = %u, .size = %u, .has_exit_items = %d, .is_joined = %d",
+		".count = %u, .size = %u, .has_exit_items = %d, .is_uncut = %d, .is_joined = %d",
 		type.kind, type.storage, type.style, type.direction, type.target, type.length,
 		type.when, type.arguments[0], type.arguments[1], type.arguments[2], type.first,
-		type.count, type.size, type.has_exit_items, type.is_joined);
+		type.count, type.size, type.has_exit_items, type.is_uncut, type.is_joined);
 }
 
 unsigned compile_hook(struct compiler *compiler, struct hook hook)
@@ -58,6 +58,9 @@ static void fill_hook(struct compiler *compiler, struct type *type,
 static void fill_length(struct compiler *compiler, struct type *type,
 			const struct type_syntax *syntax)
 {
+	if (syntax->is_uncut && type->kind != TYPE_ARRAY)
+		fail(syntax->place, "only an array can be uncut");
+	type->is_uncut = syntax->is_uncut;
 	if (syntax->length && is_constant(compiler->view, syntax->length)) {
 		type->count = (uint32_t)evaluate(compiler->view, syntax->length);
 		type->length = (uint16_t)compile_expression(compiler, syntax->used);

@@ -45,6 +45,7 @@ static void parse_brackets(struct lexer *lexer, struct type_syntax *type)
 	if (take_if(lexer, ","))
 		type->used = parse_expression(lexer);
 	expect(lexer, "]");
+	type->is_uncut = take_if(lexer, "uncut");
 }
 
 const struct type_syntax *parse_type(struct lexer *lexer)

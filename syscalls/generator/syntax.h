@@ -47,6 +47,7 @@ struct type_syntax {
 	bool has_brackets;
 	const struct term *length;
 	const struct term *used;
+	bool is_uncut;
 
 	/* HOOK */
 	const struct term *arguments[HOOK_ARGUMENT_LIMIT];

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|[][{}()]|, ')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|/\*|\*/|[][{}()]|, ')
+_NESTING = dict.fromkeys(["/*", *"[{("], 1) | dict.fromkeys(["*/", *"]})"], -1)
 _LINE = re.compile(r"(\w+)\((.*)\) += (.*)")
 _GROUP = re.compile(r"(\w+=)?([\[{])(.*)[\]}]")
 _FIELD_NAME = re.compile(r"\w+(?==)")
@@ -22,7 +23,7 @@ class Difference:
 def _members(text):
     members, start, depth = [], 0, 0
     for token in _TOKEN.finditer(text):
-        depth += (token[0] in "[{(") - (token[0] in "]})")
+        depth += _NESTING.get(token[0], 0)
         if depth < 0:
             return [text]
         if token[0] == ", " and not depth:

@@ -60,6 +60,8 @@ TEST(arrays_end_at_the_limit_or_with_memory)
 		    .string_limit = 1);
 	ASSERT_TEXT("[1, 2, 3, ... /* 0x1000c */], 4, NULL, \"abcd\" = 0", "arrays",
 		    {list, 4, 0, text});
+	ASSERT_TEXT("{name=\"\", used=2, some=[7, ...], inner={a=0, b=0}, low=0, items=[5, ...]} = 0",
+		    "runs", {FAKE(uint8_t, [4] = 2, 7, 8, [20] = 5, 6)}, 0, ABI_I386, .string_limit = 1);
 	ASSERT_TEXT("[], 0, 0x8, \"\" = 0", "arrays", {8, 0, 8, 8});
 }
 
