@@ -18,6 +18,7 @@ def pytest_addoption(parser):
     group.addoption("--calls", default="*", help="calls or .calls files: globs, with commas")
     group.addoption("--seed", type=int, default=0)
     group.addoption("--rounds", type=int, default=2, help="how many samples to make of each case")
+    group.addoption("--corpus", help="compare the fuzzer's inputs in this folder instead")
     group.addoption("--examples", type=int, default=1, help="how many to show of each mismatch")
     group.addoption("--known", action="store_true", help="show the known differences too")
 

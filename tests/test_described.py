@@ -4,10 +4,11 @@ import fnmatch
 
 import pytest
 
-from described.comparison import known_differences, mismatches, report
-from described.samples import samples_of
+from described.comparison import known_differences, mismatches, replay_mismatches, report
+from described.coverage import coverage
+from described.samples import samples_in, samples_of
 from described.tables import calls_by_file, tables
-from harness import ABIS
+from harness import ABIS, syscall_numbers
 
 
 def chosen_calls(abi, patterns):
@@ -26,11 +27,22 @@ def test_made_up_calls_decode_as_in_strace(abi, pytestconfig):
     if not calls:
         pytest.skip(f"{abi} has no such call")
     samples = [s for call in calls for s in samples_of(call, abi, option("seed"), option("rounds"))]
+    if option("corpus"):
+        samples = list(
+            samples_in(pytestconfig.invocation_params.dir / option("corpus"), calls, abi)
+        )
+
+    def check(found):
+        if found:
+            pytest.fail(f"{report(found, option('examples'))} in {len(samples)} calls", False)
+
+    # This comes first because it needs no strace, whose absence skips the rest.
+    check(list(replay_mismatches(samples, abi)))
     known = [] if option("known") else known_differences()
-    found = [
-        mismatch
-        for mismatch in mismatches(samples, abi)
-        if not any(pattern.match(str(mismatch)) for pattern in known)
-    ]
-    if found:
-        pytest.fail(f"{report(found, option('examples'))} in {len(samples)} calls", pytrace=False)
+    check([m for m in mismatches(samples, abi) if not any(k.match(str(m)) for k in known)])
+
+
+def test_coverage_counts_each_call_in_one_family():
+    families = coverage()
+    for column, abi in enumerate(ABIS):
+        assert sum(counts[column] for counts in families.values()) == len(syscall_numbers(abi))

@@ -104,10 +104,10 @@ static void fetch_tail(struct decoder *d, const struct scope *own, struct tail *
 {
 	tail->start = own->bytes.length;
 	tail->end = min_u64(own->size_given, LARGEST_VERSIONED_STRUCT);
-	tail->is_shown = tail->end > tail->start &&
-			 (!fetch_bytes(d, own->address + tail->start, tail->end - tail->start,
-				       &tail->fetched) ||
-			  !is_all_zero(tail->fetched.bytes));
+	tail->is_shown =
+		tail->end > tail->start && (!fetch_bytes(d, own->address + tail->start,
+							 tail->end - tail->start, &tail->fetched) ||
+					    !is_all_zero(tail->fetched.bytes));
 }
 
 static void emit_tail(struct decoder *d, const struct tail *tail)

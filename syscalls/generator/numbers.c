@@ -80,7 +80,8 @@ static void add_inner_syscalls(struct numbering *numbering, uint16_t multiplexer
 
 void compile_numbers(struct compiler *compiler, const char *path, struct buffer *output)
 {
-	struct numbering numbering = {compiler, .output = output, .next_inner_row = FIRST_INNER_ROW};
+	struct numbering numbering = {compiler, .output = output,
+				      .next_inner_row = FIRST_INNER_ROW};
 	bool is_taken[FIRST_INNER_ROW] = {0};
 
 	buffer_printf(output, "static const struct syscall %s_syscalls[] = {\n",

@@ -8,8 +8,8 @@ static const struct {
 	const char *name;
 	enum item_flag flag;
 } flag_modifiers[] = {
-	{"nonzero", ITEM_NONZERO}, {"verbose", ITEM_VERBOSE}, {"late", ITEM_LATE},
-	{"on_exit", ITEM_ON_EXIT}, {"on_both", ITEM_ON_BOTH}, {"unlabeled", ITEM_UNLABELED},
+	{"nonzero", ITEM_NONZERO},     {"verbose", ITEM_VERBOSE}, {"late", ITEM_LATE},
+	{"on_exit", ITEM_ON_EXIT},     {"on_both", ITEM_ON_BOTH}, {"unlabeled", ITEM_UNLABELED},
 	{"announced", ITEM_ANNOUNCED},
 };
 

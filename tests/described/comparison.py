@@ -7,8 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from harness import build_probe, marked_region, read_text, run, strace, strace_with_i386
-from harness.tracers import utrace_path
+from harness import (
+    build_probe,
+    marked_region,
+    parse_json_lines,
+    read_text,
+    run,
+    strace,
+    strace_with_i386,
+    utrace,
+    utrace_path,
+)
 from harness.traces import split_lines
 
 from .differences import Difference, line_differences
@@ -70,12 +79,31 @@ def _compare_script(samples, abi, result, variant):
                 yield Mismatch(sample.call, f"{abi} {variant}".strip(), difference, theirs)
 
 
-def mismatches(samples, abi):
+def _scripts(samples):
+    """Writes the script for each result in turn."""
     for result in RESULTS:
-        chosen = [sample for sample in samples if sample.result == result]
-        Path("script").write_bytes(b"".join(sample.pack() for sample in chosen))
-        for variant in VARIANTS[abi] if chosen else []:
+        if chosen := [sample for sample in samples if sample.result == result]:
+            Path("script").write_bytes(b"".join(sample.pack() for sample in chosen))
+            yield chosen, result
+
+
+def mismatches(samples, abi):
+    for chosen, result in _scripts(samples):
+        for variant in VARIANTS[abi]:
             yield from _compare_script(chosen, abi, result, variant)
+
+
+def replay_mismatches(samples, abi):
+    """Here a live run plays strace's part. Also fails if the calls' JSON is not sound."""
+    for chosen, result in _scripts(samples):
+        live = _trace(utrace_path(), abi, result, "--record=recording")
+        utrace("--replay=recording", "-qq", "-o", "replayed").check()
+        replayed = marked_region(split_lines(read_text("replayed")))
+        for sample, theirs, ours in zip(chosen, live, replayed, strict=True):
+            for difference in line_differences(theirs, ours):
+                yield Mismatch(sample.call, f"{abi} replay", difference, theirs)
+        utrace("--replay=recording", "--json", "-vy", "-o", "replayed").check()
+        assert len(parse_json_lines(read_text("replayed"))) >= len(chosen)
 
 
 def known_differences():
@@ -89,7 +117,9 @@ def _clip(text, start=0):
 
 def _describe(mismatch, count):
     theirs, ours = mismatch.difference.theirs, mismatch.difference.ours
-    same = next((i for i, (a, b) in enumerate(zip(theirs, ours)) if a != b), min(len(theirs), len(ours)))
+    same = next(
+        (i for i, (a, b) in enumerate(zip(theirs, ours)) if a != b), min(len(theirs), len(ours))
+    )
     start = max(same - _WIDTH // 2, 0)
     return (
         f"{mismatch.kind} [{mismatch.variant}] x{count}: {_clip(' '.join(mismatch.line.split()))}\n"
@@ -110,4 +140,6 @@ def report(found, examples):
     for mismatch in sorted(found, key=lambda each: (len(each.variant), len(each.line))):
         kinds.setdefault(mismatch.kind, {}).setdefault(_command(mismatch), []).append(mismatch)
     groups = (group for kind in sorted(kinds) for group in [*kinds[kind].values()][:examples])
-    return "\n".join([*(_describe(group[0], len(group)) for group in groups), f"{len(kinds)} kinds"])
+    return "\n".join(
+        [*(_describe(group[0], len(group)) for group in groups), f"{len(kinds)} kinds"]
+    )

@@ -60,7 +60,9 @@ def line_differences(theirs, ours):
     a, b = _LINE.fullmatch(theirs), _LINE.fullmatch(ours)
     if not a or not b or a[1] != b[1]:
         return [Difference((), theirs, ours)]
-    found = list(_compare_members((), _members(a[2]), _members(b[2]), lambda i, *_: [f"arg{i + 1}"]))
+    found = list(
+        _compare_members((), _members(a[2]), _members(b[2]), lambda i, *_: [f"arg{i + 1}"])
+    )
     if a[3] != b[3]:
         found.append(Difference(("result",), a[3], b[3]))
     return found or [Difference((), theirs, ours)]

@@ -76,8 +76,8 @@ class _Sampler:
         self.pointees = {}
 
     def samples(self):
-        for self.is_hostile, least in (False, self.rounds), (True, 4 * self.rounds):
-            self.decks, made = {}, 0
+        for is_hostile, least in (False, self.rounds), (True, 4 * self.rounds):
+            self.is_hostile, self.decks, made = is_hostile, {}, 0
             while made < least or self.cards_drawn:
                 self.cards_drawn = 0
                 yield self._sample()
@@ -332,3 +332,22 @@ class _Sampler:
 def samples_of(call, abi, seed, rounds):
     """The same for the same arguments and description, whatever else is sampled."""
     return list(_Sampler(call, abi, seed, rounds).samples())
+
+
+def samples_in(corpus, calls, abi):
+    """Those of the fuzzer's inputs that are one of CALLS, read as the fuzzer reads them."""
+    names = {tables().calls[abi][call][0]: call for call in calls}
+    for path in sorted(corpus.iterdir()):
+        data = path.read_bytes()
+        if path.name.startswith("seed-") or len(data) < _HEADER.size:
+            continue
+        abi_index, piece_count, number, _, result, *args = _HEADER.unpack_from(data)
+        if list(WORD_SIZES)[abi_index % len(WORD_SIZES)] != abi or number not in names:
+            continue
+        nearest = min(RESULTS, key=lambda each: abs(each - result))
+        sample, rest = Sample(names[number], abi, number, nearest, args), data[_HEADER.size :]
+        while len(rest) >= 2 and len(sample.pieces) < min(piece_count, _SLOT_COUNT):
+            end = 2 + int.from_bytes(rest[:2], "little")
+            sample.place(rest[2:end][:_SLOT_SIZE])
+            rest = rest[end:]
+        yield sample

@@ -30,7 +30,9 @@ def _rows(file, name):
     for line in _array(file, f"described_{name}").splitlines():
         fields = {key: int(value, 0) for key, value in re.findall(r"\.(\w+) = (\d\w*)", line)}
         if listed := re.search(r"\.(\w+) = \{(.*?)\}", line):
-            rows.append(SimpleNamespace(**fields, **{listed[1]: list(map(int, listed[2].split(",")))}))
+            rows.append(
+                SimpleNamespace(**fields, **{listed[1]: list(map(int, listed[2].split(",")))})
+            )
         else:
             rows.append(SimpleNamespace(**fields))
     return rows

@@ -27,7 +27,13 @@ struct choices {
 };
 
 /* Each is one of 16, since it keeps most of a decoder from being reached. */
-enum rarity { RARE_OPAQUE = 1, RARE_RAW, RARE_NO_RETURN, RARE_GARBLED_FACTS, RARE_SHIFTED_MEMORY };
+enum rarity {
+	RARE_OPAQUE = 1,
+	RARE_RAW,
+	RARE_NO_RETURN,
+	RARE_GARBLED_FACTS,
+	RARE_SHIFTED_MEMORY
+};
 
 static const struct emitter_operations *real_operations;
 static int open_groups;

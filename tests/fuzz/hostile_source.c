@@ -63,7 +63,8 @@ static bool hostile_fact(struct source *source, enum fact_kind kind, uint64_t ke
 			 struct bytes *value)
 {
 	struct hostile_source *hostile = hostile_of(source);
-	struct bytes fact = hostile->has_garbled_facts ? hostile->stream : usual_fact(hostile, kind);
+	struct bytes fact =
+		hostile->has_garbled_facts ? hostile->stream : usual_fact(hostile, kind);
 
 	free(hostile->fact);
 	hostile->fact = xcalloc(fact.length, 1);

@@ -8,7 +8,8 @@
 struct hostile_source {
 	struct source source;
 	struct bytes pieces[SLOT_COUNT];
-	/* What follows the pieces. Reads outside the slots take from it in turn, round and round. */
+	/* What follows the pieces. Reads outside the slots take from it in turn, round and round.
+	 */
 	struct bytes stream;
 	size_t streamed;
 

@@ -33,7 +33,13 @@ static long raw_x86_64_call6(long number, long a, long b, long c, long d, long e
 #define SCRIPT_ARCH AUDIT_ARCH_X86_64
 #define scripted_call6 raw_x86_64_call6
 #define own(name, ...) raw_i386(I386_##name, __VA_ARGS__)
-enum { I386_exit = 1, I386_read = 3, I386_afs_syscall = 137, I386_prctl = 172, I386_mmap = 192 };
+enum {
+	I386_exit = 1,
+	I386_read = 3,
+	I386_afs_syscall = 137,
+	I386_prctl = 172,
+	I386_mmap = 192
+};
 #endif
 
 static void require(bool condition)

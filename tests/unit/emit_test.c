@@ -93,7 +93,8 @@ static void emit_soft_nuls(struct emitter *out)
 
 TEST(text_drops_a_soft_nul)
 {
-	check_both(emit_soft_nuls, "[\"a\\0\", \"\\x00\"]", ",\"x\":[\"a\\u0000\\u0000\",\"\\u0000\"]");
+	check_both(emit_soft_nuls, "[\"a\\0\", \"\\x00\"]",
+		   ",\"x\":[\"a\\u0000\\u0000\",\"\\u0000\"]");
 }
 
 static void emit_numbers(struct emitter *out)

@@ -60,8 +60,10 @@ TEST(arrays_end_at_the_limit_or_with_memory)
 		    .string_limit = 1);
 	ASSERT_TEXT("[1, 2, 3, ... /* 0x1000c */], 4, NULL, \"abcd\" = 0", "arrays",
 		    {list, 4, 0, text});
-	ASSERT_TEXT("{name=\"\", used=2, some=[7, ...], inner={a=0, b=0}, low=0, items=[5, ...]} = 0",
-		    "runs", {FAKE(uint8_t, [4] = 2, 7, 8, [20] = 5, 6)}, 0, ABI_I386, .string_limit = 1);
+	ASSERT_TEXT(
+		"{name=\"\", used=2, some=[7, ...], inner={a=0, b=0}, low=0, items=[5, ...]} = 0",
+		"runs", {FAKE(uint8_t, [4] = 2, 7, 8, [20] = 5, 6)}, 0, ABI_I386,
+		.string_limit = 1);
 	ASSERT_TEXT("[], 0, 0x8, \"\" = 0", "arrays", {8, 0, 8, 8});
 }
 
@@ -95,7 +97,8 @@ TEST(a_joined_struct_has_one_pair_of_braces)
 	remote_ptr changing = fake_changing_memory((int[]){1, 2}, (int[]){3, 4}, 8);
 
 	ASSERT_TEXT("{question=1^, answer=4}, 9 = 0", "joining", {changing, 9});
-	ASSERT_TEXT("{question=1^}, 9 = -1 EIO (Input/output error)", "joining", {changing, 9}, -EIO);
+	ASSERT_TEXT("{question=1^}, 9 = -1 EIO (Input/output error)", "joining", {changing, 9},
+		    -EIO);
 	ASSERT_TEXT("0x8, 9 = 0", "joining", {8, 9});
 	ASSERT_JSON("'args':{'exchange':{'question':1,'answer':4},'last':9},'ret':0", "joining",
 		    {changing, 9});
@@ -119,7 +122,8 @@ TEST(an_announced_argument_begins_on_entry)
 	remote_ptr value = FAKE(int, 5);
 
 	ASSERT_TEXT("1, ^[5] = 0", "announcing", {1, value});
-	ASSERT_TEXT("first=1, value=^[5] = 0", "announcing", {1, value}, .style.argument_names = true);
+	ASSERT_TEXT("first=1, value=^[5] = 0", "announcing", {1, value},
+		    .style.argument_names = true);
 	ASSERT_JSON("'args':{'first':1,'value':5},'ret':0", "announcing", {1, value});
 	ASSERT_JSON("'args':{'first':1}", "announcing", {1, value}, .never_returns = true);
 }
