@@ -36,6 +36,31 @@ static void decode_seccomp_operand(struct decoder *d, uint64_t code, uint64_t k)
 		emit_hex(d->out, k);
 }
 
+static bool has_stray_bits(uint64_t code)
+{
+	switch (code & CLASS_MASK) {
+	case K_BPF_ST:
+	case K_BPF_STX:
+		return code > CLASS_MASK;
+	case K_BPF_RET:
+		return code > (CLASS_MASK | K_BPF_A | K_BPF_X);
+	default:
+		return (code & CLASS_MASK) == K_BPF_MISC && code > UINT8_MAX;
+	}
+}
+
+static void decode_code(struct decoder *d, struct bytes instruction)
+{
+	decode_fields(d, TYPE(d, cbpf_code), instruction);
+	/* strace keeps this one comment under -X raw. */
+	if (emit_constant_style(d->out) == CONSTANTS_RAW &&
+	    has_stray_bits(FIELD(d, instruction, sock_filter, code))) {
+		emit_begin(d->out, GROUP_HINT);
+		emit_decoration(d->out, "BPF_???");
+		emit_end(d->out);
+	}
+}
+
 static void decode_instruction(struct decoder *d, struct bytes bytes, operand_decoder *operand)
 {
 	uint64_t if_true = FIELD(d, bytes, sock_filter, jt);
@@ -43,7 +68,7 @@ static void decode_instruction(struct decoder *d, struct bytes bytes, operand_de
 	uint64_t k = FIELD(d, bytes, sock_filter, k);
 
 	emit_begin_labeled(d->out, GROUP_MACRO, if_true || if_false ? "BPF_JUMP" : "BPF_STMT");
-	decode_fields(d, TYPE(d, cbpf_code), bytes);
+	decode_code(d, bytes);
 	emit_unlabeled_key(d->out, "k");
 	if (if_true || if_false) {
 		emit_hex(d->out, k);

@@ -53,7 +53,8 @@ bool decode_ipc_received_message(struct decoder *d)
 	if (!d->exiting)
 		return false;
 
-	bool is_known = args[ARG_VERSION] || fetch_bytes(d, buffer, SIZE(d, ipc_kludge), &kludge);
+	bool is_known = args[ARG_VERSION] ||
+			(call_succeeded(d) && fetch_bytes(d, buffer, SIZE(d, ipc_kludge), &kludge));
 	if (is_known && !args[ARG_VERSION]) {
 		buffer = FIELD(d, kludge.bytes, ipc_kludge, msgp);
 		type = (int64_t)FIELD(d, kludge.bytes, ipc_kludge, msgtyp);

@@ -95,8 +95,9 @@ static void decode_message(struct decoder *d, struct bytes header, int64_t name_
 
 	emit_begin(d->out, GROUP_STRUCT);
 	emit_key(d->out, "msg_name");
-	int family = decode_sockaddr_for_family(d, FIELD(d, header, msghdr, msg_name),
-			(uint64_t)(name_room < name_length ? name_room : name_length));
+	int family = decode_sockaddr_for_family(
+		d, FIELD(d, header, msghdr, msg_name),
+		(uint64_t)(name_room < name_length ? name_room : name_length));
 	emit_key(d->out, "msg_namelen");
 	if (name_room != name_length) {
 		emit_signed(d->out, name_room);
@@ -104,7 +105,8 @@ static void decode_message(struct decoder *d, struct bytes header, int64_t name_
 	}
 	emit_signed(d->out, name_length);
 	emit_key(d->out, "msg_iov");
-	if (family < 0 ? is_netlink_socket(d, (int)d->call->args[ARG_SOCKET]) : family == K_AF_NETLINK)
+	if (family < 0 ? is_netlink_socket(d, (int)d->call->args[ARG_SOCKET])
+		       : family == K_AF_NETLINK)
 		decode_iovec_with(d, buffers, buffer_count, filled, decode_netlink_buffer);
 	else
 		decode_iovec(d, buffers, buffer_count, filled);
@@ -166,6 +168,10 @@ void decode_sent_messages(struct decoder *d, remote_ptr address, uint64_t count)
 	uint64_t sent = call_succeeded(d) ? (uint64_t)d->call->result : 0;
 	struct array array;
 
+	if (d->options->opaque) {
+		emit_unread(d->out, address);
+		return;
+	}
 	array_at(d, &array, address, count, SIZE(d, mmsghdr));
 	for (array.limit = min_u64(array.limit, MESSAGE_LIMIT); array_next(d, &array);) {
 		emit_begin(d->out, GROUP_STRUCT);
@@ -231,7 +237,7 @@ bool decode_received_messages(struct decoder *d)
 		return false;
 	}
 	emit_key(d->out, "msgvec");
-	if (call_succeeded(d))
+	if (call_succeeded(d) && !d->options->opaque)
 		emit_received_messages(d, d->call->args[ARG_MESSAGES], (uint64_t)d->call->result);
 	else
 		emit_unread(d->out, d->call->args[ARG_MESSAGES]);
@@ -254,7 +260,7 @@ void decode_receive_time_left(struct decoder *d)
 	if (!d->call->result) {
 		emit_unlabeled_key(d->out, "timeout");
 		emit_symbol(d->out, "Timeout");
-	} else if (d->call->args[ARG_TIMEOUT]) {
+	} else if (d->call->args[ARG_TIMEOUT] && !d->options->opaque) {
 		emit_key(d->out, "left");
 		decode_at(d, timeout_type(d), d->call->args[ARG_TIMEOUT]);
 	}

@@ -97,16 +97,19 @@ void decode_hci_device(struct decoder *d, uint64_t device)
 static void emit_l2cap_number(struct decoder *d, const struct constant_table *table, uint64_t value,
 			      uint64_t start)
 {
+	enum constant_style style = emit_constant_style(d->out);
+
 	emit_begin_labeled(d->out, GROUP_CONVERSION, "htobs");
-	if (!start || constant_name(table, value)) {
+	if (!start || constant_name(table, value) || style == CONSTANTS_RAW) {
 		emit_constant(d->out, table, value);
-	} else if (emit_begin_symbolic(d->out, value, NUMBER_HEX)) {
-		emit_begin(d->out, GROUP_WORD);
+	} else {
+		if (style == CONSTANTS_VERBOSE)
+			emit_hex(d->out, value);
+		emit_begin(d->out, style == CONSTANTS_VERBOSE ? GROUP_HINT : GROUP_WORD);
 		emit_constant(d->out, table, start);
 		emit_decoration(d->out, "+");
 		emit_unsigned(d->out, value - start);
 		emit_end(d->out);
-		emit_end_symbolic(d->out);
 	}
 	emit_end(d->out);
 }
@@ -187,7 +190,7 @@ void decode_ax25_address(struct decoder *d, struct bytes address)
 	emit_key(d->out, "ax25_call");
 	emit_string(d->out, address, STRING_HEX);
 	emit_end(d->out);
-	if (sign.is_printable && style != CONSTANTS_RAW)
+	if (sign.is_printable && (!sign.is_valid || style != CONSTANTS_RAW))
 		emit_callsign(d, &sign, GROUP_HINT);
 }
 
@@ -198,7 +201,10 @@ void decode_ax25_route(struct decoder *d, struct bytes address)
 	struct bytes repeaters = slice(address, SIZE(d, ax25_station), SIZE_MAX);
 	uint64_t wanted = count > 0 ? min_u64((uint64_t)count, K_AX25_MAX_DIGIS) : 0;
 	uint64_t present = repeaters.length / AX25_ADDRESS_SIZE;
+	uint64_t shown = min_u64(wanted, present);
 
+	if (d->options->abbreviate)
+		shown = min_u64(shown, d->options->string_limit);
 	if (!count && !repeaters.length) {
 		decode_fields(d, TYPE(d, ax25_station), address);
 		return;
@@ -208,10 +214,10 @@ void decode_ax25_route(struct decoder *d, struct bytes address)
 	if (wanted) {
 		emit_key(d->out, "fsa_digipeater");
 		emit_begin(d->out, GROUP_ARRAY);
-		for (size_t i = 0; i < min_u64(wanted, present); i++)
+		for (size_t i = 0; i < shown; i++)
 			decode_ax25_address(
 				d, slice(repeaters, i * AX25_ADDRESS_SIZE, AX25_ADDRESS_SIZE));
-		if (wanted > present)
+		if (wanted > shown)
 			emit_mark(d->out, MARK_MORE);
 		emit_end(d->out);
 	}

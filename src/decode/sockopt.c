@@ -1,10 +1,31 @@
 /* The values of socket options that a description cannot spell. */
 #include "generated/sockopt.h"
 
+#include "decode/buffers.h"
 #include "decode/sockaddr.h"
 #include "decode/values.h"
 
 #define ICMP_FILTER_BITS 32
+
+/* A value stands for a struct, so -e verbose= applies to it. */
+static void decode_raw_option(struct decoder *d, remote_ptr address, uint64_t length,
+			      unsigned flags)
+{
+	if (d->options->opaque)
+		emit_unread(d->out, address);
+	else
+		decode_buffer(d, address, length, flags);
+}
+
+void decode_option_bytes(struct decoder *d, remote_ptr address, uint64_t length)
+{
+	decode_raw_option(d, address, length, 0);
+}
+
+void decode_option_hex(struct decoder *d, remote_ptr address, uint64_t length)
+{
+	decode_raw_option(d, address, length, STRING_HEX);
+}
 
 void decode_cut_word(struct decoder *d, struct bytes bytes, uint64_t kind)
 {

@@ -1,4 +1,4 @@
-/* Messages and control messages: made-up ones for injection, or with "real", on a socket pair. */
+/* Messages and control messages: made-up ones for injection, or real ones on a socket pair. */
 #include "probe.h"
 
 #include <linux/netlink.h>
@@ -22,8 +22,8 @@ static void send_control(int level, int type, size_t length, size_t total)
 static void control_messages(void)
 {
 	static const int kinds[][2] = {
-		{0, 1},  {0, 2},  {0, 3}, {0, 6}, {0, 7}, {0, 8},  {0, 11}, {0, 20},
-		{0, 23}, {0, 52}, {1, 1}, {1, 2}, {1, 3}, {1, 4},  {1, 29}, {1, 35},
+		{0, 1},  {0, 2},  {0, 3},  {0, 6},  {0, 7}, {0, 8},   {0, 11}, {0, 20},
+		{0, 23}, {0, 52}, {1, 1},  {1, 2},  {1, 3}, {1, 4},   {1, 29}, {1, 35},
 		{1, 37}, {1, 63}, {1, 64}, {1, 65}, {6, 1}, {-1, -1},
 	};
 	static const size_t sizes[] = {0, 1, 4, 7, 8, 12, 16, 24, 31, 32, 48, 200};
@@ -35,7 +35,8 @@ static void control_messages(void)
 	fill_pattern(control, CONTROL_ROOM);
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		for (size_t j = 0; j < COUNT_OF(sizes); j++)
-			send_control(kinds[i][0], kinds[i][1], CMSG_LEN(sizes[j]), CMSG_LEN(sizes[j]));
+			send_control(kinds[i][0], kinds[i][1], CMSG_LEN(sizes[j]),
+				     CMSG_LEN(sizes[j]));
 	for (size_t i = 0; i < CONTROL_ROOM / sizeof *control; i++)
 		control[i] = (struct cmsghdr){sizeof *control, SOL_SOCKET, SCM_RIGHTS};
 	for (size_t length = 0; length < 26; length += 3)
@@ -59,7 +60,8 @@ static void receive_many(int fd, struct mmsghdr *messages, unsigned count)
 
 static void made_up_messages(void)
 {
-	struct msghdr whole = {EDGE(struct sockaddr_in, AF_INET), 16, two_buffers(), 2, .msg_flags = 1};
+	struct msghdr whole = {EDGE(struct sockaddr_in, AF_INET), 16, two_buffers(), 2,
+			       .msg_flags = 1};
 	struct mmsghdr pair[] = {{whole, 2}, {whole, 5}};
 	struct mmsghdr *messages = edge_copy(pair, sizeof pair);
 	struct msghdr *headers[] = {
@@ -84,9 +86,9 @@ static void made_up_messages(void)
 	raw(SYS_recvmmsg, NO_SOCKET, messages, 2, 0, EDGE(struct timespec, 1, 2));
 	raw(SYS_recvmmsg, NO_SOCKET, NULL, 2, 0, BAD_POINTER);
 #ifdef SYS_recvmmsg_time64
-	raw(SYS_recvmmsg_time64, NO_SOCKET, messages, 2, 0, edge_copy((int64_t[]){1LL << 40, 2}, 16));
+	raw(SYS_recvmmsg_time64, NO_SOCKET, messages, 2, 0,
+	    edge_copy((int64_t[]){1LL << 40, 2}, 16));
 #endif
-	control_messages();
 }
 
 /* The kernel shortens msg_namelen and fills in the control messages. */
@@ -112,17 +114,34 @@ static void real_messages(void)
 	raw(SYS_getsockopt, fds[0], SOL_SOCKET, SO_GET_FILTER, room.msg_name, EDGE(int, 6));
 }
 
+/* Those that strace 6.1, which knows the layouts of i386, has in common with 7.2. */
+static void older_control_messages(void)
+{
+	static const int types[] = {SCM_RIGHTS, SCM_CREDENTIALS, 29, 35, 37, 63, 64, 65};
+
+	fill_pattern(control, CONTROL_ROOM);
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		send_control(SOL_SOCKET, types[i], CMSG_LEN(48), CMSG_LEN(48) + 4);
+	send_control(SOL_IP, IP_PKTINFO, CMSG_LEN(12), CMSG_LEN(12));
+}
+
 int main(int argc, char **argv)
 {
+	REQUIRE(argc == 2);
 	header = edge_alloc(sizeof *header);
 	control = edge_alloc(CONTROL_ROOM);
 	probe_begin();
-	if (argc > 1 && strcmp(argv[1], "real") == 0)
-		real_messages();
-	else if (argc > 1)
-		send_control(SOL_SOCKET, SCM_RIGHTS, -1, sizeof *control);
-	else
+	if (strcmp(argv[1], "headers") == 0) {
 		made_up_messages();
+		older_control_messages();
+	} else if (strcmp(argv[1], "controls") == 0) {
+		control_messages();
+	} else if (strcmp(argv[1], "real") == 0) {
+		real_messages();
+	} else {
+		/* Aligning this length wraps around to 0. */
+		send_control(SOL_SOCKET, SCM_RIGHTS, -1, sizeof *control);
+	}
 	probe_end();
 	return 0;
 }

@@ -120,7 +120,7 @@ static void addresses(void)
 			for (size_t at = 0; at < STORAGE_SIZE; at += 4)
 				memcpy(scratch + at, &words[i], 4);
 			scratch[2] = (uint8_t)words[i];
-			scratch[3] = (uint8_t)(words[i] >> 8);
+			scratch[3] = (uint8_t)(words[i] >> 24);
 			bind_family(family, family == AF_BLUETOOTH ? 6 : 96);
 		}
 	}
@@ -156,10 +156,10 @@ static void option_names(void)
 static void option_values(void)
 {
 	static const int options[][2] = {
-		{0, 1},   {0, 35},  {0, 42},  {0, 51},  {0, 52},    {1, 2},     {1, 3},    {1, 4},
-		{1, 13},  {1, 17},  {1, 26},  {1, 74},  {1, 77},    {6, 38},    {41, 20},  {41, 42},
-		{255, 1}, {263, 1}, {263, 5}, {263, 6}, {270, 1},   {270, 9},   {271, 127},
-		{271, 128}, {271, 135},
+		{0, 1},   {0, 35},    {0, 42},    {0, 51},    {0, 52},  {1, 2},   {1, 3},
+		{1, 4},   {1, 13},    {1, 17},    {1, 26},    {1, 74},  {1, 77},  {6, 38},
+		{41, 20}, {41, 42},   {255, 1},   {263, 1},   {263, 5}, {263, 6}, {270, 1},
+		{270, 9}, {271, 127}, {271, 128}, {271, 135},
 	};
 	static const int lengths[] = {-1, 0, 1, 3, 4, 5, 8, 12, 16, 20, 132, 136, 210, 288};
 	static const uint32_t words[] = {0, 1, 3, 111, 255, 0xffff, 0x10000, 0x10002, 0x1ffff, -1U};
@@ -183,6 +183,28 @@ static void option_values(void)
 				set_and_get(level, name, scratch, 16);
 		}
 	}
+}
+
+/* The options whose layout differs between ABIs. */
+static void option_layouts(void)
+{
+	struct group_req *request = EDGE(struct group_req, 1, {.ss_family = AF_INET});
+	struct sock_filter *accept_all = EDGE(struct sock_filter, BPF_RET, .k = -1);
+
+	raw(SYS_setsockopt, NO_SOCKET, SOL_IP, MCAST_JOIN_GROUP, request, sizeof *request);
+	raw(SYS_setsockopt, NO_SOCKET, SOL_SOCKET, SO_ATTACH_FILTER,
+	    EDGE(struct sock_fprog, 1, accept_all), sizeof(struct sock_fprog));
+}
+
+/* Where strace is wrong. */
+static void corrections(void)
+{
+	raw(SYS_socket, AF_IRDA, SOCK_DGRAM, 1);
+	scratch[3] = 0x80;
+	bind_family(AF_TIPC, 16);
+	raw(SYS_setsockopt, NO_SOCKET, SOL_PACKET, 1, fill_pattern(scratch, 16), 16);
+	raw(SYS_setsockopt, NO_SOCKET, SOL_PACKET, 1, memset(scratch, 0, 16), 16);
+	raw(SYS_semget, 1, 1, 0x8000);
 }
 
 static void attach(const struct sock_filter *instructions, size_t count)
@@ -216,8 +238,9 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} parts[] = {
-		{"calls", plain_calls},    {"addresses", addresses}, {"names", option_names},
-		{"values", option_values}, {"filters", filters},
+		{"calls", plain_calls},       {"addresses", addresses}, {"names", option_names},
+		{"values", option_values},    {"filters", filters},     {"layouts", option_layouts},
+		{"corrections", corrections},
 	};
 
 	REQUIRE(argc == 2);
