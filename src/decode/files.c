@@ -1,31 +1,28 @@
 /* The parts of file calls that descriptions cannot express. */
+#include "generated/files.h"
 #include "decode/arrays.h"
 #include "decode/buffers.h"
 #include "decode/values.h"
 #include "generated/common.h"
-#include "generated/files.h"
-#include "generated/notify.h"
 #include "generated/stat.h"
 #include "generated/xattr.h"
 
 #include <errno.h>
 
 #define NANOSECOND_DIGITS 9
+#define PATH_ROOM 4096
 
-void decode_short_owner(struct decoder *d, uint64_t id)
+/* The result counts the final NUL. */
+void decode_working_directory(struct decoder *d, remote_ptr address)
 {
-	decode_uid(d, id == UINT16_MAX ? UINT32_MAX : id);
-}
+	uint8_t room[PATH_ROOM];
+	size_t length = min_u64((uint64_t)d->call->result, sizeof room);
+	struct bytes path = {room, fetch_some(d, address, room, length)};
 
-void decode_fanotify_dirfd(struct decoder *d, uint64_t fd)
-{
-	if ((int32_t)fd != K_FAN_NOFD) {
-		decode_dirfd(d, fd);
-		return;
-	}
-	emit_begin_spelled(d->out, fd, NUMBER_SIGNED);
-	emit_named(d->out, fd, NUMBER_SIGNED, "FAN_NOFD");
-	emit_end(d->out);
+	if (path.length == length || before_nul(path).length < path.length)
+		decode_char_array(d, path);
+	else
+		emit_unread(d->out, address);
 }
 
 static void emit_time_fields(struct decoder *d, uint64_t seconds, uint64_t fraction,
@@ -61,10 +58,10 @@ static void emit_file_time(struct decoder *d, uint64_t seconds, uint64_t fractio
 void decode_file_times(struct decoder *d, struct bytes bytes, uint64_t digits)
 {
 	size_t size = bytes.length / 2;
+	struct array array;
 
-	emit_begin(d->out, GROUP_ARRAY);
-	for (size_t i = 0; i < 2; i++) {
-		struct bytes time = slice(bytes, i * size, size);
+	for (array_in(d, &array, bytes, size); array_next(d, &array);) {
+		struct bytes time = array.element.bytes;
 
 		if (size == SIZE(d, timespec))
 			emit_file_time(d, FIELD(d, time, timespec, tv_sec),
@@ -73,7 +70,6 @@ void decode_file_times(struct decoder *d, struct bytes bytes, uint64_t digits)
 			emit_file_time(d, FIELD(d, time, timespec64, tv_sec),
 				       FIELD(d, time, timespec64, tv_nsec), (unsigned)digits);
 	}
-	emit_end(d->out);
 }
 
 void decode_statx_time(struct decoder *d, struct bytes bytes)
@@ -94,9 +90,11 @@ static void emit_handle_contents(struct decoder *d, remote_ptr address, struct b
 	emit_key(d->out, "handle_type");
 	emit_signed(d->out, (int64_t)FIELD(d, header, file_handle_header, handle_type));
 	emit_key(d->out, "f_handle");
-	if (fetch_or_emit_address(d, contents, min_u64(length, K_MAX_HANDLE_SZ), &handle))
+	if (fetch_bytes(d, contents, min_u64(length, K_MAX_HANDLE_SZ), &handle))
 		emit_string(d->out, handle.bytes,
 			    STRING_HEX | (length > K_MAX_HANDLE_SZ ? STRING_CUT : 0));
+	else
+		emit_mark(d->out, MARK_UNREADABLE);
 }
 
 /* Leaves the struct open if it returns true. */
@@ -120,6 +118,15 @@ void decode_file_handle(struct decoder *d, remote_ptr address)
 	emit_end(d->out);
 }
 
+static void emit_mount_id(struct decoder *d)
+{
+	bool is_unique = d->call->args[4] & K_AT_HANDLE_MNT_ID_UNIQUE;
+
+	emit_key(d->out, "mount_id");
+	decode_scalar(d, is_unique ? TYPE(d, unique_mount_id_result) : TYPE(d, mount_id_result),
+		      d->call->args[3]);
+}
+
 /* The program says how much room there is. With EOVERFLOW, the kernel says how much it needs. */
 bool decode_new_file_handle(struct decoder *d)
 {
@@ -128,8 +135,10 @@ bool decode_new_file_handle(struct decoder *d)
 
 	if (!d->exiting) {
 		emit_key(d->out, "handle");
-		if (!begin_file_handle(d, address, &header))
+		if (!begin_file_handle(d, address, &header)) {
+			emit_mount_id(d);
 			return true;
+		}
 		d->saved[0] = FIELD(d, header.bytes, file_handle_header, handle_bytes);
 		return false;
 	}
@@ -145,20 +154,15 @@ bool decode_new_file_handle(struct decoder *d)
 			emit_handle_contents(d, address, header.bytes);
 	}
 	emit_end(d->out);
+	emit_mount_id(d);
 	return true;
 }
 
-/* Many values are C strings, so a final NUL is left out. */
+/* Many values are C strings, whose final NUL is noise. */
 void decode_xattr_value(struct decoder *d, remote_ptr address, uint64_t size)
 {
-	uint8_t last;
-
-	if (size > K_XATTR_SIZE_MAX) {
+	if (size > K_XATTR_SIZE_MAX)
 		emit_unread(d->out, address);
-		return;
-	}
-	if (size && size <= d->options->string_limit &&
-	    fetch(d, address + size - 1, &last, 1) && !last)
-		size--;
-	decode_buffer(d, address, size, 0);
+	else
+		decode_buffer(d, address, size, STRING_SOFT_NUL);
 }

@@ -1,14 +1,13 @@
 /* The parts of reading, writing and fcntl that descriptions cannot express. */
+#include "generated/io.h"
 #include "abi/names.h"
-#include "decode/buffers.h"
 #include "decode/arrays.h"
+#include "decode/constant_forms.h"
 #include "decode/iovec.h"
-#include "decode/values.h"
 #include "generated/aio.h"
 #include "generated/common.h"
 #include "generated/fcntl.h"
 #include "generated/files.h"
-#include "generated/io.h"
 
 /* After a failure, the buffers hold nothing, but where they are can still explain it. */
 void decode_read_iovec(struct decoder *d, remote_ptr address, uint64_t count)
@@ -27,6 +26,7 @@ void decode_read_iovec(struct decoder *d, remote_ptr address, uint64_t count)
 static bool decode_moving_offset(struct decoder *d, unsigned storage)
 {
 	remote_ptr address = d->call->args[2];
+	uint64_t count = d->call->args[3];
 	uint64_t offset;
 
 	if (d->exiting) {
@@ -45,7 +45,10 @@ static bool decode_moving_offset(struct decoder *d, unsigned storage)
 	}
 	emit_begin(d->out, GROUP_REFERENCE);
 	emit_unsigned(d->out, offset);
-	return false;
+	if (count)
+		return false;
+	emit_end(d->out);
+	return true;
 }
 
 bool decode_sendfile_offset(struct decoder *d)
@@ -58,14 +61,6 @@ bool decode_sendfile64_offset(struct decoder *d)
 	return decode_moving_offset(d, sizeof(uint64_t));
 }
 
-void decode_pipe_ends(struct decoder *d, struct bytes bytes)
-{
-	emit_begin(d->out, GROUP_ARRAY);
-	decode_fd(d, storage_load(sizeof(uint32_t), bytes, 0));
-	decode_fd(d, storage_load(sizeof(uint32_t), bytes, sizeof(uint32_t)));
-	emit_end(d->out);
-}
-
 void decode_iocb_header_fields(struct decoder *d, struct bytes iocb)
 {
 	decode_fields(d, TYPE(d, iocb_header), iocb);
@@ -75,26 +70,20 @@ void decode_iocb_header_fields(struct decoder *d, struct bytes iocb)
 
 void decode_status_flags(struct decoder *d, uint64_t flags)
 {
-	d->out->symbolic_depth++;
-	emit_constant(d->out, TABLE(d, open_flags), flags);
-	d->out->symbolic_depth--;
-}
-
-static void emit_result_name(struct decoder *d, const char *key, const char *name)
-{
-	if (!name)
-		return;
-	emit_unlabeled_key(d->out, key);
-	emit_symbol(d->out, name);
+	emit_constant_as(d, CONSTANTS_NAMED, TABLE(d, open_flags), flags);
 }
 
 void decode_io_signal(struct decoder *d)
 {
-	if (d->call->result)
-		emit_result_name(d, "signal", signal_name((uint64_t)d->call->result));
+	const char *name = d->call->result ? signal_name((uint64_t)d->call->result) : NULL;
+
+	if (!name)
+		return;
+	emit_unlabeled_key(d->out, "signal");
+	emit_symbol(d->out, name);
 }
 
 void decode_lease_type(struct decoder *d)
 {
-	emit_result_name(d, "type", constant_name(TABLE(d, lock_type), (uint64_t)d->call->result));
+	emit_result_names(d, "type", TABLE(d, lock_type));
 }

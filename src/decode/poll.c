@@ -1,7 +1,7 @@
 /* Sets of descriptors, and the notes on what poll and select found ready. */
+#include "generated/poll.h"
 #include "decode/arrays.h"
 #include "decode/values.h"
-#include "generated/poll.h"
 #include "generated/time.h"
 
 /* The default of fs.nr_open. */
@@ -32,7 +32,7 @@ void decode_poll_result(struct decoder *d)
 	uint64_t shown = 0;
 	struct fetched entry;
 
-	if (emit_timeout(d) || !address)
+	if (emit_timeout(d) || !address || address + count * size < address)
 		return;
 	for (uint32_t i = 0; i < count; i++, address += size) {
 		bool is_readable = fetch_bytes(d, address, size, &entry);
