@@ -146,8 +146,8 @@ void decode_ioctl_request(struct decoder *d, uint64_t request, uint64_t fd)
 static bool is_dumped(uint64_t request)
 {
 	static const uint8_t decoded_types[] = {
-		0x03, 0x12, 0x15, '!', '"',  '$',  '=',  '>',  'E',  'I',  'K',  'L',
-		'M',  'O',  'R',  'T', 'V',  'W',  'X',  'f',  'i',  'o',  'p',  'u',
+		0x03, 0x12, 0x15, '!',  '"',  '$',  '=',  '>',  'E',  'I',  'K',  'L',
+		'M',  'O',  'R',  'T',  'V',  'W',  'X',  'f',  'i',  'o',  'p',  'u',
 		0x89, 0x8a, 0x94, 0xa4, 0xaa, 0xab, 0xae, 0xb4, 0xb7, 0xfd, 0xff,
 	};
 
@@ -206,8 +206,9 @@ void decode_bounded_string(struct decoder *d, remote_ptr address, uint64_t most)
 {
 	struct fetched text;
 
-	if (fetch_bytes(d, address, most, &text) && before_nul(text.bytes).length == most &&
-	    most <= d->options->string_limit)
+	text.bytes.data = text.room;
+	text.bytes.length = fetch_some(d, address, text.room, min_u64(most, sizeof text.room));
+	if (before_nul(text.bytes).length == most && most <= d->options->string_limit)
 		emit_string(d->out, text.bytes, STRING_CUT);
 	else
 		decode_string(d, address, most);

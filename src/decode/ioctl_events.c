@@ -1,7 +1,6 @@
 /* The arguments of perf and epoll ioctls that descriptions cannot express. */
 #include "generated/ioctl_events.h"
 
-#include "decode/arrays.h"
 #include "decode/described.h"
 #include "decode/ioctl_parts.h"
 
@@ -23,13 +22,11 @@ void decode_busy_poll_time(struct decoder *d, uint64_t microseconds)
 static void emit_program_ids(struct decoder *d, uint64_t count)
 {
 	remote_ptr address = ioctl_argument(d) + SIZE(d, perf_event_query_bpf);
-	struct array array;
 
 	emit_key(d->out, "prog_cnt");
 	emit_unsigned(d->out, count);
 	emit_key(d->out, "ids");
-	for (array_at(d, &array, address, count, SIZE(d, perf_program_id)); array_next(d, &array);)
-		decode_in_place(d, TYPE(d, perf_program_id), array.element.bytes);
+	decode_elements_at(d, TYPE(d, perf_program_id), address, count);
 }
 
 bool decode_perf_program_query(struct decoder *d)
@@ -37,7 +34,8 @@ bool decode_perf_program_query(struct decoder *d)
 	struct fetched query;
 
 	if (!d->exiting) {
-		if (!begin_ioctl_struct(d, "argp", OFFSET(d, perf_event_query_bpf, prog_cnt), &query))
+		if (!begin_ioctl_struct(d, "argp", OFFSET(d, perf_event_query_bpf, prog_cnt),
+					&query))
 			return true;
 		decode_fields(d, TYPE(d, perf_event_query_bpf), query.bytes);
 		return false;

@@ -1,11 +1,10 @@
-/* The arguments of file and block device ioctls that descriptions cannot express. */
+/* The arguments of file ioctls that descriptions cannot express. */
 #include "generated/ioctl_file.h"
 
 #include "decode/arrays.h"
 #include "decode/buffers.h"
 #include "decode/described.h"
 #include "decode/ioctl_parts.h"
-#include "generated/ioctl_block.h"
 
 /* Without -v. */
 #define DEDUPE_DESTINATIONS_SHOWN 2
@@ -19,15 +18,6 @@ void decode_filesystem_label(struct decoder *d, struct bytes label)
 void decode_sysfs_name(struct decoder *d, struct bytes name, uint64_t length)
 {
 	decode_char_array(d, slice(name, 0, length + 1));
-}
-
-/* A start and a length, which -s never cuts. */
-void decode_block_range(struct decoder *d, struct bytes range)
-{
-	emit_begin(d->out, GROUP_ARRAY);
-	emit_unsigned(d->out, FIELD(d, range, block_range, start));
-	emit_unsigned(d->out, FIELD(d, range, block_range, length));
-	emit_end(d->out);
 }
 
 /* Returns whether there was an array, and all that was to be shown of it could be read. */
@@ -59,12 +49,16 @@ bool decode_dedupe_range(struct decoder *d)
 		if (!begin_ioctl_struct(d, "arg", SIZE(d, file_dedupe_range), &range))
 			return true;
 		decode_fields(d, TYPE(d, file_dedupe_range), range.bytes);
-
-		bool has_results = emit_dedupe_info(d, range.bytes, TYPE(d, dedupe_destination));
+		d->saved[0] = emit_dedupe_info(d, range.bytes, TYPE(d, dedupe_destination));
 		emit_end(d->out);
-		return !has_results;
+		return false;
 	}
-	if (refetch_ioctl_struct(d, SIZE(d, file_dedupe_range), &range)) {
+	if (!d->saved[0]) {
+		/* A replay without -v stops before the fault, and then needs these. */
+		fetch_some(d, ioctl_argument(d), range.room,
+			   SIZE(d, file_dedupe_range) +
+				   (DEDUPE_DESTINATIONS_SHOWN + 1) * SIZE(d, dedupe_result));
+	} else if (refetch_ioctl_struct(d, SIZE(d, file_dedupe_range), &range)) {
 		emit_mark(d->out, MARK_CHANGED);
 		emit_begin(d->out, GROUP_STRUCT);
 		emit_dedupe_info(d, range.bytes, TYPE(d, dedupe_result));

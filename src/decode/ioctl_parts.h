@@ -1,8 +1,10 @@
-/* For hooks that print an ioctl's argument as one struct, part on entry and part on exit. */
+/* What the hooks of ioctl share, mostly to print one struct part on entry and part on exit. */
 #ifndef UTRACE_DECODE_IOCTL_PARTS_H
 #define UTRACE_DECODE_IOCTL_PARTS_H
 
-#include "decode/memory.h"
+#include "abi/types.h"
+#include "decode/arrays.h"
+#include "decode/described.h"
 
 static inline uint32_t ioctl_request(const struct decoder *d)
 {
@@ -29,6 +31,15 @@ static inline bool begin_ioctl_struct(struct decoder *d, const char *key, uint64
 static inline bool refetch_ioctl_struct(struct decoder *d, uint64_t size, struct fetched *into)
 {
 	return call_succeeded(d) && fetch_bytes(d, ioctl_argument(d), size, into);
+}
+
+static inline void decode_elements_at(struct decoder *d, const struct type *type,
+				      remote_ptr address, uint64_t count)
+{
+	struct array array;
+
+	for (array_at(d, &array, address, count, type->size); array_next(d, &array);)
+		decode_in_place(d, type, array.element.bytes);
 }
 
 #endif

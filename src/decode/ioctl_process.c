@@ -52,15 +52,6 @@ void decode_namespace_kind_note(struct decoder *d)
 	emit_result_names(d, "type", TABLE(d, namespace_kind));
 }
 
-/* -s cuts these, although their number is fixed. */
-void decode_notified_arguments(struct decoder *d, struct bytes arguments)
-{
-	struct array array;
-
-	for (array_in(d, &array, arguments, SIZE(d, notified_argument)); array_next(d, &array);)
-		decode_in_place(d, TYPE(d, notified_argument), array.element.bytes);
-}
-
 /* The kernel demands a zeroed struct, so it is shown on entry only if it is not. */
 bool decode_seccomp_notification(struct decoder *d)
 {

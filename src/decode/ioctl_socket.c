@@ -1,7 +1,6 @@
 /* The arguments of socket ioctls that descriptions cannot express. */
 #include "generated/ioctl_socket.h"
 
-#include "decode/arrays.h"
 #include "decode/described.h"
 #include "decode/ioctl_parts.h"
 #include "generated/sockaddr.h"
@@ -30,19 +29,6 @@ static void emit_list_length(struct decoder *d, int64_t length)
 	emit_end(d->out);
 }
 
-static void emit_interfaces(struct decoder *d, remote_ptr address, int64_t length)
-{
-	size_t size = SIZE(d, ifreq_address);
-	struct array array;
-
-	if (length < 0) {
-		emit_unread(d->out, address);
-		return;
-	}
-	for (array_at(d, &array, address, (uint64_t)length / size, size); array_next(d, &array);)
-		decode_in_place(d, TYPE(d, ifreq_address), array.element.bytes);
-}
-
 /* Without a buffer, the length is only an answer, so it waits for the exit. */
 bool decode_interface_list(struct decoder *d)
 {
@@ -61,7 +47,8 @@ bool decode_interface_list(struct decoder *d)
 
 	bool is_filled = refetch_ioctl_struct(d, SIZE(d, ifconf), &list);
 	remote_ptr buffer = d->saved[SAVED_BUFFER];
-	uint64_t length = is_filled ? FIELD(d, list.bytes, ifconf, ifc_len) : d->saved[SAVED_LENGTH];
+	uint64_t length =
+		is_filled ? FIELD(d, list.bytes, ifconf, ifc_len) : d->saved[SAVED_LENGTH];
 	bool has_changed = buffer && length != d->saved[SAVED_LENGTH];
 
 	if (has_changed)
@@ -69,8 +56,9 @@ bool decode_interface_list(struct decoder *d)
 	if (has_changed || !buffer)
 		emit_list_length(d, (int64_t)length);
 	emit_key(d->out, "ifc_buf");
-	if (is_filled)
-		emit_interfaces(d, buffer, (int64_t)length);
+	if (is_filled && (int64_t)length >= 0)
+		decode_elements_at(d, TYPE(d, ifreq_address), buffer,
+				   length / SIZE(d, ifreq_address));
 	else
 		emit_unread(d->out, buffer);
 	emit_end(d->out);
