@@ -130,7 +130,7 @@ def test_messages_that_do_not_arrive(inject, text):
 
 def test_control_messages():
     expect = ["cmsg_type=SO_TIMESTAMP_OLD, cmsg_data=???}", "cmsg_data={ipi_ifindex="]
-    check("socket_messages", "controls", expect=expect)
+    check("socket_messages", "controls", variants=[*COMBINED, ["-s", "0"]], expect=expect)
 
 
 def test_a_control_length_that_wraps():
