@@ -16,21 +16,46 @@
 /* The level at which libseccomp accepts SCMP_ACT_NOTIFY. Setting it spares its probing calls. */
 #define LIBSECCOMP_API_LEVEL 5
 
-static int allow(scmp_filter_ctx filter, int number)
+static bool add_rule(scmp_filter_ctx filter, uint32_t stop, int number, bool selected)
 {
-	switch (number) {
-	case SYS_seccomp:
-	case SYS_ptrace:
-	case SYS_clone3:
-		return 0;
-	case SYS_prctl:
-		return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 1,
-					SCMP_A0(SCMP_CMP_NE, PR_SET_SECCOMP));
-	case SYS_clone:
-		return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 1,
-					SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_UNTRACED, 0));
-	default:
-		return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 0);
+	if (selected || number == SYS_seccomp || number == SYS_ptrace || number == SYS_clone3)
+		return seccomp_rule_add(filter, stop, number, 0) == 0;
+	if (number == SYS_prctl)
+		return seccomp_rule_add(filter, stop, number, 1,
+					SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, PR_SET_SECCOMP)) ==
+		       0;
+	if (number == SYS_clone)
+		return seccomp_rule_add(
+			       filter, stop, number, 1,
+			       SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_UNTRACED, CLONE_UNTRACED)) == 0;
+	return true;
+}
+
+/*
+ * Unknown numbers are always shown. libseccomp has no ranges, and a rule for each known number
+ * instead would take it longer than the rest of our start-up. A call of another ABI that matches
+ * here would have stopped anyway.
+ */
+static void add_stops_for_unknown_numbers(struct buffer *program, uint32_t stop)
+{
+	struct sock_filter load =
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+
+	buffer_add(program, &load, sizeof load);
+	for (uint32_t first = 0, last; first < SYSCALL_NUMBER_LIMIT; first = last + 1) {
+		last = first;
+		if (syscall_by_number(ABI_NATIVE, first))
+			continue;
+		while (last < SYSCALL_NUMBER_LIMIT && !syscall_by_number(ABI_NATIVE, last + 1))
+			last++;
+
+		struct sock_filter gap[] = {
+			BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, first, 0, 2),
+			BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K,
+				 last < SYSCALL_NUMBER_LIMIT ? last : UINT32_MAX, 1, 0),
+			BPF_STMT(BPF_RET | BPF_K, stop),
+		};
+		buffer_add(program, gap, sizeof gap);
 	}
 }
 
@@ -44,7 +69,7 @@ static bool export(scmp_filter_ctx filter, struct buffer *program)
 	off_t size = lseek(fd, 0, SEEK_CUR);
 	if (size <= 0 || pread(fd, buffer_reserve(program, (size_t)size), (size_t)size, 0) != size)
 		return false;
-	program->length = (size_t)size;
+	program->length += (size_t)size;
 	return true;
 }
 
@@ -55,19 +80,21 @@ bool seccomp_build(const struct syscall_set *calls, enum seccomp_target target,
 		target == SECCOMP_TO_TRACER ? SCMP_ACT_TRACE(SECCOMP_OUR_DATA) : SCMP_ACT_NOTIFY;
 
 	seccomp_api_set(LIBSECCOMP_API_LEVEL);
-	/* Unknown numbers are always shown, so the rules name the calls that go through. */
-	scmp_filter_ctx filter = seccomp_init(stop);
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 	if (!filter)
 		return false;
 
 	/* With i386 added, libseccomp refuses numbers that are newer than itself. */
 	bool built = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, stop) == 0;
 	for (int number = 0; built && number < SYSCALL_NUMBER_LIMIT; number++) {
-		if (syscall_by_number(ABI_NATIVE, (uint64_t)number) &&
-		    !syscall_set_has(calls, ABI_NATIVE, (uint64_t)number))
-			built = allow(filter, number) == 0;
+		if (syscall_by_number(ABI_NATIVE, (uint64_t)number))
+			built = add_rule(filter, stop, number,
+					 syscall_set_has(calls, ABI_NATIVE, (uint64_t)number));
 	}
+	add_stops_for_unknown_numbers(program, stop);
 	built = built && export(filter, program);
+	if (!built)
+		program->length = 0;
 	seccomp_release(filter);
 	return built;
 }
