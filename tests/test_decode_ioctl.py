@@ -100,6 +100,7 @@ def test_arguments_on_success():
             "EPIOCGPARAMS, {busy_poll_usecs=1 /* 0.000001 s */, busy_poll_budget=2,",
             "{mask=PIDFD_INFO_PID|0x200000000, pid=5, tgid=6, ppid=7})",
             "UFFDIO_COPY, {dst=0, src=0, len=0, mode=0, copy=0})",
+            "PERF_EVENT_IOC_MODIFY_ATTRIBUTES, {type=PERF_TYPE_HARDWARE, size=0 /*",
             "{tm_sec=1, tm_min=2, tm_hour=3, tm_mday=4, tm_mon=5, tm_year=6, ...})",
         ],
     )
@@ -124,7 +125,7 @@ def test_i386_arguments():
     """The families whose layouts differ, which strace 6.1 decodes as 7.2 would."""
     families = ("BLK", "LOOP_", "SIOC", "RTC_", "FICLONE", "FIDEDUPE", "FS_IOC32", "PERF_", "TC")
     requests = described_requests("i386")
-    requests.pop("PERF_EVENT_IOC_MODIFY_ATTRIBUTES", None)
+    del requests["PERF_EVENT_IOC_MODIFY_ATTRIBUTES"]  # The struct has grown since 6.1.
     check_decoding(
         "ioctl_arguments",
         *(number for name, number in requests.items() if name.startswith(families)),

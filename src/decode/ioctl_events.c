@@ -3,6 +3,7 @@
 
 #include "decode/described.h"
 #include "decode/ioctl_parts.h"
+#include "generated/perf.h"
 
 #define MICROSECONDS_PER_SECOND 1000000
 
@@ -16,6 +17,30 @@ void decode_busy_poll_time(struct decoder *d, uint64_t microseconds)
 	emit_decoration(d->out, ".");
 	emit_padded(d->out, microseconds % MICROSECONDS_PER_SECOND, NUMBER_UNSIGNED, 6);
 	emit_decoration(d->out, " s");
+	emit_end(d->out);
+}
+
+/* Unlike that of perf_event_open, it is shown on entry. */
+void decode_modified_perf_attr(struct decoder *d, remote_ptr address)
+{
+	struct fetched attr;
+
+	if (!fetch_or_emit_address(d, address, K_PERF_ATTR_SIZE_VER0, &attr))
+		return;
+
+	uint64_t size = FIELD(d, attr.bytes, perf_event_attr, size);
+	uint64_t known = min_u64(size, SIZE(d, perf_event_attr));
+	if (size && size < K_PERF_ATTR_SIZE_VER0) {
+		emit_unread(d->out, address);
+		return;
+	}
+	/* Without -v, the first version is enough. */
+	if (size && !d->options->abbreviate && !fetch_or_emit_address(d, address, known, &attr))
+		return;
+	emit_begin(d->out, GROUP_STRUCT);
+	decode_fields(d, TYPE(d, perf_event_attr), attr.bytes);
+	if (!d->options->abbreviate && size > known)
+		emit_mark(d->out, MARK_MORE);
 	emit_end(d->out);
 }
 

@@ -1,10 +1,11 @@
-/* The arguments of file ioctls that descriptions cannot express. */
+/* The arguments of file and block device ioctls that descriptions cannot express. */
 #include "generated/ioctl_file.h"
 
 #include "decode/arrays.h"
 #include "decode/buffers.h"
 #include "decode/described.h"
 #include "decode/ioctl_parts.h"
+#include "generated/ioctl_block.h"
 
 /* Without -v. */
 #define DEDUPE_DESTINATIONS_SHOWN 2
@@ -18,6 +19,15 @@ void decode_filesystem_label(struct decoder *d, struct bytes label)
 void decode_sysfs_name(struct decoder *d, struct bytes name, uint64_t length)
 {
 	decode_char_array(d, slice(name, 0, length + 1));
+}
+
+/* Unlike an array, it is shown whole or not at all. */
+void decode_block_range(struct decoder *d, struct bytes range)
+{
+	emit_begin(d->out, GROUP_ARRAY);
+	emit_unsigned(d->out, FIELD(d, range, block_range, start));
+	emit_unsigned(d->out, FIELD(d, range, block_range, length));
+	emit_end(d->out);
 }
 
 /* Returns whether there was an array, and all that was to be shown of it could be read. */

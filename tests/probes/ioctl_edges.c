@@ -78,6 +78,7 @@ static void block_devices(void)
 	struct blkpg_partition *partition = EDGE(struct blkpg_partition, 512, 1024, 3, "a", "b");
 	struct loop_info *loop = EDGE(struct loop_info, .lo_device = 0x801, .lo_name = "disk.img");
 
+	control(BLKDISCARD, EDGE(uint64_t, 1));
 	control(BLKPG, EDGE(struct blkpg_ioctl_arg, BLKPG_ADD_PARTITION, 0, 152, partition));
 	for (loop->lo_encrypt_type = 0; loop->lo_encrypt_type < 20; loop->lo_encrypt_type++)
 		control(LOOP_SET_STATUS, loop);
