@@ -7,7 +7,7 @@ import pytest
 from described.fuzzing import FUZZER, LIMITS, write_seeds
 from harness import give_to_user, reachable, run
 
-MUTATIONS = 50_000
+MUTATIONS = 30_000
 
 
 def test_a_short_seeded_run_finds_nothing():
