@@ -29,6 +29,7 @@ enum fact_kind {
 	FACT_NAMESPACE,
 	FACT_BOOT_TIME,   /* Key: 0. Nanoseconds since the epoch, in 8 bytes. */
 	FACT_SHARES_PIDS, /* Key: 0. Known, and empty, if the thread is in our pid namespace. */
+	FACT_GENERIC_FAMILY, /* Key: the id of a generic netlink family. Its name. */
 };
 
 struct stack;

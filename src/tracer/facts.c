@@ -81,6 +81,8 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		return look_up_interface(tid, key, value);
 	case FACT_SOCKET_PROTOCOL:
 		return socket_protocol(tid, (int)key, value);
+	case FACT_GENERIC_FAMILY:
+		return generic_family_name((uint16_t)key, value);
 	case FACT_NETLINK_FAMILY:
 		return socket_netlink_family(tid, (int)key, value);
 	case FACT_SOCKET_ENDS:

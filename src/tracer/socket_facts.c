@@ -2,10 +2,13 @@
 
 #include "base/files.h"
 
+#include <linux/genetlink.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #define FD_PATH_SIZE 48
 
@@ -52,4 +55,40 @@ bool socket_netlink_family(pid_t tid, int fd, struct buffer *value)
 		}
 	}
 	return false;
+}
+
+/* Ids are the same in every namespace. Unlike a name, an id never makes the kernel load a module. */
+bool generic_family_name(uint16_t id, struct buffer *value)
+{
+	struct {
+		struct nlmsghdr header;
+		struct genlmsghdr command;
+		struct nlattr attribute;
+		union {
+			uint16_t id;
+			char name[GENL_NAMSIZ];
+		};
+	} message = {
+		.header.nlmsg_len = NLMSG_LENGTH(GENL_HDRLEN + NLA_HDRLEN + sizeof id),
+		.header.nlmsg_type = GENL_ID_CTRL,
+		.header.nlmsg_flags = NLM_F_REQUEST,
+		.command.cmd = CTRL_CMD_GETFAMILY,
+		.attribute = {NLA_HDRLEN + sizeof id, CTRL_ATTR_FAMILY_ID},
+		.id = id,
+	};
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
+
+	if (fd < 0)
+		return false;
+
+	/* The answer is ready when send returns, and its first attribute is the name. */
+	bool is_answered = send(fd, &message, message.header.nlmsg_len, 0) > 0 &&
+			   recv(fd, &message, sizeof message, MSG_DONTWAIT) == sizeof message;
+	close(fd);
+	if (!is_answered || message.header.nlmsg_type != GENL_ID_CTRL ||
+	    message.attribute.nla_type != CTRL_ATTR_FAMILY_NAME)
+		return false;
+	value->length = 0;
+	buffer_add(value, message.name, strnlen(message.name, sizeof message.name));
+	return true;
 }

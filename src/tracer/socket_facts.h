@@ -9,5 +9,6 @@
 
 bool socket_protocol(pid_t tid, int fd, struct buffer *value);
 bool socket_netlink_family(pid_t tid, int fd, struct buffer *value);
+bool generic_family_name(uint16_t id, struct buffer *value);
 
 #endif
