@@ -34,6 +34,10 @@ PKG_CHECK_MODULES([SECCOMP], [libseccomp], [],
 		  [UTRACE_MISSING([libseccomp], [libseccomp-dev], [libseccomp-devel])])
 PKG_CHECK_MODULES([ZSTD], [libzstd], [],
 		  [UTRACE_MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
+PKG_CHECK_MODULES([LZMA], [liblzma], [], [UTRACE_MISSING([liblzma], [liblzma-dev], [xz-devel])])
+AC_CHECK_LIB([iberty], [rust_demangle_callback], [AC_SUBST([IBERTY_LIBS], [-liberty])],
+	     [UTRACE_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 

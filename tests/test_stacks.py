@@ -160,7 +160,8 @@ def test_attached_process():
     tracer.wait_for_stderr(r"read\(0")
     target.close_stdin()
     (stack,) = parse_stacks(tracer.wait().check().stderr)
-    assert stack.names_in("stack_loader") == ["probe_await", "main", "_start"]
+    assert stack.frames[0].symbol == "read"
+    assert stack.names_in("stack_loader")[-2:] == ["main", "_start"]
 
 
 def test_every_stack_of_python_is_complete():

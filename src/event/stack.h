@@ -41,4 +41,22 @@ struct stack {
 	enum stack_end end;
 };
 
+/*
+ * The frame at *INDEX as DETAIL shows it, for a stack that may hold more. Leaves *INDEX at the next
+ * one to show.
+ */
+static inline struct frame stack_next_frame(const struct stack *stack, size_t *index,
+					    enum stack_detail detail)
+{
+	const struct frame *innermost = stack->frames[*index];
+
+	while (detail < STACK_INLINE && stack->frames[*index]->inlined && *index + 1 < stack->count)
+		++*index;
+
+	struct frame shown = *stack->frames[(*index)++];
+	shown.file = detail >= STACK_SOURCE ? innermost->file : NULL;
+	shown.line = detail >= STACK_SOURCE ? innermost->line : 0;
+	return shown;
+}
+
 #endif

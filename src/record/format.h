@@ -2,6 +2,8 @@
 #ifndef UTRACE_RECORD_FORMAT_H
 #define UTRACE_RECORD_FORMAT_H
 
+#include "event/stack.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -31,6 +33,7 @@ enum capture_type {
 struct recording_settings {
 	uint32_t string_limit;
 	bool has_stacks;
+	enum stack_detail stack_detail;
 	bool follows_forks;
 	bool has_command;
 	uint32_t process_count; /* The command and those of -p. */

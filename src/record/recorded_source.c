@@ -88,6 +88,7 @@ void recorded_source_release(struct recorded_source *recorded)
 	for (size_t i = 0; i < recorded->all_frame_count; i++) {
 		free((char *)recorded->all_frames[i]->module);
 		free((char *)recorded->all_frames[i]->symbol);
+		free((char *)recorded->all_frames[i]->file);
 		free(recorded->all_frames[i]);
 	}
 	free(recorded->all_frames);
@@ -114,6 +115,9 @@ void recorded_source_add_frame(struct recorded_source *recorded, struct wire *wi
 	frame->offset = wire_get(wire);
 	frame->symbol = wire_get_optional_text(wire);
 	frame->symbol_offset = wire_get(wire);
+	frame->file = wire_get_optional_text(wire);
+	frame->line = (uint32_t)wire_get_up_to(wire, UINT32_MAX);
+	frame->inlined = wire_get_up_to(wire, 1);
 	recorded->all_frames = array_grow(recorded->all_frames, recorded->all_frame_count,
 					  &recorded->all_frame_capacity, sizeof(struct frame *));
 	recorded->all_frames[recorded->all_frame_count++] = frame;

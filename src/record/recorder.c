@@ -73,6 +73,20 @@ static bool journal_fact(struct source *source, enum fact_kind kind, uint64_t ke
 	return known;
 }
 
+static void flush_block(struct sink *sink)
+{
+	struct recorder *recorder = recorder_of(sink);
+
+	if (recorder->block.length && !recorder->failed) {
+		int error = block_write(&recorder->writer, buffer_bytes(&recorder->block));
+
+		if (error)
+			say_error(-error, "%s: the recording ends here", recorder->name);
+		recorder->failed = error != 0;
+	}
+	recorder->block.length = 0;
+}
+
 static void put_optional_text(struct buffer *record, const char *text)
 {
 	wire_put(record, text != NULL);
@@ -96,6 +110,12 @@ static uint64_t number_frame(struct recorder *recorder, const struct frame *fram
 	wire_put(&recorder->block, frame->offset);
 	put_optional_text(&recorder->block, frame->symbol);
 	wire_put(&recorder->block, frame->symbol_offset);
+	put_optional_text(&recorder->block, frame->file);
+	wire_put(&recorder->block, frame->line);
+	wire_put(&recorder->block, frame->inlined);
+	/* Names can be long enough for one stack to overfill a block. */
+	if (recorder->block.length >= BLOCK_TARGET_SIZE)
+		flush_block(&recorder->sink);
 	return *number;
 }
 
@@ -286,20 +306,6 @@ static void put_details(struct buffer *record, const struct event *event)
 	}
 }
 
-static void flush_block(struct sink *sink)
-{
-	struct recorder *recorder = recorder_of(sink);
-
-	if (recorder->block.length && !recorder->failed) {
-		int error = block_write(&recorder->writer, buffer_bytes(&recorder->block));
-
-		if (error)
-			say_error(-error, "%s: the recording ends here", recorder->name);
-		recorder->failed = error != 0;
-	}
-	recorder->block.length = 0;
-}
-
 static void accept_event(struct sink *sink, const struct event *event)
 {
 	struct recorder *recorder = recorder_of(sink);
@@ -352,6 +358,7 @@ static int start_file(struct recorder *recorder, int fd)
 	wire_put(&record, RECORD_SETTINGS);
 	wire_put(&record, settings->string_limit);
 	wire_put(&record, settings->has_stacks);
+	wire_put(&record, settings->stack_detail);
 	wire_put(&record, settings->follows_forks);
 	wire_put(&record, settings->has_command);
 	wire_put(&record, settings->process_count);

@@ -207,6 +207,7 @@ static bool read_settings(struct replay *replay, struct recording_settings *sett
 		wire_fail(wire, "the settings are missing");
 	settings->string_limit = (uint32_t)wire_get_up_to(wire, INT32_MAX);
 	settings->has_stacks = wire_get_up_to(wire, 1);
+	settings->stack_detail = (enum stack_detail)wire_get_up_to(wire, STACK_INLINE);
 	settings->follows_forks = wire_get_up_to(wire, 1);
 	settings->has_command = wire_get_up_to(wire, 1);
 	settings->process_count = (uint32_t)wire_get_up_to(wire, UINT32_MAX);

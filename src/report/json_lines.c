@@ -46,10 +46,16 @@ static void add_frame(struct buffer *object, const struct frame *frame)
 	buffer_add_char(object, '"');
 	if (frame->module)
 		add_string(object, ",\"module\":", frame->module);
-	if (frame->symbol) {
+	if (frame->symbol)
 		add_string(object, ",\"symbol\":", frame->symbol);
+	if (frame->symbol && !frame->inlined)
 		add_number(object, ",\"symbol_offset\":", frame->symbol_offset);
+	if (frame->file) {
+		add_string(object, ",\"file\":", frame->file);
+		add_number(object, ",\"line\":", frame->line);
 	}
+	if (frame->inlined)
+		buffer_add_text(object, ",\"inlined\":true");
 	buffer_add_char(object, '}');
 }
 
@@ -62,9 +68,11 @@ static void take_stack(const struct json_lines *lines, struct thread *thread,
 	if (!stack)
 		return;
 	buffer_add_text(&thread->stack, ",\"stack\":[");
-	for (size_t i = 0; i < stack->count; i++) {
+	for (size_t i = 0; i < stack->count;) {
 		buffer_add_text(&thread->stack, i ? "," : "");
-		add_frame(&thread->stack, stack->frames[i]);
+
+		struct frame frame = stack_next_frame(stack, &i, lines->format->stack_detail);
+		add_frame(&thread->stack, &frame);
 	}
 	buffer_add_char(&thread->stack, ']');
 	if (stack->end != STACK_COMPLETE)

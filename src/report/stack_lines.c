@@ -27,8 +27,9 @@ static void add_frame(struct buffer *line, const struct frame *frame)
 	if (frame->module) {
 		add_name(line, frame->module);
 		buffer_add_char(line, '(');
-		if (frame->symbol) {
+		if (frame->symbol)
 			add_name(line, frame->symbol);
+		if (frame->symbol && !frame->inlined) {
 			buffer_add_char(line, '+');
 			add_hex(line, frame->symbol_offset);
 		}
@@ -38,18 +39,28 @@ static void add_frame(struct buffer *line, const struct frame *frame)
 	}
 	buffer_add_text(line, " [");
 	add_hex(line, frame->offset);
-	buffer_add_text(line, "]\n");
+	buffer_add_char(line, ']');
+	if (frame->file) {
+		buffer_add_char(line, ' ');
+		add_name(line, frame->file);
+		buffer_add_char(line, ':');
+		buffer_add_unsigned(line, frame->line);
+	}
+	buffer_add_text(line, frame->inlined ? " (inlined)\n" : "\n");
 }
 
 void stack_lines_add(struct stack_lines *lines, struct buffer *text, const struct stack *stack)
 {
-	for (size_t i = 0; i < stack->count; i++) {
-		struct buffer *line = map_get(&lines->by_frame_id, stack->frames[i]->id);
+	for (size_t i = 0; i < stack->count;) {
+		uint64_t innermost_id = stack->frames[i]->id;
+		struct frame frame = stack_next_frame(stack, &i, lines->detail);
+		uint64_t key = (innermost_id ^ frame.id) << 32 | frame.id;
+		struct buffer *line = map_get(&lines->by_frame_id, key);
 
 		if (!line) {
 			line = xcalloc(1, sizeof *line);
-			add_frame(line, stack->frames[i]);
-			map_put(&lines->by_frame_id, stack->frames[i]->id, line);
+			add_frame(line, &frame);
+			map_put(&lines->by_frame_id, key, line);
 		}
 		buffer_add(text, line->data, line->length);
 	}

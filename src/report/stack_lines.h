@@ -8,6 +8,7 @@
 
 /* Keeps each frame's line, since the same frames come again and again. All zero to begin with. */
 struct stack_lines {
+	enum stack_detail detail;
 	struct map by_frame_id;
 };
 

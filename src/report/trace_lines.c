@@ -379,6 +379,7 @@ struct sink *trace_lines_new(const struct trace_format *format, struct output *o
 		.sink = {accept_event, flush_lines, finish_lines},
 		.format = format,
 		.output = output,
+		.stack_lines.detail = format->stack_detail,
 		.prefix = {.format = format, .formatted_second = -1},
 	};
 	return &lines->sink;

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "symbols/memory_image.h"
+#include "symbols/perf_map.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -12,8 +13,8 @@
 
 struct address_space {
 	struct module_set *modules;
-	struct mapping
-		*mappings; /* Those that were asked for, in that order. They never overlap. */
+	/* Those that were asked for, in that order. They never overlap. */
+	struct mapping *mappings;
 	size_t count, capacity;
 	int maps_fd;
 	bool cannot_query;
@@ -23,6 +24,8 @@ struct address_space {
 	struct source *memory;
 	struct buffer listing;
 	uint64_t listed_in_visit;
+	struct perf_map *perf_map;
+	uint64_t perf_map_read_in_visit;
 };
 
 struct address_space *address_space_new(struct module_set *modules)
@@ -47,6 +50,7 @@ void address_space_free(struct address_space *space)
 	for (size_t i = 0; i < space->count; i++)
 		module_release(space->modules, space->mappings[i].module);
 	address_space_rest(space);
+	perf_map_free(space->perf_map);
 	free(space->mappings);
 	free(space);
 }
@@ -137,7 +141,6 @@ static void identify(struct address_space *space, struct mapping *mapping, const
 	struct mapped_file file = {space->tid, region, name};
 	struct module_identity identity = {
 		.file = {.device = region->device, .inode = region->inode},
-
 	};
 
 	mapping->route = region->inode ? locate_file(&file, &identity.file) : ROUTE_NONE;
@@ -221,5 +224,16 @@ void address_space_load(struct address_space *space, struct mapping *mapping)
 		header = maps_file_start(current_listing(space), &mapping->region);
 	if (!image && header)
 		image = memory_image_read(space->memory, header);
-	module_load(module, image, &file);
+	module_load(space->modules, module, image, space->tid);
+}
+
+const struct frame *address_space_name_generated(struct address_space *space, remote_ptr address,
+						 const struct frame *unnamed)
+{
+	if (!space->perf_map)
+		space->perf_map = perf_map_new(space->tid);
+	if (space->perf_map_read_in_visit != space->visit)
+		perf_map_update(space->perf_map, space->tid);
+	space->perf_map_read_in_visit = space->visit;
+	return perf_map_name(space->perf_map, &space->modules->frames, address, unnamed);
 }

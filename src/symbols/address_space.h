@@ -33,6 +33,10 @@ struct mapping *address_space_find(struct address_space *space, remote_ptr addre
 /* Makes sure that the mapping's module is loaded. */
 void address_space_load(struct address_space *space, struct mapping *mapping);
 
+/* UNNAMED, the frame of generated code at ADDRESS, with the name that the process gives it. */
+const struct frame *address_space_name_generated(struct address_space *space, remote_ptr address,
+						 const struct frame *unnamed);
+
 /* Closes the fd that a space keeps between visits. The next visit opens it again. */
 void address_space_rest(struct address_space *space);
 

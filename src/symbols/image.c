@@ -9,6 +9,11 @@
 #define SEGMENT_LIMIT 256
 #define NOTES_LIMIT 65536
 
+bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
+}
+
 static void read_segments(struct image *image)
 {
 	size_t count = min_u64(image->header.e_phnum, SEGMENT_LIMIT);
@@ -86,7 +91,7 @@ void image_free(struct image *image)
 	if (!image)
 		return;
 	dwarf_cfi_end(image->eh_frame_cfi);
-	dwarf_end(image->debug_frame_owner);
+	dwarf_end(image->dwarf);
 	elf_end(image->elf);
 	free(image->segments);
 	free(image->copy);
@@ -206,27 +211,85 @@ static void find_eh_frame_by_segment(struct image *image)
 		(struct image_table){table, image_data_at(image, table, UINT64_MAX, ELF_T_BYTE)};
 }
 
-/* Go, and C built without unwind tables, have only this one. */
-static void load_debug_frame(struct image *image)
+/* "line" for .debug_line and for its compressed form .zdebug_line; NULL for other sections. */
+static const char *dwarf_kind(const char *name)
 {
+	const char *found = strstr(name, "debug_");
+
+	return found ? found + strlen("debug_") : NULL;
+}
+
+static uint64_t inflated_size(Elf_Scn *section, const char *name, const GElf_Shdr *header)
+{
+	GElf_Chdr compression;
+	uint64_t size = 0;
+
+	if (header->sh_size > IMAGE_TABLE_LIMIT)
+		return header->sh_size;
+	if (header->sh_flags & SHF_COMPRESSED)
+		return gelf_getchdr(section, &compression) ? compression.ch_size : UINT64_MAX;
+	if (name[1] != 'z')
+		return header->sh_size;
+
+	Elf_Data *data = elf_getdata(section, NULL);
+	if (!data || !data->d_buf || data->d_size < strlen("ZLIB") + sizeof size)
+		return UINT64_MAX;
+	memcpy(&size, (const char *)data->d_buf + strlen("ZLIB"), sizeof size);
+	return __builtin_bswap64(size);
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+	while (*names && strcmp(*names, name) != 0)
+		names++;
+	return *names;
+}
+
+/*
+ * libdw would read and inflate all the DWARF, and open whatever .gnu_debugaltlink names, so all but
+ * the sections of these KINDS are hidden from it.
+ */
+static void begin_dwarf(struct image *image, const char *const *kinds)
+{
+	uint64_t room = 2 * IMAGE_TABLE_LIMIT;
+	bool has_any = false;
 	GElf_Shdr header;
-	Elf_Scn *wanted = image_section(image, ".debug_frame", &header);
 
-	if (!wanted)
-		wanted = image_section(image, ".zdebug_frame", &header);
-	if (!wanted || header.sh_size > IMAGE_TABLE_LIMIT)
-		return;
-	image->weight += header.sh_size;
-
-	/* libdw would read and inflate all the DWARF, so the rest is hidden from it. */
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-		if (section != wanted && strstr(section_name(image, section, &header), "debug_")) {
+		const char *name = section_name(image, section, &header), *kind = dwarf_kind(name);
+		uint64_t size;
+
+		if (!strstr(name, "debug") || header.sh_type == SHT_NOBITS)
+			continue;
+		if (kind && is_among(kind, kinds) &&
+		    (size = inflated_size(section, name, &header)) <= room) {
+			room -= size;
+			image->weight += size;
+			has_any = true;
+		} else if (kind || strstr(name, "debugaltlink")) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
 		}
 	}
-	image->debug_frame_owner = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	image->debug_frame_cfi = dwarf_getcfi(image->debug_frame_owner);
+	if (has_any)
+		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+}
+
+bool image_has_sources(const struct image *image)
+{
+	GElf_Shdr header;
+
+	return (image_section(image, ".debug_info", &header) ||
+		image_section(image, ".zdebug_info", &header)) &&
+	       header.sh_type != SHT_NOBITS;
+}
+
+Dwarf *image_load_dwarf(struct image *image)
+{
+	begin_dwarf(image,
+		    (const char *const[]){"abbrev", "addr", "frame", "info", "line", "line_str",
+					  "ranges", "rnglists", "str", "str_offsets", NULL});
+	return image->dwarf;
 }
 
 void image_load_unwind_tables(struct image *image)
@@ -240,5 +303,9 @@ void image_load_unwind_tables(struct image *image)
 	/* Without the section libdw reads the whole file, and libelf leaks any other sections. */
 	if (has_section || (image->eh_frame.data && !elf_nextscn(image->elf, NULL)))
 		image->eh_frame_cfi = dwarf_getcfi_elf(image->elf);
-	load_debug_frame(image);
+
+	/* Go, and C built without unwind tables, have only this one. */
+	if (!image->dwarf)
+		begin_dwarf(image, (const char *const[]){"frame", NULL});
+	image->debug_frame_cfi = dwarf_getcfi(image->dwarf);
 }

@@ -16,6 +16,8 @@ struct build_id {
 	uint8_t bytes[BUILD_ID_LIMIT];
 };
 
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+
 struct image_table {
 	uint64_t address;
 	Elf_Data *data; /* NULL if the file has no such table. */
@@ -34,7 +36,8 @@ struct image {
 	/* These are set by image_load_unwind_tables. */
 	struct image_table eh_frame, eh_frame_index;
 	Dwarf_CFI *eh_frame_cfi, *debug_frame_cfi;
-	Dwarf *debug_frame_owner;
+
+	Dwarf *dwarf; /* Only .debug_frame, unless image_load_dwarf came first. */
 };
 
 /*
@@ -50,6 +53,10 @@ void image_free(struct image *image);
 void image_finish_reading(struct image *image);
 
 void image_load_unwind_tables(struct image *image);
+
+bool image_has_sources(const struct image *image);
+/* Reads and inflates the DWARF that lines and inlined calls need. NULL if there is none. */
+Dwarf *image_load_dwarf(struct image *image);
 
 /* The address of the code at OFFSET in the file. */
 bool image_code_address(const struct image *image, uint64_t offset, uint64_t *address);

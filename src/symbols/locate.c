@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DEBUG_DIRECTORY "/usr/lib/debug"
-
 static const char *route_path(const struct mapped_file *file, enum route route, struct buffer *path)
 {
 	if (route == ROUTE_OUR_ROOT)
@@ -45,17 +43,32 @@ static bool has_version(const struct stat *status, const struct file_version *ve
 	return memcmp(&actual, version, sizeof actual) == 0;
 }
 
+int locate_reopen(int handle)
+{
+	char link[40];
+
+	snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
+	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
 /* Looks before it opens: opening a FIFO blocks, and opening a device has effects. */
 static int open_regular_file(const char *path, struct stat *status)
 {
 	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
-	char link[40];
 
 	if (handle < 0 || fstat(handle, status) < 0 || !S_ISREG(status->st_mode) ||
 	    status->st_size == 0)
 		return -1;
-	snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
-	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return locate_reopen(handle);
+}
+
+int locate_open_path(pid_t tid, enum route route, const char *path)
+{
+	const struct mapped_file file = {.tid = tid, .path = path};
+	AUTO_BUFFER struct buffer storage = {0};
+	struct stat status;
+
+	return open_regular_file(route_path(&file, route, &storage), &status);
 }
 
 /* On btrfs and overlayfs, stat and the mappings number one file differently. */
@@ -123,71 +136,4 @@ bool locate_is_still_mapped(const struct mapped_file *file)
 	ssize_t length = readlink(route_path(file, ROUTE_MAP_FILES, &path), target, sizeof target);
 
 	return length == (ssize_t)strlen(file->path) && memcmp(target, file->path, length) == 0;
-}
-
-static bool build_id_equal(const struct build_id *a, const struct build_id *b)
-{
-	return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
-}
-
-static struct image *debug_image_at(pid_t tid, const char *path, const struct build_id *id, int *fd)
-{
-	const struct mapped_file file = {.tid = tid, .path = path};
-	AUTO_BUFFER struct buffer storage = {0};
-
-	for (enum route route = ROUTE_OUR_ROOT; route <= ROUTE_THEIR_ROOT; route++) {
-		struct stat status;
-
-		*fd = open_regular_file(route_path(&file, route, &storage), &status);
-		if (*fd < 0)
-			continue;
-
-		struct image *image = image_from_fd(*fd);
-		if (image && build_id_equal(&image->build_id, id))
-			return image;
-		image_free(image);
-		close(*fd);
-		*fd = -1;
-	}
-	return NULL;
-}
-
-static const char *debug_link(struct image *image)
-{
-	GElf_Shdr header;
-	Elf_Data *link = image_section_data(image, image_section(image, ".gnu_debuglink", &header));
-
-	if (!link || !memchr(link->d_buf, '\0', link->d_size) || strchr(link->d_buf, '/'))
-		return NULL;
-	return link->d_buf;
-}
-
-struct image *locate_debug_image(const struct mapped_file *file, struct image *image, int *fd)
-{
-	static const struct {
-		const char *before, *after;
-	} link_places[] = {{"", ""}, {"", "/.debug"}, {DEBUG_DIRECTORY, ""}};
-	const struct build_id *id = &image->build_id;
-	AUTO_BUFFER struct buffer path = {0};
-
-	*fd = -1;
-	if (!id->length)
-		return NULL;
-	buffer_add_text(&path, DEBUG_DIRECTORY "/.build-id/");
-	for (size_t i = 0; i < id->length; i++) {
-		buffer_add_digits(&path, id->bytes[i], 16, 2, '0');
-		buffer_add_text(&path, i == 0 ? "/" : "");
-	}
-	buffer_add_text(&path, ".debug");
-
-	struct image *debug = debug_image_at(file->tid, buffer_string(&path), id, fd);
-	const char *link = !debug && file->path[0] == '/' ? debug_link(image) : NULL;
-	for (size_t i = 0; link && !debug && i < ARRAY_LENGTH(link_places); i++) {
-		path.length = 0;
-		buffer_add_text(&path, link_places[i].before);
-		buffer_add(&path, file->path, (size_t)(strrchr(file->path, '/') - file->path));
-		buffer_printf(&path, "%s/%s", link_places[i].after, link);
-		debug = debug_image_at(file->tid, buffer_string(&path), id, fd);
-	}
-	return debug;
 }

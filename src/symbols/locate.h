@@ -2,7 +2,6 @@
 #ifndef UTRACE_SYMBOLS_LOCATE_H
 #define UTRACE_SYMBOLS_LOCATE_H
 
-#include "symbols/image.h"
 #include "symbols/maps.h"
 
 /* The ways to reach a mapped file, in the order that they are tried. */
@@ -39,7 +38,10 @@ int locate_open(const struct mapped_file *file, enum route route,
 /* Whether the kernel still shows this path for exactly this range. Needs no privilege. */
 bool locate_is_still_mapped(const struct mapped_file *file);
 
-/* The separate debug file with IMAGE's build id, or NULL. The caller closes *FD. */
-struct image *locate_debug_image(const struct mapped_file *file, struct image *image, int *fd);
+/* Opens a regular file at PATH for reading, by one of the first two routes, or returns -1. */
+int locate_open_path(pid_t tid, enum route route, const char *path);
+
+/* Opens for reading the regular file that HANDLE, an O_PATH fd, refers to. */
+int locate_reopen(int handle);
 
 #endif

@@ -1,31 +1,21 @@
 #include "symbols/module.h"
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "symbols/debuginfod.h"
 
 /* Enough to keep a compiler and its libraries between one run of it and the next. */
 #define IDLE_WEIGHT_LIMIT ((size_t)24 << 20)
 /* What libelf and libdw hold for even the smallest file. */
 #define MODULE_BASE_WEIGHT ((size_t)64 << 10)
 
-struct named_frame {
-	struct frame frame;
-	char symbol[];
-};
-
 static size_t weight_of(const struct module *module)
 {
-	return MODULE_BASE_WEIGHT + (module->image ? module->image->weight : 0) +
-	       (module->debug_image ? module->debug_image->weight : 0);
+	return MODULE_BASE_WEIGHT + module_tables_weight(&module->tables);
 }
 
 static void unload(struct module *module)
 {
-	symbol_table_free(module->symbols);
-	image_free(module->debug_image);
-	image_free(module->image);
-	module->symbols = NULL;
-	module->image = module->debug_image = NULL;
+	module_tables_release(&module->tables);
 	module->loaded = false;
 }
 
@@ -34,7 +24,6 @@ static void free_bucket(void *first)
 	for (struct module *module = first, *next; module; module = next) {
 		next = module->next_in_bucket;
 		unload(module);
-		map_release(&module->frames, free);
 		free(module->path);
 		free(module);
 	}
@@ -44,14 +33,15 @@ void module_set_release(struct module_set *set)
 {
 	map_release(&set->by_hash, free_bucket);
 	map_release(&set->idle, NULL);
+	frame_pool_release(&set->frames);
+	debuginfod_free(set->debuginfod);
 }
 
 static bool is_module(const struct module *module, const char *path,
 		      const struct module_identity *identity)
 {
-	if (path && module->path ? strcmp(path, module->path) != 0 : path != module->path)
-		return false;
-	return memcmp(&module->identity.file, &identity->file, sizeof identity->file) == 0 &&
+	return strcmp(path, module->path) == 0 &&
+	       memcmp(&module->identity.file, &identity->file, sizeof identity->file) == 0 &&
 	       module->identity.fingerprint == identity->fingerprint;
 }
 
@@ -72,7 +62,7 @@ struct module *module_acquire(struct module_set *set, const char *path,
 	if (!module) {
 		module = xcalloc(1, sizeof *module);
 		module->id = set->module_count++;
-		module->path = path ? xstrdup(path) : NULL;
+		module->path = xstrdup(path);
 		module->identity = *identity;
 		module->next_in_bucket = first;
 		map_put(&set->by_hash, hash, module);
@@ -84,7 +74,7 @@ struct module *module_acquire(struct module_set *set, const char *path,
 
 void module_release(struct module_set *set, struct module *module)
 {
-	if (--module->users || !module->image)
+	if (--module->users || !module->tables.image)
 		return;
 	module->released_at = set->release_count++;
 	map_put(&set->idle, module->id, module);
@@ -102,51 +92,39 @@ void module_release(struct module_set *set, struct module *module)
 	}
 }
 
-static void load_debug_symbols(struct module *module, const struct mapped_file *file)
+void module_load(struct module_set *set, struct module *module, struct image *image, pid_t tid)
 {
-	AUTO_CLOSE int fd = -1;
+	struct debug_search search = {.tid = tid, .debuginfod = set->debuginfod};
 
-	module->debug_image = locate_debug_image(file, module->image, &fd);
-	if (module->debug_image) {
-		module->symbols = symbol_table_full(module->debug_image);
-		image_finish_reading(module->debug_image);
-	}
-}
-
-void module_load(struct module *module, struct image *image, const struct mapped_file *file)
-{
 	module->loaded = true;
-	module->image = image;
-	if (!image)
-		return;
-	module->symbols = symbol_table_full(image);
-	if (!module->symbols)
-		load_debug_symbols(module, file);
-	if (!module->symbols)
-		module->symbols = symbol_table_exported(image);
-	image_load_unwind_tables(image);
-	image_finish_reading(image);
+	if (image)
+		module_tables_load(&module->tables, image, module->path, set->detail, &search);
+	module->awaited = search.awaited;
 }
 
-const struct frame *module_frame(struct module_set *set, struct module *module, uint64_t offset)
+void module_set_take_arrivals(struct module_set *set)
 {
-	struct named_frame *named = map_get(&module->frames, offset);
-	if (named)
-		return &named->frame;
+	struct build_id id;
 
-	uint64_t address = offset;
-	struct symbol symbol = {0};
-	bool has_symbol = module->image && image_code_address(module->image, offset, &address) &&
-			  symbol_table_find(module->symbols, address, &symbol);
-
-	named = xcalloc(1, sizeof *named + symbol.name_length + 1);
-	named->frame.id = set->frame_count++;
-	named->frame.module = module->path;
-	named->frame.offset = address;
-	if (has_symbol) {
-		named->frame.symbol = memcpy(named->symbol, symbol.name, symbol.name_length);
-		named->frame.symbol_offset = address - symbol.address;
+	while (set->debuginfod && debuginfod_next_arrival(set->debuginfod, &id)) {
+		MAP_FOR_EACH(&set->by_hash, struct module, first) {
+			for (struct module *module = first; module; module = module->next_in_bucket) {
+				if (!build_id_equal(&module->awaited, &id))
+					continue;
+				leave_idle(set, module);
+				unload(module);
+				module->edition++;
+			}
+		}
 	}
-	map_put(&module->frames, offset, named);
-	return &named->frame;
+}
+
+struct frame module_frame(struct module_set *set, const struct module *module, uint64_t offset)
+{
+	const struct image *image = module->tables.image;
+	struct frame frame = {.module = module->path, .offset = offset};
+
+	if (image && image_code_address(image, offset, &frame.offset))
+		module_tables_name(&module->tables, &set->frames, &frame);
+	return frame;
 }

@@ -2,10 +2,8 @@
 #ifndef UTRACE_SYMBOLS_MODULE_H
 #define UTRACE_SYMBOLS_MODULE_H
 
-#include "base/map.h"
-#include "event/stack.h"
 #include "symbols/locate.h"
-#include "symbols/symbol_table.h"
+#include "symbols/module_tables.h"
 
 struct module_identity {
 	struct file_version file;
@@ -15,26 +13,28 @@ struct module_identity {
 /* Frames point into a module, so it lasts for the whole run. Its tables come and go. */
 struct module {
 	uint32_t id; /* Counts from 0. */
-	char *path;  /* NULL in the one module of addresses that hold no code. */
+	char *path;
 	struct module_identity identity;
 	struct module *next_in_bucket;
-	struct map frames; /* By offset in the file. */
 	uint32_t users;
 	uint64_t released_at;
 
 	bool loaded;
-	struct image *image; /* NULL if there is no ELF file to be had. */
-	struct image *debug_image;
-	struct symbol_table *symbols;
+	struct module_tables tables; /* Without an image if there is no ELF file to be had. */
+	struct build_id awaited;     /* From debuginfod. */
+	uint32_t edition;            /* Goes up when its frames would have better names. */
 };
 
 /* All zero is an empty set. */
 struct module_set {
+	enum stack_detail detail;
+	struct debuginfod *debuginfod; /* NULL unless the user has asked for it. */
+	struct frame_pool frames;
 	struct map by_hash;
 	struct map idle; /* By id: loaded, but mapped by no process. */
 	size_t idle_weight;
 	uint64_t release_count;
-	uint32_t module_count, frame_count;
+	uint32_t module_count;
 };
 
 void module_set_release(struct module_set *set);
@@ -44,9 +44,15 @@ struct module *module_acquire(struct module_set *set, const char *path,
 void module_release(struct module_set *set, struct module *module);
 
 /* Takes over IMAGE, which may be NULL, and reads all that is needed of it. */
-void module_load(struct module *module, struct image *image, const struct mapped_file *file);
+void module_load(struct module_set *set, struct module *module, struct image *image, pid_t tid);
 
-/* The frame at OFFSET in a loaded module's file. Without a file, OFFSET is an address. */
-const struct frame *module_frame(struct module_set *set, struct module *module, uint64_t offset);
+/* Unloads the modules whose debug files have arrived, and starts their next editions. */
+void module_set_take_arrivals(struct module_set *set);
+
+/*
+ * The frame at OFFSET in a loaded module's file, with no id and no line. Without a file, OFFSET is
+ * an address.
+ */
+struct frame module_frame(struct module_set *set, const struct module *module, uint64_t offset);
 
 #endif

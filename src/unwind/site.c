@@ -8,10 +8,15 @@
 /* The few instructions at a program's entry point often have no table. */
 #define ENTRY_CODE_SIZE 96
 
+struct module_sites {
+	struct map by_place; /* By offset and arrival. */
+	uint32_t edition;
+};
+
 struct site_cache {
 	struct module_set *modules;
 	struct unw_addr_space *libunwind;
-	struct map *by_module; /* By its id; then by offset and arrival. */
+	struct module_sites *by_module; /* By its id. */
 	size_t module_count, capacity;
 };
 
@@ -43,15 +48,29 @@ static void free_site(void *site)
 void site_cache_free(struct site_cache *cache)
 {
 	for (size_t i = 0; i < cache->module_count; i++)
-		map_release(&cache->by_module[i], free_site);
+		map_release(&cache->by_module[i].by_place, free_site);
 	free(cache->by_module);
 	libunwind_close(cache->libunwind);
 	free(cache);
 }
 
+static struct rule *rule_from_go(const struct new_site *at, uint64_t address)
+{
+	int32_t word_size = at->roles->abi == ABI_I386 ? 4 : 8;
+	struct go_code code;
+
+	if (!go_table_find(at->module->tables.go, address, &code) ||
+	    code.frame_size > (uint32_t)(INT32_MAX - word_size))
+		return NULL;
+	return rule_new(&(struct rule){.cfa_register = at->roles->sp,
+				       .cfa_offset = (int32_t)code.frame_size + word_size,
+				       .count = 1},
+			&(struct recovery){.target = at->roles->ip, .offset = -word_size});
+}
+
 static struct rule *rule_at(struct site_cache *cache, const struct new_site *at, uint64_t offset)
 {
-	const struct image *image = at->module->image;
+	const struct image *image = at->module->tables.image;
 	uint64_t address;
 
 	/* A process can switch modes, and run a file's code as what it is not. */
@@ -60,7 +79,9 @@ static struct rule *rule_at(struct site_cache *cache, const struct new_site *at,
 		return NULL;
 
 	struct rule *rule = rule_from_libunwind(cache->libunwind, image, address);
-	return rule ? rule : rule_from_libdw(image, address, at->roles);
+	if (!rule)
+		rule = rule_from_libdw(image, address, at->roles);
+	return rule ? rule : rule_from_go(at, address);
 }
 
 static struct rule *find_rule(struct site_cache *cache, const struct new_site *at)
@@ -73,19 +94,19 @@ static struct rule *find_rule(struct site_cache *cache, const struct new_site *a
 	return rule;
 }
 
-static const struct frame *find_frame(struct site_cache *cache, const struct new_site *at,
+static struct frame find_frame(struct site_cache *cache, const struct new_site *at,
 				      bool is_signal_frame)
 {
 	if (at->arrival == ARRIVAL_RETURN)
 		return module_frame(cache->modules, at->module, at->offset - !is_signal_frame);
 
-	const struct frame *frame = module_frame(cache->modules, at->module, at->offset);
-	if (at->arrival == ARRIVAL_INTERRUPTED || (frame->symbol && frame->symbol_offset))
+	struct frame frame = module_frame(cache->modules, at->module, at->offset);
+	if (at->arrival == ARRIVAL_INTERRUPTED || (frame.symbol && frame.symbol_offset))
 		return frame;
 
 	/* A system call that ends its function belongs to that one, not to the next. */
-	const struct frame *before = module_frame(cache->modules, at->module, at->offset - 1);
-	return frame->symbol || before->symbol ? before : frame;
+	struct frame before = module_frame(cache->modules, at->module, at->offset - 1);
+	return frame.symbol || before.symbol ? before : frame;
 }
 
 /* Go's tables give these functions callers that they do not have. */
@@ -122,34 +143,48 @@ static bool is_entry_code(const struct image *image, const struct frame *frame)
 
 static enum way_out way_without_table(const struct new_site *at, const struct frame *frame)
 {
-	if (is_entry_code(at->module->image, frame))
+	if (is_entry_code(at->module->tables.image, frame))
 		return WAY_NONE_NEEDED;
 	if (!frame->symbol)
 		return WAY_UNKNOWN;
 
-	/* The frame is at the ip or at the byte before it, and a mapping keeps the lowest bit. */
-	remote_ptr start = at->ip - ((at->ip ^ frame->offset) & 1) - frame->symbol_offset;
+	remote_ptr start = site_frame_address(at->ip, frame) - frame->symbol_offset;
 	return x86_has_frame_pointer(at->memory, at->roles->abi, start, at->ip) ? WAY_FRAME_POINTER
 										: WAY_FRAMELESS;
 }
 
+static struct site *site_with_frames(struct site_cache *cache, const struct new_site *at,
+				     const struct frame *frame)
+{
+	const struct frame *frames[FRAMES_AT_ADDRESS_LIMIT];
+	/* The line of a system call is that of its instruction, not of the next. */
+	bool is_past_call =
+		at->arrival == ARRIVAL_SYSCALL && site_frame_address(at->ip, frame) == at->ip;
+	size_t count = module_tables_add_source(&at->module->tables, &cache->modules->frames,
+						cache->modules->detail, *frame,
+						frame->offset - is_past_call, frames);
+	struct site *site = xcalloc(1, sizeof *site + count * sizeof(const struct frame *));
+
+	site->is_generated = !at->module->tables.image;
+	site->frame_count = count;
+	memcpy(site->frames, frames, count * sizeof(const struct frame *));
+	return site;
+}
+
 static struct site *site_new(struct site_cache *cache, const struct new_site *at)
 {
-	struct site *site = xcalloc(1, sizeof *site);
+	struct rule *rule = find_rule(cache, at);
+	bool is_signal_return = !rule && at->arrival == ARRIVAL_RETURN &&
+				x86_is_signal_return(at->memory, at->roles->abi, at->ip);
+	struct frame frame = find_frame(cache, at, rule ? rule->is_signal_frame : is_signal_return);
+	struct site *site = site_with_frames(cache, at, &frame);
 
-	site->rule = find_rule(cache, at);
-	if (site->rule) {
-		site->frame = find_frame(cache, at, site->rule->is_signal_frame);
-		site->way_out = site->rule->is_outermost ? WAY_NONE_NEEDED : WAY_RULE;
-	} else if (at->arrival == ARRIVAL_RETURN &&
-		   x86_is_signal_return(at->memory, at->roles->abi, at->ip)) {
-		site->frame = find_frame(cache, at, true);
-		site->way_out = WAY_SIGNAL_CONTEXT;
-	} else {
-		site->frame = find_frame(cache, at, false);
-		site->way_out = way_without_table(at, site->frame);
-	}
-	site->way_out = correct_for_go(site->frame, site->way_out);
+	site->rule = rule;
+	if (rule)
+		site->way_out = rule->is_outermost ? WAY_NONE_NEEDED : WAY_RULE;
+	else
+		site->way_out = is_signal_return ? WAY_SIGNAL_CONTEXT : way_without_table(at, &frame);
+	site->way_out = correct_for_go(&frame, site->way_out);
 	return site;
 }
 
@@ -158,9 +193,15 @@ static struct map *sites_of(struct site_cache *cache, const struct module *modul
 	while (cache->module_count <= module->id) {
 		cache->by_module = array_grow(cache->by_module, cache->module_count,
 					      &cache->capacity, sizeof *cache->by_module);
-		cache->by_module[cache->module_count++] = (struct map){0};
+		cache->by_module[cache->module_count++] = (struct module_sites){0};
 	}
-	return &cache->by_module[module->id];
+
+	struct module_sites *sites = &cache->by_module[module->id];
+	if (sites->edition != module->edition) {
+		map_release(&sites->by_place, free_site);
+		sites->edition = module->edition;
+	}
+	return &sites->by_place;
 }
 
 const struct site *site_cache_find(struct site_cache *cache, struct address_space *space,

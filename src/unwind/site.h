@@ -24,10 +24,18 @@ enum way_out {
 };
 
 struct site {
-	const struct frame *frame;
 	enum way_out way_out;
+	bool is_generated; /* In no ELF file, so each process has its own name for it. */
 	struct rule *rule; /* With WAY_RULE. */
+	size_t frame_count;
+	const struct frame *frames[]; /* Inlined functions, and then the one that holds them. */
 };
+
+/* The frame is at the ip or at the byte before it, and a mapping keeps the lowest bit. */
+static inline remote_ptr site_frame_address(remote_ptr ip, const struct frame *frame)
+{
+	return ip - ((ip ^ frame->offset) & 1);
+}
 
 struct site_cache;
 

@@ -1,6 +1,7 @@
 #include "unwind/unwinder.h"
 
 #include "base/memory.h"
+#include "symbols/debuginfod.h"
 #include "symbols/processes.h"
 #include "unwind/site.h"
 #include "unwind/x86.h"
@@ -13,7 +14,6 @@ struct unwinder {
 	struct unwind_options options;
 	struct process_table processes;
 	struct site_cache *sites;
-	struct module *no_code;
 
 	struct stack stack;
 	const struct frame **frames;
@@ -39,7 +39,8 @@ struct unwinder *unwinder_new(const struct unwind_options *options)
 
 	unwinder->options = *options;
 	unwinder->sites = site_cache_new(modules);
-	unwinder->no_code = module_acquire(modules, NULL, &(struct module_identity){0});
+	modules->detail = options->detail;
+	modules->debuginfod = options->debuginfod ? debuginfod_new() : NULL;
 	return unwinder;
 }
 
@@ -148,18 +149,32 @@ static void add_frame(struct unwinder *unwinder, const struct frame *frame)
 	unwinder->frames[unwinder->stack.count++] = frame;
 }
 
+static void add_frames(struct unwinder *unwinder, const struct walk *walk, const struct site *site)
+{
+	if (!site) {
+		add_frame(unwinder, frame_pool_get(&unwinder->processes.modules.frames,
+						   &(struct frame){.offset = walk->ip}));
+	} else if (site->is_generated) {
+		remote_ptr address = site_frame_address(walk->ip, site->frames[0]);
+
+		add_frame(unwinder,
+			  address_space_name_generated(walk->space, address, site->frames[0]));
+	} else {
+		for (size_t i = 0; i < site->frame_count; i++)
+			add_frame(unwinder, site->frames[i]);
+	}
+}
+
 static enum stack_end walk_stack(struct unwinder *unwinder, struct walk *walk)
 {
 	/* After a call through a bad pointer, the return address is on top of the stack. */
 	static const struct site bad_call = {.way_out = WAY_FRAMELESS};
 
-	while (unwinder->stack.count < unwinder->options.frame_limit) {
+	for (uint32_t depth = 0; depth < unwinder->options.frame_limit; depth++) {
 		const struct site *site = site_cache_find(unwinder->sites, walk->space,
 							  &walk->cursor, walk->ip, walk->arrival);
 
-		add_frame(unwinder, site ? site->frame
-					 : module_frame(&unwinder->processes.modules,
-							unwinder->no_code, walk->ip));
+		add_frames(unwinder, walk, site);
 		if (site && site->way_out == WAY_NONE_NEEDED)
 			return STACK_COMPLETE;
 		if (!step(walk, site ? site : &bad_call))
@@ -180,6 +195,7 @@ const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
 		.arrival = registers->in_syscall ? ARRIVAL_SYSCALL : ARRIVAL_INTERRUPTED,
 	};
 
+	module_set_take_arrivals(&unwinder->processes.modules);
 	cursor_start(&walk.cursor, registers, &unwinder->window, memory,
 		     *top - walk.sp <= STACK_WINDOW_SIZE ? *top - walk.sp : 0);
 	unwinder->stack.count = 0;

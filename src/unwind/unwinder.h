@@ -18,7 +18,7 @@ struct unwind_registers {
 };
 
 struct unwind_options {
-	uint32_t frame_limit;
+	uint32_t frame_limit; /* Inlined frames do not count. */
 	enum stack_detail detail;
 	bool debuginfod; /* Fetch missing debug files from the servers in DEBUGINFOD_URLS. */
 };

@@ -9,7 +9,10 @@ from .tracers import utrace_path
 from .traces import split_lines
 from .waiting import read_text
 
-_FRAME = re.compile(r" > (.+)\((?:([^()]+)\+(0x[0-9a-f]+))?\) \[(0x[0-9a-f]+)\]")
+_FRAME = re.compile(
+    r" > (?P<module>.+?(?: \(deleted\))?)\((?P<symbol>.*?)(?:\+(?P<offset>0x[0-9a-f]+))?\)"
+    r" \[(?P<address>0x[0-9a-f]+)\](?: (?P<file>.+):(?P<line>\d+))?(?P<inlined> \(inlined\))?"
+)
 _EVENT = re.compile(r"(?:\d+ +|\[pid +\d+\] )?(?:<\.\.\. |--- )?(\w*)")
 
 
@@ -19,6 +22,21 @@ class Frame:
     symbol: str | None
     symbol_offset: int | None
     address: int
+    file: str | None
+    line: int | None
+    inlined: bool
+
+
+def _frame_of(match):
+    return Frame(
+        match["module"],
+        match["symbol"] or None,
+        int(match["offset"], 16) if match["offset"] else None,
+        int(match["address"], 16),
+        match["file"],
+        int(match["line"]) if match["line"] else None,
+        bool(match["inlined"]),
+    )
 
 
 @dataclass
@@ -40,8 +58,7 @@ def parse_stacks(text):
         if not line.startswith(" > "):
             stacks.append(Stack(_EVENT.match(line)[1]))
         elif match := _FRAME.fullmatch(line):
-            offset = int(match[3], 16) if match[3] else None
-            stacks[-1].frames.append(Frame(match[1], match[2], offset, int(match[4], 16)))
+            stacks[-1].frames.append(_frame_of(match))
         else:
             stacks[-1].remarks.append(line[3:])
     return [stack for stack in stacks if stack.frames or stack.remarks]

@@ -1,0 +1,73 @@
+#include "symbols/frame_pool.h"
+
+#include "base/memory.h"
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
+}
+
+void frame_pool_release(struct frame_pool *pool)
+{
+	map_release(&pool->texts, free);
+	map_release(&pool->frames, free);
+	map_release(&pool->demangled, NULL);
+	demangler_release(&pool->demangler);
+}
+
+const char *frame_pool_text(struct frame_pool *pool, const char *text, size_t length)
+{
+	uint64_t key = 0;
+	char *kept;
+
+	length = strnlen(text, length);
+	for (size_t i = 0; i < length; i++)
+		key = mix(key, (uint8_t)text[i]);
+	for (; (kept = map_get(&pool->texts, key)); key++) {
+		if (strncmp(kept, text, length) == 0 && !kept[length])
+			return kept;
+	}
+	kept = xstrndup(text, length);
+	map_put(&pool->texts, key, kept);
+	return kept;
+}
+
+const char *frame_pool_symbol(struct frame_pool *pool, const char *name, size_t length)
+{
+	AUTO_BUFFER struct buffer readable = {0};
+	const char *raw = frame_pool_text(pool, name, length);
+	const char *shown = map_get(&pool->demangled, (uintptr_t)raw);
+
+	if (shown)
+		return shown;
+	shown = demangle(&pool->demangler, raw, &readable)
+			? frame_pool_text(pool, readable.data, readable.length)
+			: raw;
+	map_put(&pool->demangled, (uintptr_t)raw, (void *)shown);
+	return shown;
+}
+
+static bool frame_equal(const struct frame *a, const struct frame *b)
+{
+	return a->module == b->module && a->offset == b->offset && a->symbol == b->symbol &&
+	       a->symbol_offset == b->symbol_offset && a->file == b->file && a->line == b->line &&
+	       a->inlined == b->inlined;
+}
+
+const struct frame *frame_pool_get(struct frame_pool *pool, const struct frame *like)
+{
+	uint64_t key = mix(mix(mix(0, like->offset), (uintptr_t)like->module),
+			   (uintptr_t)like->symbol + like->line);
+	struct frame *frame;
+
+	for (; (frame = map_get(&pool->frames, key)); key++) {
+		if (frame_equal(frame, like))
+			return frame;
+	}
+	frame = xcalloc(1, sizeof *frame);
+	*frame = *like;
+	frame->id = (uint32_t)pool->frames.count;
+	map_put(&pool->frames, key, frame);
+	return frame;
+}

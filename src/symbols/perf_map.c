@@ -1,0 +1,191 @@
+#include "symbols/perf_map.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "symbols/locate.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FILE_LIMIT ((size_t)128 << 20)
+#define START_TIME_FIELD 22
+
+struct entry {
+	uint64_t start;
+	uint32_t size;
+	uint32_t name_at; /* In the text, whose newlines become NULs. */
+};
+
+struct answer {
+	size_t entries_seen;
+	const struct frame *unnamed, *frame;
+};
+
+struct perf_map {
+	char name[32];
+	time_t process_start;
+	ino_t inode;
+	struct buffer text;
+	size_t parsed;
+	struct entry *entries;
+	size_t count, capacity;
+	struct map answers; /* By address. */
+};
+
+/* The pid that the process knows itself by is the last in the list. */
+static long innermost_pid(pid_t tid)
+{
+	AUTO_BUFFER struct buffer status = {0};
+	const char *field = NULL;
+	long pid = tid;
+
+	if (read_proc_file(tid, "status", &status) == 0 && !(field = proc_field(&status, "NStgid")))
+		field = proc_field(&status, "Tgid");
+	for (char *end; field; field = *end == '\t' ? end + 1 : NULL)
+		pid = strtol(field, &end, 10);
+	return pid;
+}
+
+static time_t start_time(pid_t tid)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	const char *field = NULL;
+
+	if (read_proc_file(tid, "status", &text) == 0 && (field = proc_field(&text, "Tgid")))
+		field = read_proc_file((pid_t)strtol(field, NULL, 10), "stat", &text) == 0
+				? strrchr(buffer_string(&text), ')')
+				: NULL;
+	for (int number = 2; field && number < START_TIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return 0;
+	return (time_t)((clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_SECOND) +
+	       strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+struct perf_map *perf_map_new(pid_t tid)
+{
+	struct perf_map *map = xcalloc(1, sizeof *map);
+
+	snprintf(map->name, sizeof map->name, "perf-%ld.map", innermost_pid(tid));
+	map->process_start = start_time(tid);
+	return map;
+}
+
+void perf_map_free(struct perf_map *map)
+{
+	if (!map)
+		return;
+	buffer_release(&map->text);
+	map_release(&map->answers, free);
+	free(map->entries);
+	free(map);
+}
+
+/* No link is followed: the program could point one at a file that only utrace may read. */
+static int open_handle(const struct perf_map *map, pid_t tid)
+{
+	char path[40];
+
+	snprintf(path, sizeof path, "/proc/%d/root/tmp", tid);
+
+	AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return folder < 0 ? -1 : openat(folder, map->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Anyone can write to /tmp, and an earlier process with this pid may have left its file there. */
+static bool is_its_own(const struct perf_map *map, pid_t tid, const struct stat *file)
+{
+	AUTO_BUFFER struct buffer status = {0};
+	const char *users =
+		read_proc_file(tid, "status", &status) == 0 ? proc_field(&status, "Uid") : NULL;
+	char *effective;
+
+	if (!users || file->st_nlink != 1 || file->st_mtime + 1 < map->process_start)
+		return false;
+	return strtoul(users, &effective, 10) == file->st_uid ||
+	       strtoul(effective, NULL, 10) == file->st_uid;
+}
+
+/* START SIZE NAME, with the numbers in hex. */
+static void add_entry(struct perf_map *map, const char *line)
+{
+	char *after_start, *after_size;
+	uint64_t start = strtoull(line, &after_start, 16);
+	uint64_t size = strtoull(after_start, &after_size, 16);
+
+	if (after_size == after_start || size > UINT32_MAX || *after_size != ' ' || !after_size[1])
+		return;
+	map->entries = array_grow(map->entries, map->count, &map->capacity, sizeof *map->entries);
+	map->entries[map->count++] =
+		(struct entry){start, (uint32_t)size, (uint32_t)(after_size + 1 - map->text.data)};
+}
+
+static void read_more(struct perf_map *map, int handle, size_t size)
+{
+	AUTO_CLOSE int fd = locate_reopen(handle);
+	size_t searched = map->text.length, wanted = size - searched;
+	ssize_t length = pread(fd, buffer_reserve(&map->text, wanted), wanted, (off_t)searched);
+
+	map->text.length += length < 0 ? 0 : (size_t)length;
+	for (char *end; (end = memchr(map->text.data + searched, '\n', map->text.length - searched));
+	     map->parsed = searched) {
+		*end = '\0';
+		add_entry(map, map->text.data + map->parsed);
+		searched = (size_t)(end + 1 - map->text.data);
+	}
+}
+
+void perf_map_update(struct perf_map *map, pid_t tid)
+{
+	AUTO_CLOSE int handle = open_handle(map, tid);
+	struct stat status;
+
+	if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode))
+		return;
+
+	size_t size = min_u64(status.st_size, FILE_LIMIT);
+	bool is_new_file = status.st_ino != map->inode || size < map->text.length;
+	if ((!is_new_file && size == map->text.length) || !is_its_own(map, tid, &status))
+		return;
+	if (is_new_file) {
+		map->inode = status.st_ino;
+		map->text.length = map->parsed = map->count = 0;
+		map_release(&map->answers, free);
+	}
+	read_more(map, handle, size);
+}
+
+const struct frame *perf_map_name(struct perf_map *map, struct frame_pool *pool, uint64_t address,
+				  const struct frame *unnamed)
+{
+	if (!map->count)
+		return unnamed;
+
+	struct answer *answer = map_get(&map->answers, address);
+	if (!answer) {
+		answer = xcalloc(1, sizeof *answer);
+		map_put(&map->answers, address, answer);
+	}
+	if (answer->unnamed != unnamed)
+		*answer = (struct answer){0, unnamed, unnamed};
+
+	for (size_t i = map->count; i > answer->entries_seen; i--) {
+		const struct entry *entry = &map->entries[i - 1];
+
+		if (address - entry->start < entry->size) {
+			const char *name = map->text.data + entry->name_at;
+			struct frame named = *unnamed;
+
+			named.symbol = frame_pool_symbol(pool, name, strlen(name));
+			named.symbol_offset = address - entry->start;
+			answer->frame = frame_pool_get(pool, &named);
+			break;
+		}
+	}
+	answer->entries_seen = map->count;
+	return answer->frame;
+}
