@@ -121,6 +121,17 @@ def test_memory_after_failure():
     )
 
 
+def test_polling_outside_verbose():
+    check_injected(
+        "files_memory",
+        "polls",
+        "selects",
+        outcome="retval=3",
+        variants=[["-e", "verbose=none"]],
+        expect=["2, -1) = 3 (INJECTED)", "= 3 (in [0], out [0], except [0], left 0x"],
+    )
+
+
 def test_file_system_types():
     types = re.findall(r"=(0x\w+)", (DESCRIPTIONS / "statfs.calls").read_text())
     check_injected(

@@ -2,6 +2,7 @@
 #include "generated/poll.h"
 #include "decode/arrays.h"
 #include "decode/values.h"
+#include "generated/common.h"
 #include "generated/time.h"
 
 /* The default of fs.nr_open. */
@@ -24,7 +25,8 @@ static void begin_ready_list(struct decoder *d, uint64_t shown)
 	emit_begin(d->out, GROUP_ARRAY);
 }
 
-void decode_poll_result(struct decoder *d)
+/* Returns false if the note has nothing more to say. */
+static bool emit_ready_polls(struct decoder *d)
 {
 	remote_ptr address = d->call->args[0];
 	uint32_t count = (uint32_t)d->call->args[1];
@@ -32,8 +34,8 @@ void decode_poll_result(struct decoder *d)
 	uint64_t shown = 0;
 	struct fetched entry;
 
-	if (emit_timeout(d) || !address || address + count * size < address)
-		return;
+	if (emit_timeout(d) || !address || address + count * size <= address || d->options->opaque)
+		return false;
 	for (uint32_t i = 0; i < count; i++, address += size) {
 		bool is_readable = fetch_bytes(d, address, size, &entry);
 
@@ -54,6 +56,32 @@ void decode_poll_result(struct decoder *d)
 	}
 	if (shown)
 		emit_end(d->out);
+	return true;
+}
+
+static void emit_time_left(struct decoder *d, const struct type *type, remote_ptr timeout)
+{
+	if (!timeout)
+		return;
+	emit_key(d->out, "left");
+	decode_at(d, type, timeout);
+}
+
+void decode_poll_result(struct decoder *d)
+{
+	emit_ready_polls(d);
+}
+
+void decode_ppoll_result(struct decoder *d)
+{
+	if (emit_ready_polls(d))
+		emit_time_left(d, TYPE(d, timespec), d->call->args[2]);
+}
+
+void decode_ppoll_time64_result(struct decoder *d)
+{
+	if (emit_ready_polls(d))
+		emit_time_left(d, TYPE(d, timespec64), d->call->args[2]);
 }
 
 struct descriptor_set {
@@ -75,7 +103,7 @@ static bool fetch_set(struct decoder *d, remote_ptr address, int32_t count,
 	uint8_t *room = (uint8_t *)buffer_reserve(&d->saved_bytes, size);
 
 	set->bits = room;
-	return fetch(d, address, room, size);
+	return address && fetch_some(d, address, room, size) == size;
 }
 
 /* The first member from FD on, or the count. */
@@ -90,7 +118,7 @@ void decode_fd_set(struct decoder *d, remote_ptr address, uint64_t count)
 {
 	struct descriptor_set set;
 
-	if (!fetch_set(d, address, (int32_t)count, &set)) {
+	if (d->options->opaque || !fetch_set(d, address, (int32_t)count, &set)) {
 		emit_unread(d->out, address);
 		return;
 	}
@@ -172,8 +200,6 @@ void decode_old_select_result(struct decoder *d)
 	};
 
 	emit_ready_sets(d, arguments);
-	if (d->call->result && timeout) {
-		emit_key(d->out, "left");
-		decode_at(d, TYPE(d, timeval), timeout);
-	}
+	if (d->call->result)
+		emit_time_left(d, TYPE(d, timeval), timeout);
 }
