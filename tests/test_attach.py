@@ -104,6 +104,18 @@ def test_epoll_wait_survives_attach_and_detach(abi):
     target.wait().check()
 
 
+@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+def test_epoll_wait_survives_a_detach_at_its_entry(abi):
+    target = start(build_probe("lives", abi=abi), "serve")
+    wait_for_state(target.pid, "S")
+    tracer = attach(target, "-e", "inject=epoll_wait:delay_enter=1000s")
+    tracer.wait_for_stderr(r"epoll_wait\(")
+    interrupt(tracer)
+    wait_for_state(target.pid, "S")
+    target.close_stdin()
+    target.wait().check()
+
+
 def test_stopped_target_stays_stopped():
     target = start_cat()
     target.send_signal(signal.SIGSTOP)

@@ -95,6 +95,10 @@ def test_children_can_be_debugged(case, abi, root):
     wait_until_nothing_is_left()
 
 
+def test_child_that_tried_to_attach_to_itself_can_still_debug():
+    utrace("-e", "chdir", build_probe("under_filter"), "attached-to-by-parent", "in-child").check()
+
+
 def test_gdb_can_run_a_program():
     gdb = ["gdb", "-nx", "-batch", "-ex", "run", "--args", "/bin/echo", "debugged"]
     result = utrace("-o", "log", "-e", "openat,write", *gdb).check()

@@ -145,6 +145,24 @@ def test_kill_on_exit(calls, name):
     pid = int(tracer.wait_for_stdout(r"\d+\n")[0])
     tracer.send_signal(getattr(signal, name))
     wait_for_exit(pid)
+    assert "detached" not in tracer.wait().stderr
+
+
+def test_kill_on_exit_at_the_call_limit():
+    options = ["--kill-on-exit", "--syscall-limit=1", "-e", "chdir"]
+    tracer = start_utrace(*options, "sh", "-c", "echo $$; cd /; read x")
+    wait_for_exit(int(tracer.wait_for_stdout(r"\d+\n")[0]))
+    assert tracer.wait().check().stderr.endswith("+++ killed by SIGKILL +++\n")
+
+
+@both_layouts
+def test_kill_on_exit_spares_children_that_are_not_traced(calls):
+    os.mkfifo("fifo")
+    daemon = "(read x <fifo; cd / && echo worked) >result 2>&1 &"
+    utrace(*calls, "--kill-on-exit", "sh", "-c", daemon, root=os.geteuid() == 0).check()
+    with open("fifo", "r+b", buffering=0) as fifo:
+        fifo.write(b"\n")
+        wait_for_text("result", "worked")
 
 
 def change_inheritance():
@@ -230,3 +248,10 @@ def test_daemonized_tracer_leaves_the_pid_to_the_program(calls, option):
     program.wait().check()
     wait_for_text("log", r"exited with 0")
     wait_until(lambda: not is_alive(tracer), "the tracer to end")
+
+
+@both_layouts
+def test_daemonized_tracer_says_that_it_has_attached(calls):
+    script = '"$0" -D "$@" true 2>&1 | cat'
+    first = run("sh", "-c", script, utrace_path(), *calls).stdout.splitlines()[0]
+    assert re.search(r": Process \d+ attached$", first)

@@ -114,6 +114,13 @@ void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
 		seccomp_fail_untraced(task->tid);
 }
 
+void call_enter_unseen(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	restart_note_entry(task, stop);
+	begin_call(task, stop);
+	task_set_state(tasks, task, TASK_IN_CALL);
+}
+
 static void count_toward_limit(struct tasks *tasks, const struct task *task)
 {
 	if (task->call.state == CALL_RETURNED &&

@@ -152,10 +152,14 @@ static void guard_ptrace(struct tasks *tasks, struct task *caller)
 	uint64_t request = caller->call.args[0];
 	struct task *target = caller;
 
-	if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
+	if (request == PTRACE_ATTACH || request == PTRACE_SEIZE) {
 		target = find_as_seen_by(tasks, caller, (pid_t)caller->call.args[1]);
-	else if (request != PTRACE_TRACEME)
+		/* That always fails. strace tries it, and we must still see what it does next. */
+		if (target == caller)
+			return;
+	} else if (request != PTRACE_TRACEME) {
 		return;
+	}
 
 	/* A task that is shown has a tracer under strace too. */
 	if (!target || target->role != ROLE_HIDDEN || target->announced ||

@@ -110,7 +110,9 @@ static bool seize_launcher(int socket, struct tasks *tasks)
 		return false;
 	}
 
-	struct task *task = tasks_add(tasks, pid, ROLE_LAUNCHER, ORIGIN_LAUNCHED);
+	/* With -D, strace reports the command as it does a process named by -p. */
+	struct task *task = tasks_add(tasks, pid, ROLE_LAUNCHER,
+				      tasks->options->daemon ? ORIGIN_NAMED : ORIGIN_LAUNCHED);
 	tasks->command_pid = pid;
 	task_interrupt(task);
 	task_announce(tasks, task, 1);

@@ -58,6 +58,21 @@ static const struct restartable restartables[] = {
 	{.name = "splice"},
 };
 
+static const struct restartable *find_restartable(const struct syscall *syscall)
+{
+	for (size_t i = 0; syscall && i < ARRAY_LENGTH(restartables); i++) {
+		if (strcmp(restartables[i].name, syscall->name) == 0)
+			return &restartables[i];
+	}
+	return NULL;
+}
+
+bool restart_must_see_exit(const struct task *task)
+{
+	return task->state == TASK_IN_CALL &&
+	       find_restartable(syscall_by_number(task->call.abi, task->call.number));
+}
+
 /* Notes which call the task was in, and returns its entry if it is about to fail with EINTR. */
 static const struct restartable *find_interrupted(struct task *task, struct registers *registers)
 {
@@ -71,11 +86,7 @@ static const struct restartable *find_interrupted(struct task *task, struct regi
 	task_note_syscall(task, syscall);
 	if (task->interruption_stands || arch_call_result(registers, abi) != -EINTR)
 		return NULL;
-	for (size_t i = 0; i < ARRAY_LENGTH(restartables); i++) {
-		if (strcmp(restartables[i].name, syscall->name) == 0)
-			return &restartables[i];
-	}
-	return NULL;
+	return find_restartable(syscall);
 }
 
 /* UINT64_MAX if there is none, or if it cannot be known. */

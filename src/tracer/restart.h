@@ -11,6 +11,9 @@
 #include "tracer/stop.h"
 #include "tracer/task.h"
 
+/* A detach interrupts the call that a task is about to make, so it must wait for some to end. */
+bool restart_must_see_exit(const struct task *task);
+
 void restart_after_interrupt(struct task *task);
 void restart_after_signal(struct task *task, const struct stop *stop);
 

@@ -1,5 +1,6 @@
 #include "tracer/supervisor.h"
 
+#include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "tracer/calls.h"
@@ -9,6 +10,7 @@
 #include "tracer/restart.h"
 #include "tracer/tamper.h"
 
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -26,8 +28,8 @@ static struct task *add_child(struct tasks *tasks, pid_t tid, const struct task 
 {
 	struct task *child = tasks_add(tasks, tid, role_of_child(tasks, parent), ORIGIN_FORKED);
 
-	/* Without a filter, nothing needs a task that is not shown. */
-	if (child->role == ROLE_HIDDEN && !tasks->filtered) {
+	/* Unless it is filtered or must die with us, nothing needs a task that is not shown. */
+	if (child->role == ROLE_HIDDEN && !tasks->filtered && !tasks->options->kill_on_exit) {
 		child->plan = PLAN_DETACH;
 		task_set_awaited(tasks, child, true);
 	}
@@ -208,7 +210,7 @@ static void go_on(struct tasks *tasks, struct task *task, const struct stop *sto
 {
 	if (task->hold != HOLD_NONE)
 		return;
-	if (task->plan == PLAN_DETACH && !tamper_skips_call(task)) {
+	if (task->plan == PLAN_DETACH && !tamper_skips_call(task) && !restart_must_see_exit(task)) {
 		detach(tasks, task);
 	} else if (task->plan == PLAN_HAND_OVER && stop && handover_is_possible_at(stop)) {
 		if (handover_try(tasks, task, stop))
@@ -216,7 +218,7 @@ static void go_on(struct tasks *tasks, struct task *task, const struct stop *sto
 	} else {
 		task_resume(tasks, task);
 		/* Any stop uses an interrupt up. */
-		if (task->plan == PLAN_HAND_OVER)
+		if (task->plan != PLAN_STAY)
 			task_interrupt(task);
 	}
 }
@@ -275,6 +277,8 @@ static void handle_last_call_stop(struct tasks *tasks, struct task *task, const 
 		call_return(tasks, task, stop);
 		task_set_hold(tasks, task, HOLD_NONE);
 		restart_after_interrupt(task);
+	} else {
+		call_enter_unseen(tasks, task, stop);
 	}
 }
 
@@ -384,11 +388,30 @@ static void let_go(struct tasks *tasks, struct task *task)
 
 void supervisor_let_go(struct tasks *tasks)
 {
+	if (tasks->options->kill_on_exit) {
+		supervisor_abandon(tasks);
+		return;
+	}
+
 	AUTO_FREE struct task **all = tasks_snapshot(tasks);
 
 	tasks->letting_go = true;
 	for (struct task **task = all; *task; task++)
 		let_go(tasks, *task);
+}
+
+/* Its end is not waited for, and does not become ours. */
+static void kill_task(struct tasks *tasks, struct task *task)
+{
+	struct stop death = {.kind = STOP_KILLED,
+			     .tid = task->tid,
+			     .monotonic_ns = clock_ns(CLOCK_MONOTONIC),
+			     .signal.number = SIGKILL};
+
+	kill(task->tid, SIGKILL);
+	if (task->tid == tasks->command_pid)
+		tasks->command_pid = 0;
+	handle_death(tasks, task, &death);
 }
 
 void supervisor_abandon(struct tasks *tasks)
@@ -397,7 +420,9 @@ void supervisor_abandon(struct tasks *tasks)
 
 	tasks->letting_go = true;
 	for (struct task **task = all; *task; task++) {
-		if ((*task)->awaited)
+		if ((*task)->awaited && tasks->options->kill_on_exit)
+			kill_task(tasks, *task);
+		else if ((*task)->awaited)
 			forget(tasks, *task);
 	}
 }

@@ -9,11 +9,14 @@ void supervisor_handle(struct tasks *tasks, const struct stop *stop);
 
 /*
  * Stops showing every task. Those under the filter stay, hidden; the others are detached at their
- * next stop, and are awaited until then.
+ * next stop, and are awaited until then. With --kill-on-exit they are killed instead.
  */
 void supervisor_let_go(struct tasks *tasks);
 
-/* Gives up on the tasks that are still awaited. The kernel detaches them when we exit. */
+/*
+ * Gives up on the tasks that are still awaited. With --kill-on-exit they are killed; otherwise the
+ * kernel detaches them when we exit.
+ */
 void supervisor_abandon(struct tasks *tasks);
 
 /* Resumes the tasks whose delay is over. Returns when the next one ends, or 0. */

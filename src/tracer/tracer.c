@@ -79,7 +79,8 @@ static _Noreturn void trace_in_background(const struct tracer_options *options, 
 	tasks_init(&tasks, options, sink);
 	trace(&tasks, launch);
 
-	bool stays = tasks.filtered && !options->kill_on_exit;
+	/* --kill-on-exit is only for what is shown, and without -f the children are not. */
+	bool stays = tasks.filtered && !(options->kill_on_exit && options->follow_forks);
 	signals_ignore();
 	descriptors_close_all_but(front_channel);
 	if (front_channel >= 0)

@@ -170,6 +170,7 @@ static void attached_to_by_parent(void)
 	pid_t child = fork();
 	if (child == 0)
 		_exit(read(ends[0], &byte, 1) != 1 || chdir("/") != 0);
+	REQUIRE(ptrace(PTRACE_SEIZE, getpid(), NULL, NULL) < 0); /* As strace does first. */
 	REQUIRE(ptrace(PTRACE_ATTACH, child, NULL, NULL) == 0);
 	REQUIRE(waitpid(child, &status, 0) == child && WIFSTOPPED(status));
 	REQUIRE(ptrace(PTRACE_DETACH, child, NULL, NULL) == 0);
