@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 import pytest
+
 from harness import (
     build_probe,
     give_to_user,
@@ -253,7 +254,9 @@ def test_node():
 
 GO_PROGRAM = """package main
 
-import "syscall"
+import ("runtime"; "syscall")
+
+func init() { runtime.LockOSThread() }
 
 //go:noinline
 func inner() int { return syscall.Getppid() + 1 }
@@ -261,7 +264,10 @@ func inner() int { return syscall.Getppid() + 1 }
 //go:noinline
 func outer() int { return inner() + 1 }
 
-func main() { outer() }
+func main() { outer(); interrupted() }
+
+//go:noinline
+func interrupted() { syscall.Tgkill(syscall.Getpid(), syscall.Gettid(), syscall.SIGWINCH) }
 """
 
 
@@ -271,9 +277,13 @@ def test_go(flags):
     Path("app.go").write_text(GO_PROGRAM)
     environment = {"GOCACHE": os.path.abspath("cache"), "GOPROXY": "off"}
     run("go", "build", *flags, "app.go", env=environment, timeout=100).check()
-    (stack,) = trace_stacks("./app", options=["-k", "-f", "-e", "getppid"])
+    stacks = trace_stacks("./app", of=None, options=["-k", "-e", "getppid,rt_sigreturn"])
+    returns = [stack.names_in("app") for stack in stacks if stack.event == "rt_sigreturn"]
+    assert any({"main.interrupted", "main.main"} <= set(symbols) for symbols in returns)
+
+    (stack,) = [stack for stack in stacks if stack.event == "getppid"]
     ours = [(f.symbol, Path(f.file).name, f.line) for f in stack.frames[-5:-2]]
-    assert ours[1:] == [("main.outer", "app.go", 9), ("main.main", "app.go", 11)]
+    assert ours[1:] == [("main.outer", "app.go", 11), ("main.main", "app.go", 13)]
     assert ours[0][0] == "main.inner"
     assert stack.frames[-1].symbol.startswith("runtime.goexit")
     assert not stack.remarks

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from harness import build_probe, give_to_user, parse_json_lines, run, strace_with_stacks, utrace
 from harness.paths import PROBE_DIR
 from harness.stacks import parse_stacks, trace_stacks
@@ -82,7 +83,9 @@ def test_replay_shows_what_it_is_asked_for(detail):
     utrace(*replay, "--json").check()
     frames = parse_json_lines(Path("out").read_text())[0]["stack"]
     frames = [frame for frame in frames if frame.get("symbol") in LINE_IN]
-    assert [(f["symbol"], f.get("line"), f.get("inlined", False)) for f in frames] == EXPECTED[detail]
+    assert [(f["symbol"], f.get("line"), f.get("inlined", False)) for f in frames] == EXPECTED[
+        detail
+    ]
     assert all(("symbol_offset" in frame) != ("inlined" in frame) for frame in frames)
     assert {frame.get("file") for frame in frames} == {None if detail == "symbol" else str(SOURCE)}
 

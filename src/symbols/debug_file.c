@@ -100,8 +100,8 @@ static const char *read_link(struct image *image, const char *section, struct by
 	return link->d_buf;
 }
 
-static bool try_debug_link(const struct debug_search *search, struct image *image,
-			   const char *path, struct debug_file *file)
+static bool try_debug_link(const struct debug_search *search, struct image *image, const char *path,
+			   struct debug_file *file)
 {
 	static const struct {
 		const char *before, *after;

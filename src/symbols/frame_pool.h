@@ -19,7 +19,8 @@ const char *frame_pool_text(struct frame_pool *pool, const char *text, size_t le
 /* The same for the name of a function, which is demangled. */
 const char *frame_pool_symbol(struct frame_pool *pool, const char *name, size_t length);
 
-/* The frame that equals LIKE but for its id. LIKE's texts must be the pool's, or a module's path. */
+/* The frame that equals LIKE but for its id. LIKE's texts must be the pool's, or a module's path.
+ */
 const struct frame *frame_pool_get(struct frame_pool *pool, const struct frame *like);
 
 #endif

@@ -50,7 +50,8 @@ static uint64_t number_at(const struct go_table *table, uint64_t at, size_t widt
 
 static const char *text_at(const struct go_table *table, uint64_t at)
 {
-	if (at >= table->size || !table->bytes[at] || !memchr(table->bytes + at, 0, table->size - at))
+	if (at >= table->size || !table->bytes[at] ||
+	    !memchr(table->bytes + at, 0, table->size - at))
 		return NULL;
 	return (const char *)table->bytes + at;
 }
@@ -122,7 +123,8 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_cod
 	while (high - low > 1) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (number_at(table, header[FUNCTION_INDEX] + middle * INDEX_ENTRY_SIZE, 4) <= offset)
+		if (number_at(table, header[FUNCTION_INDEX] + middle * INDEX_ENTRY_SIZE, 4) <=
+		    offset)
 			low = middle;
 		else
 			high = middle;
@@ -144,8 +146,9 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_cod
 		.frame_size = (uint32_t)frame_size,
 	};
 	if (file >= 0 && line > 0) {
-		code->file = text_at(table, header[FILE_NAMES] +
-						    number_at(table, header[UNIT_FILES] + file_slot * 4, 4));
+		code->file = text_at(
+			table, header[FILE_NAMES] +
+				       number_at(table, header[UNIT_FILES] + file_slot * 4, 4));
 		code->line = code->file ? (uint32_t)line : 0;
 	}
 	return frame_size >= 0 && code->function;

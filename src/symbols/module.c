@@ -108,7 +108,8 @@ void module_set_take_arrivals(struct module_set *set)
 
 	while (set->debuginfod && debuginfod_next_arrival(set->debuginfod, &id)) {
 		MAP_FOR_EACH(&set->by_hash, struct module, first) {
-			for (struct module *module = first; module; module = module->next_in_bucket) {
+			for (struct module *module = first; module;
+			     module = module->next_in_bucket) {
 				if (!build_id_equal(&module->awaited, &id))
 					continue;
 				leave_idle(set, module);

@@ -131,7 +131,8 @@ static void read_more(struct perf_map *map, int handle, size_t size)
 	ssize_t length = pread(fd, buffer_reserve(&map->text, wanted), wanted, (off_t)searched);
 
 	map->text.length += length < 0 ? 0 : (size_t)length;
-	for (char *end; (end = memchr(map->text.data + searched, '\n', map->text.length - searched));
+	for (char *end;
+	     (end = memchr(map->text.data + searched, '\n', map->text.length - searched));
 	     map->parsed = searched) {
 		*end = '\0';
 		add_entry(map, map->text.data + map->parsed);

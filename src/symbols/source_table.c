@@ -35,8 +35,8 @@ static void add_ranges(struct source_table *table, struct range_list *list, Dwar
 		/* Linkers move the code that they discard to address 0. */
 		if (!start)
 			continue;
-		list->ranges =
-			array_grow(list->ranges, list->count, &list->capacity, sizeof *list->ranges);
+		list->ranges = array_grow(list->ranges, list->count, &list->capacity,
+					  sizeof *list->ranges);
 		list->ranges[list->count++] = (struct range){start, end, *die};
 	}
 }
@@ -81,7 +81,8 @@ void source_table_free(struct source_table *table)
 
 static struct source_place place_of(const char *file, uint64_t line)
 {
-	return file && line ? (struct source_place){file, (uint32_t)line} : (struct source_place){0};
+	return file && line ? (struct source_place){file, (uint32_t)line}
+			    : (struct source_place){0};
 }
 
 struct source_place source_table_place(struct source_table *table, uint64_t address)
@@ -143,11 +144,11 @@ static const char *function_name(Dwarf_Die *die)
 	Dwarf_Attribute attribute;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
-		const char *name = dwarf_formstring(dwarf_attr_integrate(die, kinds[i], &attribute));
+		const char *name =
+			dwarf_formstring(dwarf_attr_integrate(die, kinds[i], &attribute));
 
 		/* In C, a linkage name is an alias, such as __GI_read. */
-		if (name && *name &&
-		    (kinds[i] == DW_AT_name || (name[0] == '_' && name[1] != '_')))
+		if (name && *name && (kinds[i] == DW_AT_name || (name[0] == '_' && name[1] != '_')))
 			return name;
 	}
 	return NULL;

@@ -95,7 +95,7 @@ static struct rule *find_rule(struct site_cache *cache, const struct new_site *a
 }
 
 static struct frame find_frame(struct site_cache *cache, const struct new_site *at,
-				      bool is_signal_frame)
+			       bool is_signal_frame)
 {
 	if (at->arrival == ARRIVAL_RETURN)
 		return module_frame(cache->modules, at->module, at->offset - !is_signal_frame);
@@ -116,10 +116,16 @@ static enum way_out correct_for_go(const struct frame *frame, enum way_out way_o
 		const char *name;
 		enum way_out way_out;
 	} special[] = {
-		{"runtime.goexit", WAY_NONE_NEEDED},      {"runtime.mstart", WAY_NONE_NEEDED},
-		{"runtime.rt0_go", WAY_NONE_NEEDED},      {"runtime.asmcgocall", WAY_OTHER_STACK},
-		{"runtime.mcall", WAY_OTHER_STACK},       {"runtime.morestack", WAY_OTHER_STACK},
+		{"runtime.goexit", WAY_NONE_NEEDED},
+		{"runtime.mcall", WAY_NONE_NEEDED}, /* The scheduler, which works for no one. */
+		{"runtime.mstart", WAY_NONE_NEEDED},
+		{"runtime.rt0_go", WAY_NONE_NEEDED},
+		{"runtime.asmcgocall", WAY_OTHER_STACK},
+		{"runtime.morestack", WAY_OTHER_STACK},
+		{"runtime.nanotime1", WAY_OTHER_STACK},
 		{"runtime.systemstack", WAY_OTHER_STACK},
+		{"runtime.walltime", WAY_OTHER_STACK},
+		{"time.now", WAY_OTHER_STACK},
 	};
 
 	for (size_t i = 0; frame->symbol && i < ARRAY_LENGTH(special); i++) {
@@ -174,8 +180,16 @@ static struct site *site_with_frames(struct site_cache *cache, const struct new_
 static struct site *site_new(struct site_cache *cache, const struct new_site *at)
 {
 	struct rule *rule = find_rule(cache, at);
-	bool is_signal_return = !rule && at->arrival == ARRIVAL_RETURN &&
-				x86_is_signal_return(at->memory, at->roles->abi, at->ip);
+	/* Go's tables describe its signal return as an ordinary function. */
+	bool is_signal_return = (!rule || (at->module->tables.go && !rule->is_signal_frame)) &&
+				x86_is_signal_return(at->memory, at->roles->abi, at->ip,
+						     at->arrival == ARRIVAL_SYSCALL);
+
+	if (is_signal_return) {
+		rule_free(rule);
+		rule = NULL;
+	}
+
 	struct frame frame = find_frame(cache, at, rule ? rule->is_signal_frame : is_signal_return);
 	struct site *site = site_with_frames(cache, at, &frame);
 
@@ -183,7 +197,8 @@ static struct site *site_new(struct site_cache *cache, const struct new_site *at
 	if (rule)
 		site->way_out = rule->is_outermost ? WAY_NONE_NEEDED : WAY_RULE;
 	else
-		site->way_out = is_signal_return ? WAY_SIGNAL_CONTEXT : way_without_table(at, &frame);
+		site->way_out =
+			is_signal_return ? WAY_SIGNAL_CONTEXT : way_without_table(at, &frame);
 	site->way_out = correct_for_go(&frame, site->way_out);
 	return site;
 }

@@ -65,7 +65,7 @@ static bool is_return_address(const struct walk *walk, remote_ptr address)
 
 	return address_space_find(walk->space, address - 1) &&
 	       (x86_follows_call(memory, address) ||
-		x86_is_signal_return(memory, walk->cursor.registers.abi, address));
+		x86_is_signal_return(memory, walk->cursor.registers.abi, address, false));
 }
 
 /* Without a table, nothing says where the callee saved the other registers. */
@@ -110,7 +110,8 @@ static bool move_cursor(struct walk *walk, const struct site *site)
 	case WAY_RULE:
 		return rule_apply(site->rule, &walk->cursor);
 	case WAY_SIGNAL_CONTEXT:
-		return x86_leave_signal_frame(&walk->cursor, walk->ip);
+		return x86_leave_signal_frame(&walk->cursor, walk->ip,
+					      walk->arrival == ARRIVAL_SYSCALL);
 	case WAY_FRAME_POINTER:
 		return step_by_frame_pointer(walk);
 	case WAY_FRAMELESS:

@@ -1,6 +1,7 @@
 #include "unwind/x86.h"
 
 #define LONGEST_CALL 7
+#define LONGEST_SIGNAL_RETURN 9
 #define PROLOGUE_SIZE 64
 /* A function may try its fast paths first. */
 #define LATE_PROLOGUE_LIMIT 4096
@@ -16,13 +17,14 @@ struct signal_return {
 	const char *code;
 	size_t code_size;
 	unsigned context_offset; /* Of the kernel's struct sigcontext, from the stack pointer. */
+	unsigned popped;         /* By the code, before its call. */
 };
 
 static const struct signal_return signal_returns[] = {
-	{ABI_X86_64, CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), 40},
-	{ABI_X86_64, CODE("\xb8\x0f\0\0\0\x0f\x05"), 40},
-	{ABI_I386, CODE("\xb8\xad\0\0\0\xcd\x80"), 160},
-	{ABI_I386, CODE("\x58\xb8\x77\0\0\0\xcd\x80"), 4},
+	{ABI_X86_64, CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), 40, 0},
+	{ABI_X86_64, CODE("\xb8\x0f\0\0\0\x0f\x05"), 40, 0},
+	{ABI_I386, CODE("\xb8\xad\0\0\0\xcd\x80"), 160, 0},
+	{ABI_I386, CODE("\x58\xb8\x77\0\0\0\xcd\x80"), 4, 4},
 };
 
 /* For each DWARF register, its word in struct sigcontext. */
@@ -116,34 +118,38 @@ bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start
 }
 
 static const struct signal_return *find_signal_return(struct source *memory, enum abi abi,
-						      remote_ptr address)
+						      remote_ptr address, bool at_its_end)
 {
-	char code[16];
-	size_t size = memory->read(memory, address, code, sizeof code);
+	char code[LONGEST_SIGNAL_RETURN];
+	size_t size =
+		memory->read(memory, address - (at_its_end ? sizeof code : 0), code, sizeof code);
 
 	for (size_t i = 0; i < ARRAY_LENGTH(signal_returns); i++) {
 		const struct signal_return *known = &signal_returns[i];
+		size_t start = at_its_end ? sizeof code - known->code_size : 0;
 
-		if (known->abi == abi && known->code_size <= size &&
-		    memcmp(code, known->code, known->code_size) == 0)
+		if (known->abi == abi && start + known->code_size <= size &&
+		    memcmp(code + start, known->code, known->code_size) == 0)
 			return known;
 	}
 	return NULL;
 }
 
-bool x86_is_signal_return(struct source *memory, enum abi abi, remote_ptr address)
+bool x86_is_signal_return(struct source *memory, enum abi abi, remote_ptr address, bool at_its_end)
 {
-	return find_signal_return(memory, abi, address);
+	return find_signal_return(memory, abi, address, at_its_end);
 }
 
-bool x86_leave_signal_frame(struct cursor *cursor, remote_ptr address)
+bool x86_leave_signal_frame(struct cursor *cursor, remote_ptr address, bool at_its_end)
 {
 	enum abi abi = cursor->registers.abi;
-	const struct signal_return *known = find_signal_return(cursor->stack->memory, abi, address);
+	const struct signal_return *known =
+		find_signal_return(cursor->stack->memory, abi, address, at_its_end);
 	uint64_t sp;
 
 	if (!known || !cursor_get(cursor, cursor->registers.sp, &sp))
 		return false;
+	sp -= at_its_end ? known->popped : 0;
 	for (unsigned number = 0; number <= cursor->registers.ip; number++)
 		cursor_set_saved_at(cursor, number,
 				    sp + known->context_offset +

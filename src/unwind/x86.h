@@ -13,10 +13,10 @@ bool x86_follows_syscall(struct source *memory, remote_ptr address);
 /* Whether the function at START has set up a frame pointer by the time that it reaches IP. */
 bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start, remote_ptr ip);
 
-/* Whether a signal handler that returns to ADDRESS makes a sigreturn call there. */
-bool x86_is_signal_return(struct source *memory, enum abi abi, remote_ptr address);
+/* Whether the code that makes the sigreturn call for a handler starts, or ends, at ADDRESS. */
+bool x86_is_signal_return(struct source *memory, enum abi abi, remote_ptr address, bool at_its_end);
 
 /* Moves the cursor from such an ADDRESS to the interrupted code. */
-bool x86_leave_signal_frame(struct cursor *cursor, remote_ptr address);
+bool x86_leave_signal_frame(struct cursor *cursor, remote_ptr address, bool at_its_end);
 
 #endif
