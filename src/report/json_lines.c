@@ -59,25 +59,29 @@ static void add_frame(struct buffer *object, const struct frame *frame)
 	buffer_add_char(object, '}');
 }
 
+void json_add_stack(struct buffer *object, const struct stack *stack, enum stack_detail detail)
+{
+	buffer_add_text(object, ",\"stack\":[");
+	for (size_t i = 0; i < stack->count;) {
+		buffer_add_text(object, i ? "," : "");
+
+		struct frame frame = stack_next_frame(stack, &i, detail);
+		add_frame(object, &frame);
+	}
+	buffer_add_char(object, ']');
+	if (stack->end != STACK_COMPLETE)
+		add_string(object,
+			   ",\"stack_end\":", stack->end == STACK_TOO_DEEP ? "too_deep" : "broken");
+}
+
 static void take_stack(const struct json_lines *lines, struct thread *thread,
 		       const struct event *event)
 {
 	const struct stack *stack =
 		lines->format->stacks ? event->source->stack(event->source) : NULL;
 
-	if (!stack)
-		return;
-	buffer_add_text(&thread->stack, ",\"stack\":[");
-	for (size_t i = 0; i < stack->count;) {
-		buffer_add_text(&thread->stack, i ? "," : "");
-
-		struct frame frame = stack_next_frame(stack, &i, lines->format->stack_detail);
-		add_frame(&thread->stack, &frame);
-	}
-	buffer_add_char(&thread->stack, ']');
-	if (stack->end != STACK_COMPLETE)
-		add_string(&thread->stack,
-			   ",\"stack_end\":", stack->end == STACK_TOO_DEEP ? "too_deep" : "broken");
+	if (stack)
+		json_add_stack(&thread->stack, stack, lines->format->stack_detail);
 }
 
 static void begin_object(const struct trace_format *format, struct buffer *object, const char *type,

@@ -64,7 +64,7 @@ static int open_regular_file(const char *path, struct stat *status)
 
 int locate_open_path(pid_t tid, enum route route, const char *path)
 {
-	const struct mapped_file file = {.tid = tid, .path = path};
+	const struct mapped_file file = {tid, &(struct region){0}, path};
 	AUTO_BUFFER struct buffer storage = {0};
 	struct stat status;
 
