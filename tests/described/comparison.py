@@ -31,6 +31,7 @@ _DESIGNATORS = {"x86_64": "64", "i386": "32"}
 _FREESTANDING = ["-nostdlib", "-ffreestanding", "-fno-stack-protector", "-fno-pie"]
 _KNOWN = Path(__file__).with_name("known_differences")
 _WIDTH = 200
+_MOST_DEATHS = 30
 
 
 @dataclass
@@ -50,40 +51,61 @@ class Mismatch:
         return f"{self.kind} [{self.variant}] {found.theirs} <> {found.ours} @ {self.line}"
 
 
-def _trace(tracer, abi, result, variant):
+def _run(tracer, abi, result, variant):
+    """Returns the Result and the lines of the script's calls."""
     flags = ["-DSCRIPT_IS_I386"] if abi == "i386" else []
     program = build_probe("perform_calls", *_FREESTANDING, *flags, static=True)
     outcome = f"error={errno.errorcode[-result]}" if result < 0 else f"retval={result}"
     options = ["-qq", "-e", f"inject=all@{_DESIGNATORS[abi]}:{outcome}", *variant.split()]
     with Path("script").open("rb") as script:
         # -y shows where the output goes, so that is the same place every time.
-        run(tracer, "-o", "trace", *options, program, stdin=script, output_dir=Path()).check()
-    return marked_region(split_lines(read_text("trace")))
+        ended = run(tracer, "-o", "trace", *options, program, stdin=script, output_dir=Path())
+    return ended, marked_region(split_lines(read_text("trace")))
+
+
+def _write_script(samples):
+    Path("script").write_bytes(b"".join(sample.pack() for sample in samples))
+
+
+def _our_lines(samples, abi, result, variant):
+    _write_script(samples)
+    ended, lines = _run(utrace_path(), abi, result, variant)
+    ended.check()
+    return lines
+
+
+def _their_lines(reference, samples, abi, result, variant):
+    """None stands for a call on which strace has died, as it does on some sets of signals."""
+    lines = []
+    for _ in range(_MOST_DEATHS):
+        _write_script(samples[len(lines) :])
+        ended, more = _run(reference.path(), abi, result, variant)
+        if ended.status == 0:
+            return lines + more
+        lines += [*more[:-1], None]
+    pytest.fail(f"{ended.command}\nkeeps failing:\n{ended.stderr[-500:]}", pytrace=False)
 
 
 def _is_beyond_strace(difference, line, older_line):
     """strace 7.2 reads i386 structs as 64-bit ones. The older strace disagrees with it there."""
-    knows_call = not older_line.startswith("syscall_")
+    knows_call = older_line and not older_line.startswith("syscall_")
     return knows_call and any(map(difference.overlaps, line_differences(line, older_line)))
 
 
 def _compare_script(samples, abi, result, variant):
-    tracers = [strace.path(), utrace_path(), *([strace_with_i386.path()] * (abi == "i386"))]
-    traces = [_trace(tracer, abi, result, variant) for tracer in tracers]
-    for tracer, lines in zip(tracers, traces):
-        if len(lines) != len(samples):
-            pytest.fail(f"{tracer} {variant}: {len(lines)} lines for {len(samples)} calls")
-    for sample, theirs, ours, *older in zip(samples, *traces):
-        for difference in line_differences(theirs, ours):
-            if not (older and _is_beyond_strace(difference, theirs, older[0])):
+    script = samples, abi, result, variant
+    older = _their_lines(strace_with_i386, *script) if abi == "i386" else [None] * len(samples)
+    rows = zip(samples, _their_lines(strace, *script), _our_lines(*script), older, strict=True)
+    for sample, theirs, ours, older_line in rows:
+        for difference in line_differences(theirs, ours) if theirs else []:
+            if not _is_beyond_strace(difference, theirs, older_line):
                 yield Mismatch(sample.call, f"{abi} {variant}".strip(), difference, theirs)
 
 
 def _scripts(samples):
-    """Writes the script for each result in turn."""
+    """One run of a tracer injects one result."""
     for result in RESULTS:
         if chosen := [sample for sample in samples if sample.result == result]:
-            Path("script").write_bytes(b"".join(sample.pack() for sample in chosen))
             yield chosen, result
 
 
@@ -96,7 +118,7 @@ def mismatches(samples, abi):
 def replay_mismatches(samples, abi):
     """Here a live run plays strace's part. Also fails if the calls' JSON is not sound."""
     for chosen, result in _scripts(samples):
-        live = _trace(utrace_path(), abi, result, "--record=recording")
+        live = _our_lines(chosen, abi, result, "--record=recording")
         utrace("--replay=recording", "-qq", "-o", "replayed").check()
         replayed = marked_region(split_lines(read_text("replayed")))
         for sample, theirs, ours in zip(chosen, live, replayed, strict=True):

@@ -4,7 +4,7 @@ import random
 import struct
 from dataclasses import dataclass, field
 
-from .tables import ALL_BITS, WORD_SIZES, tables
+from .tables import ALL_BITS, WORD_SIZES, structs_near_hooks, tables
 
 # tests/probes/call_script.h describes the format and the memory.
 _ARENA, _SLOT_SIZE, _SLOT_STRIDE, _SLOT_COUNT = 0x20000000, 0x3000, 0x4000, 32
@@ -71,7 +71,7 @@ class _Sampler:
         self.random = random.Random(f"{seed} {call} {abi}")
         self.decks = {}
         self.cards_drawn = 0
-        self.is_hostile = False
+        self.is_hostile = self.is_guessing = False
         self.sample = None
         self.pointees = {}
 
@@ -258,14 +258,27 @@ class _Sampler:
             return text
         return text.ljust(count, b"\0")[:count] if self._chance(0.7) else bytearray(b"w" * count)
 
+    def _for_hook(self, scope, row):
+        """What a hook may read at an address. Its first argument is often a length or a count."""
+        near = structs_near_hooks(self.abi).get(self.tables.hooks[row.target], [])
+        card = None if self.is_guessing else self._draw(row, lambda: [*near])
+        data, lengths = self._plausible_words(32), [1, 2, 8, 8, 16, 24]
+        if card:
+            drawn_before, self.is_guessing = self.cards_drawn, True
+            guess = self._value(scope, card)
+            self.is_guessing = False
+            if self.cards_drawn > drawn_before:
+                self.decks[id(row)].append(card)
+            data, lengths = guess + data[:64], [1, 1, len(guess), len(guess), len(guess) + 64]
+        if row.arguments[0] and not self._mishap(0.2):
+            self._solve(scope, row.arguments[0], self.random.choice(lengths))
+        return data
+
     def _value(self, scope, row):
         if row.is_run:
             return self._run(scope, row)
         if row.kind == "ADDRESS_HOOK":
-            for argument in row.arguments[:1]:
-                if argument and not self._mishap(0.2):
-                    self._solve(scope, argument, self.random.choice([1, 2, 8, 8, 16, 24]))
-            return self._plausible_words(32)
+            return self._for_hook(scope, row)
         data = bytearray(self.random.randbytes(row.size) if self._mishap(0.3) else row.size)
         if row.is_scalar:
             _store(data, 0, row.storage, self._scalar(scope, row))

@@ -85,6 +85,25 @@ class Tables:
 
 
 @functools.cache
+def structs_near_hooks(abi):
+    """Maps each hook's name to the structs that its source file uses: what it may well read."""
+    pattern = r"type_rows_(\w+)\[ABI_COUNT\] = \{(.*?)\}"
+    rows = {
+        name: tables().types[int(indexes.split(",")[list(WORD_SIZES).index(abi)])]
+        for name, indexes in re.findall(pattern, _generated("syscalls.c"))
+    }
+    near = {}
+    for path in (SOURCE_DIR / "src/decode").glob("*.c"):
+        source = path.read_text()
+        used = (
+            rows.get(name) for name in sorted({*re.findall(r"(?:TYPE|SIZE)\(d, (\w+)", source)})
+        )
+        structs = [row for row in used if getattr(row, "kind", None) == "STRUCT"]
+        near |= dict.fromkeys(re.findall(r"^\w+ decode_(\w+)", source, re.MULTILINE), structs)
+    return near
+
+
+@functools.cache
 def tables():
     return Tables()
 

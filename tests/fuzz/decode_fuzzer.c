@@ -88,6 +88,32 @@ static struct decode_options options_of(struct choices choices)
 	};
 }
 
+static bool skip_descriptor(UNUSED struct operand_visitor *visitor, UNUSED int fd)
+{
+	return false;
+}
+
+static bool skip_path(UNUSED struct operand_visitor *visitor, UNUSED struct bytes path)
+{
+	return false;
+}
+
+static bool want_transfer(UNUSED struct transfer_visitor *visitor, UNUSED int fd,
+			  UNUSED bool is_write)
+{
+	return true;
+}
+
+static void skip_message(UNUSED struct transfer_visitor *visitor, UNUSED uint64_t index,
+			 UNUSED uint64_t buffer_count)
+{
+}
+
+static void skip_buffer(UNUSED struct transfer_visitor *visitor, UNUSED int64_t index,
+			UNUSED remote_ptr address, UNUSED uint64_t length)
+{
+}
+
 /* False if it never returns, which may leave groups open. */
 static bool decode_call(struct decoder *d, const struct scripted_call *script,
 			struct hostile_source *hostile, struct choices choices)
@@ -106,6 +132,7 @@ static bool decode_call(struct decoder *d, const struct scripted_call *script,
 	for (size_t i = 0; i < SYSCALL_MAX_ARGS; i++)
 		call.args[i] = storage_truncate(word, script->args[i]);
 	decode_entry(d, &event, &options);
+	decode_operands(&event, &(struct operand_visitor){skip_descriptor, skip_path});
 
 	hostile->slot_shift = choices.rarity == RARE_SHIFTED_MEMORY;
 	event.kind = EVENT_CALL_EXIT;
@@ -113,9 +140,12 @@ static bool decode_call(struct decoder *d, const struct scripted_call *script,
 	call.result = (int64_t)storage_convert(word | STORAGE_SIGNED, script->result);
 	call.error = call.result < 0 && call.result >= -ERRNO_MAX ? (int)-call.result : 0;
 	decode_exit(d, &event);
-	if (call.state == CALL_RETURNED)
-		decode_result(d, &event);
-	return call.state == CALL_RETURNED;
+	if (call.state != CALL_RETURNED)
+		return false;
+	decode_result(d, &event);
+	decode_transfer(d, &event,
+			&(struct transfer_visitor){want_transfer, skip_message, skip_buffer});
+	return true;
 }
 
 static void decode_some_signal(struct decoder *d, const struct scripted_call *script,

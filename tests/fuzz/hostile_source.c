@@ -43,9 +43,13 @@ static size_t hostile_read(struct source *source, remote_ptr address, void *into
 	return length;
 }
 
-static struct bytes usual_fact(const struct hostile_source *hostile, enum fact_kind kind)
+static struct bytes usual_fact(const struct hostile_source *hostile, enum fact_kind kind,
+			       uint64_t key)
 {
-	const char *text = "/dev/pts/0 (deleted)";
+	static const char *const paths[] = {"/dev/pts/0 (deleted)", "socket:[1]",
+					    "anon_inode:[eventfd]", "anon_inode:[pidfd]",
+					    "anon_inode:[signalfd]"};
+	const char *text = paths[key % ARRAY_LENGTH(paths)];
 
 	if (kind == FACT_NETLINK_FAMILY)
 		return (struct bytes){&hostile->netlink_family, 1};
@@ -53,8 +57,8 @@ static struct bytes usual_fact(const struct hostile_source *hostile, enum fact_k
 		text = hostile->is_netlink ? "NETLINK" : "TCP";
 	else if (kind == FACT_FD_DEVICE)
 		text = "char 136:0";
-	else if (kind == FACT_FD_PATH && hostile->is_netlink)
-		text = "socket:[1]";
+	else if (kind == FACT_FD_INFO)
+		text = "pos: 0\nPid: 1\nsigmask: 02\neventfd-count: 1\neventfd-id: 2\n";
 	return (struct bytes){(const uint8_t *)text, strlen(text)};
 }
 
@@ -64,13 +68,13 @@ static bool hostile_fact(struct source *source, enum fact_kind kind, uint64_t ke
 {
 	struct hostile_source *hostile = hostile_of(source);
 	struct bytes fact =
-		hostile->has_garbled_facts ? hostile->stream : usual_fact(hostile, kind);
+		hostile->has_garbled_facts ? hostile->stream : usual_fact(hostile, kind, key);
 
 	free(hostile->fact);
 	hostile->fact = xcalloc(fact.length, 1);
 	memcpy(hostile->fact, fact.data, fact.length);
 	*value = (struct bytes){hostile->fact, fact.length};
-	return key != 2;
+	return key % 8 != 5;
 }
 
 void hostile_source_open(struct hostile_source *hostile, const struct scripted_call *call,

@@ -12,8 +12,6 @@
 #include <linux/seccomp.h>
 #include <stddef.h>
 
-static uint8_t script[128 << 20];
-
 static long raw_x86_64_call6(long number, long a, long b, long c, long d, long e, long f)
 {
 	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
@@ -25,17 +23,20 @@ static long raw_x86_64_call6(long number, long a, long b, long c, long d, long e
 	return number;
 }
 
+/* The script lies where a random pointer will not hit it, since -v would then print it all. */
 #ifdef SCRIPT_IS_I386
+#define SCRIPT_ADDRESS 0x300000000L
 #define SCRIPT_ARCH AUDIT_ARCH_I386
 #define scripted_call6 raw_i386_call6
 #define own(name, ...) SPREAD_ARGUMENTS(raw_x86_64_call6, SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #else
+#define SCRIPT_ADDRESS 0x30000000L
 #define SCRIPT_ARCH AUDIT_ARCH_X86_64
 #define scripted_call6 raw_x86_64_call6
 #define own(name, ...) raw_i386(I386_##name, __VA_ARGS__)
 enum {
 	I386_exit = 1,
-	I386_read = 3,
+	I386_lseek = 19,
 	I386_afs_syscall = 137,
 	I386_prctl = 172,
 	I386_mmap = 192
@@ -80,9 +81,11 @@ static const uint8_t *lay_out(const struct scripted_call *call, bool wipe)
 
 static __attribute__((used)) void perform(void)
 {
-	long length = own(read, STDIN_FILENO, script, sizeof script);
+	long length = own(lseek, STDIN_FILENO, 0, SEEK_END);
+	const uint8_t *script = (uint8_t *)SCRIPT_ADDRESS;
 
-	require(length >= 0 && (size_t)length < sizeof script);
+	require(own(mmap, script, length, PROT_READ, MAP_PRIVATE | MAP_FIXED_NOREPLACE,
+		    STDIN_FILENO) == SCRIPT_ADDRESS);
 	for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
 		long start = SCRIPT_ARENA + slot * SLOT_STRIDE;
 
