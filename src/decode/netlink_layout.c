@@ -5,8 +5,9 @@
 #include "decode/walk.h"
 #include "generated/netlink.h"
 
-/* A link's kind is shorter than this. */
+/* A kind's name is shorter than this, and its constant has this in front. */
 #define KIND_SIZE 16
+#define KIND_PREFIX "KIND_"
 
 struct span span_after(struct span span, uint64_t size)
 {
@@ -131,38 +132,35 @@ void decode_attributes(struct decoder *d, const struct type *layout, struct netl
 static void decode_attribute_string(struct decoder *d, struct span text, bool ends_at_nul)
 {
 	uint64_t shown = min_u64(text.length, d->options->string_limit);
-	struct buffer *room = &d->walk.text;
+	uint64_t read = min_u64(text.length, shown + 1);
 
-	room->length = 0;
+	d->walk.text.length = 0;
 
-	uint8_t *data = (uint8_t *)buffer_reserve(room, shown + 1);
-	if (!fetch(d, text.address, data, shown))
+	uint8_t *data = (uint8_t *)buffer_reserve(&d->walk.text, read);
+	if (!fetch(d, text.address, data, read))
 		emit_unread(d->out, text.address);
-	else if (ends_at_nul && memchr(data, 0, shown))
-		emit_string(d->out, before_nul((struct bytes){data, shown}), 0);
+	else if (ends_at_nul && memchr(data, 0, read))
+		emit_string(d->out, before_nul((struct bytes){data, read}), 0);
 	else if (shown && !data[shown - 1])
 		emit_string(d->out, (struct bytes){data, shown - 1}, 0);
 	else
 		emit_string(d->out, (struct bytes){data, shown}, STRING_CUT);
 }
 
-/* Returns the LINK_KIND_ that the text names. */
-static uint8_t decode_link_kind(struct decoder *d, struct span text)
+/* Returns the netlink_kind that the text names. */
+static uint8_t decode_kind(struct decoder *d, struct span text, bool ends_at_nul)
 {
-	static const char *const names[] = {
-		[K_LINK_KIND_BRIDGE] = "bridge",
-		[K_LINK_KIND_CAN] = "can",
-		[K_LINK_KIND_TUN] = "tun",
-	};
-	char name[KIND_SIZE] = {0};
+	const struct constant_table *kinds = TABLE(d, netlink_kind);
+	char name[KIND_SIZE + sizeof KIND_PREFIX - 1] = KIND_PREFIX;
 
-	decode_attribute_string(d, text, true);
-	if (text.length >= sizeof name || !fetch(d, text.address, name, text.length))
-		return K_LINK_KIND_OTHER;
-	for (size_t kind = 0; kind < ARRAY_LENGTH(names); kind++)
-		if (names[kind] && !strcmp(name, names[kind]))
+	decode_attribute_string(d, text, ends_at_nul);
+	if (text.length >= KIND_SIZE ||
+	    !fetch(d, text.address, name + strlen(KIND_PREFIX), text.length))
+		return K_UNKNOWN_KIND;
+	for (uint32_t kind = 0; kind < kinds->count; kind++)
+		if (!strcmp(name, constant_name(kinds, kind)))
 			return (uint8_t)kind;
-	return K_LINK_KIND_OTHER;
+	return K_UNKNOWN_KIND;
 }
 
 struct payload_walk {
@@ -250,9 +248,11 @@ static void decode_part(struct decoder *d, struct payload_walk *walk, const stru
 	else if (type->kind == TYPE_BYTES_HOOK)
 		decode_rest_by_hook(d, type, rest);
 	else if (is_named(item, "kind"))
-		walk->context->kind = decode_link_kind(d, rest);
+		walk->context->kind = decode_kind(d, rest, true);
 	else if (is_named(item, "slave_kind"))
-		walk->context->slave_kind = decode_link_kind(d, rest);
+		walk->context->slave_kind = decode_kind(d, rest, true);
+	else if (is_named(item, "family_name"))
+		walk->context->kind = decode_kind(d, rest, false);
 	else if (type->kind == TYPE_CHARS)
 		decode_attribute_string(d, rest, false);
 	else
@@ -269,8 +269,12 @@ static void decode_parts(struct decoder *d, struct payload_walk *walk, uint32_t 
 		const struct type *type = &described_types[item->type];
 		const struct netlink_context *in = walk->context;
 		/* The items that a layout begins with, for its expressions to read. */
-		const uint8_t known[] = {(uint8_t)walk->type, (uint8_t)(walk->type >> 8),
-					 in->family, in->lead, in->kind, in->slave_kind};
+		const uint8_t known[] = {(uint8_t)walk->type,
+					 (uint8_t)(walk->type >> 8),
+					 in->family,
+					 in->lead,
+					 in->kind,
+					 in->slave_kind};
 		const struct scope scope = {{known, sizeof known}, 0, walk->rest.length};
 
 		if (!item_applies(d, &scope, item))

@@ -169,7 +169,12 @@ void decode_swapped(struct decoder *d, uint64_t value, uint64_t size)
 	emit_end(d->out);
 }
 
-/* A time may have any size up to 8 bytes. */
+/* These three may have any size up to 8 bytes. */
+void decode_any_ip_protocol(struct decoder *d, struct bytes protocol)
+{
+	emit_constant(d->out, TABLE(d, ip_protocol), storage_load(sizeof(uint64_t), protocol, 0));
+}
+
 void decode_any_ticks(struct decoder *d, struct bytes ticks)
 {
 	decode_clock_ticks(d, storage_load(sizeof(uint64_t), ticks, 0));
@@ -196,7 +201,8 @@ static void emit_internal_constant(struct decoder *d, const struct constant_tabl
 {
 	enum constant_style style = d->out->constants;
 
-	d->out->constants = CONSTANTS_VERBOSE;
+	if (style == CONSTANTS_NAMED)
+		d->out->constants = CONSTANTS_VERBOSE;
 	emit_constant(d->out, table, value);
 	d->out->constants = style;
 }

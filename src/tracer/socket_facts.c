@@ -57,7 +57,8 @@ bool socket_netlink_family(pid_t tid, int fd, struct buffer *value)
 	return false;
 }
 
-/* Ids are the same in every namespace. Unlike a name, an id never makes the kernel load a module. */
+/* Ids are the same in every namespace. Unlike a name, an id never makes the kernel load a module.
+ */
 bool generic_family_name(uint16_t id, struct buffer *value)
 {
 	struct {
