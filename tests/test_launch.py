@@ -115,6 +115,18 @@ def test_sigterm_reaches_the_program(calls):
     wait_for_text("out", "bye")
 
 
+def test_signal_counts_even_if_the_tracer_has_finished_before_it_hears():
+    front = start_utrace("-e", "chdir", "sh", "-c", "echo $$; read x")
+    tracer = tracer_of(int(front.wait_for_stdout(r"\d+\n")[0]))
+    front.send_signal(signal.SIGSTOP)
+    wait_until(lambda: state_of(front.pid) == "T", "the front to stop")
+    front.send_signal(signal.SIGTERM)
+    front.send("\n")
+    wait_for_exit(tracer)
+    front.send_signal(signal.SIGCONT)
+    front.wait().check(-signal.SIGTERM)
+
+
 @both_layouts
 def test_with_an_output_file_sigterm_is_ignored(calls):
     tracer = start_utrace(*calls, "-o", "log", "cat")

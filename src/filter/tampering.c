@@ -35,6 +35,7 @@ static bool take_count(char **text, uint64_t maximum, uint64_t *count)
 /* FIRST[..LAST][+[STEP]] */
 static bool parse_when(struct tamper_rule *rule, char *text)
 {
+	take(&text, "+");
 	if (!take_count(&text, UINT16_MAX, &rule->first))
 		return false;
 

@@ -89,6 +89,16 @@ void live_source_release(struct live_source *live)
 	free(live->pages);
 }
 
+void live_source_supply_name(struct live_source *live, const char *name)
+{
+	live->fact.length = 0;
+	buffer_add_text(&live->fact, name);
+	live->fact_kind = FACT_PID_NAME;
+	live->fact_key = 0;
+	live->fact_is_current = true;
+	live->fact_is_known = *name;
+}
+
 void live_source_forget(struct live_source *live, pid_t tid)
 {
 	if (live->unwinder)

@@ -39,6 +39,9 @@ static inline void live_source_aim(struct live_source *live, pid_t tid)
 	live->stack = NULL;
 }
 
+/* Answers the next question for the name of a thread that is gone. */
+void live_source_supply_name(struct live_source *live, const char *name);
+
 /* The thread has ended or runs another program. */
 void live_source_forget(struct live_source *live, pid_t tid);
 

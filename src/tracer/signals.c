@@ -18,7 +18,7 @@
 static volatile sig_atomic_t fatal_signal;
 static timer_t alarm_timer;
 static bool has_alarm;
-static pid_t forward_to;
+static volatile pid_t forward_to;
 
 static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 static const int accidents[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
@@ -60,7 +60,10 @@ static void forward(int signal)
 {
 	int saved_errno = errno;
 
-	kill(forward_to, signal);
+	if (!fatal_signal)
+		fatal_signal = signal;
+	if (forward_to)
+		kill(forward_to, signal);
 	errno = saved_errno;
 }
 
@@ -121,6 +124,12 @@ void signals_forward(enum interrupt_mode mode, pid_t tracer)
 {
 	forward_to = tracer;
 	set_handlers(mode, forward);
+}
+
+int signals_end_forwarding(void)
+{
+	forward_to = 0;
+	return signals_take_fatal();
 }
 
 void signals_watch_parent(pid_t parent)

@@ -8,6 +8,8 @@
 void signals_catch(enum interrupt_mode mode);
 /* The same for the front process, which passes them on to TRACER. */
 void signals_forward(enum interrupt_mode mode, pid_t tracer);
+/* Returns the first signal that was passed on, or 0. */
+int signals_end_forwarding(void);
 /* Makes the death of PARENT count as SIGKILL. */
 void signals_watch_parent(pid_t parent);
 /* For a tracer that has nothing more to show, and whose end would kill the tasks. */

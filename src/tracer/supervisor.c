@@ -4,6 +4,7 @@
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "tracer/calls.h"
+#include "tracer/facts.h"
 #include "tracer/guard.h"
 #include "tracer/handover.h"
 #include "tracer/proc.h"
@@ -11,6 +12,7 @@
 #include "tracer/tamper.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -114,6 +116,14 @@ static void detach(struct tasks *tasks, struct task *task)
 	forget(tasks, task);
 }
 
+static void note_last_name(struct task *task)
+{
+	AUTO_BUFFER struct buffer name = {0};
+
+	if (task->announced && fact_look_up(task->tid, FACT_PID_NAME, 0, &name))
+		snprintf(task->last_name, sizeof task->last_name, "%s", buffer_string(&name));
+}
+
 static void handle_death(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
 	bool killed = stop->kind == STOP_KILLED;
@@ -135,6 +145,7 @@ static void handle_death(struct tasks *tasks, struct task *task, const struct st
 		} else {
 			event.exit_status = stop->exit_status;
 		}
+		live_source_supply_name(&tasks->source, task->last_name);
 		tasks_publish(tasks, &event);
 		task->announced = false;
 	}
@@ -322,6 +333,7 @@ static void handle_stopped(struct tasks *tasks, struct task *task, const struct 
 	default:
 		task_set_state(tasks, task, TASK_EXITING);
 		task->tamper_rule = NULL;
+		note_last_name(task);
 		call_cut_short(tasks, task, stop, CALL_UNFINISHED);
 		break;
 	}

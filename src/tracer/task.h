@@ -66,6 +66,8 @@ struct task {
 	bool result_lost;
 	const struct syscall *last_syscall; /* For restart_syscall. */
 
+	char last_name[16]; /* Taken as it exits: /proc has nothing once its end is reported. */
+
 	enum task_hold hold;
 	uint64_t held_until_ns;
 	pid_t held_for;

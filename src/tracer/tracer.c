@@ -147,7 +147,11 @@ static struct outcome run_behind_front(const struct tracer_options *options, str
 	close(channel[1]);
 	launch_release(launch);
 	descriptors_release_standard();
-	return front_wait(tracer, command, channel[0]);
+
+	struct outcome outcome = front_wait(tracer, command, channel[0]);
+	/* Ctrl-C reaches the command too, which may end before the tracer hears of the signal. */
+	int signal = signals_end_forwarding();
+	return signal ? (struct outcome){.signal = signal} : outcome;
 }
 
 static _Noreturn void run_as_daemon(const struct tracer_options *options, struct sink *sink,
