@@ -76,7 +76,10 @@ static void handle_new_task(struct tasks *tasks, struct task *parent, pid_t tid)
 			task_set_awaited(tasks, child, child->role == ROLE_SHOWN);
 		}
 	} else if (is_our_tracee(tid)) { /* It may have run to its end already. */
-		add_child(tasks, tid, parent);
+		child = add_child(tasks, tid, parent);
+		/* Or a filtered parent runs ahead, and the notice lands inside its next line. */
+		if (!parent->call_shown)
+			task_announce(tasks, child, 1);
 	}
 	guard_call_ended(tasks, parent);
 }
