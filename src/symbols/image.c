@@ -284,11 +284,27 @@ bool image_has_sources(const struct image *image)
 	       header.sh_type != SHT_NOBITS;
 }
 
+/* libdw 0.188 reads past the end of a last string that has no NUL. */
+static void terminate_dwarf_strings(struct image *image)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		const char *kind = dwarf_kind(section_name(image, section, &header));
+		bool has_strings = kind && is_among(kind, (const char *const[]){"str", "line_str", NULL});
+		Elf_Data *data = has_strings && header.sh_type != SHT_NOBITS ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	}
+}
+
 Dwarf *image_load_dwarf(struct image *image)
 {
 	begin_dwarf(image,
 		    (const char *const[]){"abbrev", "addr", "frame", "info", "line", "line_str",
 					  "ranges", "rnglists", "str", "str_offsets", NULL});
+	terminate_dwarf_strings(image);
 	return image->dwarf;
 }
 
