@@ -101,12 +101,31 @@ void destination_close(struct destination *destination)
 		continue;
 }
 
+/* The tracer lets go of the original. */
+static int copy_of_stdout(void)
+{
+	return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+struct output open_report(const char *name)
+{
+	if (!name)
+		return (struct output){.fd = -1};
+
+	int fd = strcmp(name, "-") == 0
+			 ? copy_of_stdout()
+			 : open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (fd < 0)
+		die_error(errno, "Can't create '%s'", name);
+	return (struct output){.fd = fd, .name = name};
+}
+
 int open_recording_for_writing(const char *name)
 {
 	struct stat file;
 
 	if (strcmp(name, "-") == 0)
-		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		return copy_of_stdout();
 
 	/* It holds the program's data, so a file that was there before becomes private too. */
 	int fd = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);

@@ -1,4 +1,4 @@
-/* Opening what -o and --record name. These end the program if they cannot. */
+/* Opening the files that options name. These end the program if they cannot. */
 #ifndef UTRACE_CLI_DESTINATION_H
 #define UTRACE_CLI_DESTINATION_H
 
@@ -16,6 +16,8 @@ void destination_open(struct destination *destination, const struct settings *se
 /* Waits for the reader, if there is one. */
 void destination_close(struct destination *destination);
 
+/* "-" is stdout, and NULL gives an output without a name. */
+struct output open_report(const char *name);
 /* "-" is stdout. */
 int open_recording_for_writing(const char *name);
 /* "-" is stdin. */

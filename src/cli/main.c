@@ -9,6 +9,8 @@
 #include "report/color.h"
 #include "report/json_lines.h"
 #include "report/notices.h"
+#include "report/profile.h"
+#include "report/top_stacks.h"
 #include "report/trace_lines.h"
 
 #include <signal.h>
@@ -33,18 +35,27 @@ static bool wants_color(const struct settings *settings, int fd)
 static void add_reports(struct sink_group *sinks, struct settings *settings, struct output *output)
 {
 	const struct trace_format *format = &settings->format;
-	bool only_records =
-		settings->record && !settings->output && !settings->json && !settings->summary_mode;
 
+	settings->format.watched =
+		!settings->replay && !format->separate_files && isatty(output->fd);
 	if (wants_color(settings, output->fd))
 		settings->format.palette = palette_new(getenv("STRACE_COLORS"));
 	if (!(format->quiet & QUIET_ATTACH))
 		sink_group_add(sinks, notices_new(output));
-	if (settings->summary_mode != SUMMARY_ONLY && !only_records)
+	if (settings_want_trace(settings))
 		sink_group_add(sinks, settings->json ? json_lines_new(format, output)
 						     : trace_lines_new(format, output));
 	if (settings->summary_mode != SUMMARY_NONE)
 		sink_group_add(sinks, summary_new(&settings->summary, output));
+	if (settings->summary_mode == SUMMARY_ONLY && format->stacks)
+		sink_group_add(sinks,
+			       top_stacks_new(&settings->summary, format->stack_detail, output));
+	if (settings_want_profile(settings)) {
+		struct profile_files files = {open_report(settings->folded),
+					      open_report(settings->flame_graph)};
+
+		sink_group_add(sinks, profile_new(format, settings->weight, &files));
+	}
 }
 
 static struct outcome run_live(struct settings *settings, struct destination *destination,
@@ -54,7 +65,8 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 	struct recording_settings run = {
 		.string_limit = settings->string_limit_given ? settings->format.decode.string_limit
 							     : RECORDED_STRING_LIMIT,
-		.has_stacks = settings->format.stacks,
+		.has_stacks = settings_need_stacks(settings),
+		.stack_detail = settings->format.stack_detail,
 		.follows_forks = settings->tracer.follow_forks,
 		.has_command = has_command,
 		.process_count = (uint32_t)settings->tracer.pid_count + has_command,
@@ -87,8 +99,14 @@ static void limit_to_recorded(struct settings *settings, const struct recording_
 			    run->string_limit);
 		*string_limit = run->string_limit;
 	}
-	if (settings->format.stacks && !run->has_stacks)
+	if (settings_need_stacks(settings) && !run->has_stacks)
 		say("%s: there are no stacks: it was recorded without -k", settings->replay);
+	else if (settings->format.stack_detail > run->stack_detail)
+		say("%s: there are no %s", settings->replay,
+		    run->stack_detail == STACK_SYMBOLS
+			    ? "source lines: it was recorded without -kk"
+			    : "inlined functions: it was recorded without --stack-trace=inline");
+	settings->format.stacks &= run->has_stacks;
 	if (settings->tracer.follow_forks && !run->follows_forks)
 		say("%s: there are no other threads or children: it was recorded without -f",
 		    settings->replay);

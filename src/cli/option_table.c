@@ -116,7 +116,7 @@ const struct option_entry option_table[] = {
 
 	HEADING("Summary"),
 	{'c', "summary-only", NULL, DOES(set_summary_only), 0, NULL,
-	 "a table of time, calls and errors instead of the trace"},
+	 "a table of time, calls and errors instead of the trace;\nwith -k, the top call stacks follow"},
 	{'C', "summary", NULL, DOES(set_summary_too), 0, NULL,
 	 "the table after the trace"},
 	{'w', "summary-wall-clock", NULL, SETS(summary.wall_clock), 0, NULL,
@@ -128,6 +128,14 @@ const struct option_entry option_table[] = {
 	 "sort by that column (time), or by nothing"},
 	{'O', "summary-syscall-overhead", "TIME", DOES(set_overhead), 0, NULL,
 	 "take TIME off each call"},
+
+	HEADING("Flame graphs"),
+	{0, "flamegraph", "FILE.svg", DOES(set_flame_graph), OUR_OWN, NULL,
+	 "draw where calls come from; print the trace only if\n-o, -k, -C or --json says so"},
+	{0, "folded", "FILE", DOES(set_folded), OUR_OWN, NULL,
+	 "the same as text, for flamegraph.pl or speedscope"},
+	{0, "weight", "WHAT", DOES(set_weight), OUR_OWN, NULL,
+	 "weigh stacks by wall time (time) or by count (calls)"},
 
 	HEADING("Tampering"),
 	{0, "inject", "SET:ACTION...", DOES(add_inject), 0, "inject",

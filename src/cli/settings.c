@@ -123,7 +123,6 @@ static void check_summary(const struct settings *settings)
 		warn_if(settings->sort_given, "-S/--summary-sort-by", "without " ANY_SUMMARY);
 	} else if (settings->summary_mode == SUMMARY_ONLY) {
 		warn_if(format->instruction_pointers, "-i/--instruction-pointer", condition);
-		warn_if(format->stacks && !settings->record, "-k/--stack-trace", condition);
 		warn_if(format->call_numbers, "-n/--syscall-number", condition);
 		warn_if(format->style.argument_names, "-N/--arg-names", condition);
 		warn_if(format->relative_time.shown, "-r/--relative-timestamps", condition);
@@ -141,10 +140,12 @@ static void check_output(struct settings *settings)
 		"without -o/--output");
 	warn_if(!output && settings->output_separately && !settings->tracer.follow_forks,
 		"--output-separately", "without -o/--output");
-	warn_if(settings->frame_limit_given && !settings->format.stacks,
+	warn_if(settings->frame_limit_given && !settings_need_stacks(settings),
 		"--stack-trace-frame-limit", "without -k/--stack-trace");
-	warn_if(settings->unwind.debuginfod && !settings->format.stacks, "--debuginfod",
+	warn_if(settings->unwind.debuginfod && !settings_need_stacks(settings), "--debuginfod",
 		"without -k/--stack-trace");
+	warn_if(settings->weight_given && !settings_want_profile(settings), "--weight",
+		"without --flamegraph or --folded");
 	if (output && settings->output_separately) {
 		if (*output == '|' || *output == '!')
 			die_usage("piping the output and -ff/--output-separately are mutually "
@@ -216,7 +217,7 @@ static void resolve_tracer(struct settings *settings)
 	tracer->tampering = settings->tampering;
 	tracer->measure_system_time = summary_needs_it || settings->record;
 	settings->unwind.detail = settings->format.stack_detail;
-	if (settings->format.stacks)
+	if (settings_need_stacks(settings))
 		tracer->stacks = &settings->unwind;
 	if (tracer->interrupts)
 		return;
@@ -266,11 +267,21 @@ void settings_resolve(struct settings *settings)
 		resolve_tracer(settings);
 }
 
+bool settings_want_trace(const struct settings *settings)
+{
+	if (settings->summary_mode)
+		return settings->summary_mode == SUMMARY_TOO;
+	if (settings->output || settings->json)
+		return true;
+	return !settings->record && (settings->format.stacks || !settings_want_profile(settings));
+}
+
 void settings_fit_run(struct settings *settings, bool follows_forks, bool has_command,
 		      size_t process_count)
 {
 	struct trace_format *format = &settings->format;
-	bool goes_elsewhere = settings->output || settings->record;
+	bool goes_elsewhere = settings->output || settings->record ||
+			      (settings_want_profile(settings) && !settings_want_trace(settings));
 	bool several = follows_forks || process_count > 1;
 
 	if (settings->always_show_pid || (settings->output && !format->separate_files && several))

@@ -3,6 +3,7 @@
 #define UTRACE_CLI_SETTINGS_H
 
 #include "cli/tips.h"
+#include "report/folded.h"
 #include "report/format.h"
 #include "report/summary.h"
 #include "tracer/tracer.h"
@@ -54,6 +55,9 @@ struct settings {
 	const char *output;
 	const char *record;
 	const char *replay;
+	const char *folded;
+	const char *flame_graph;
+	enum stack_weight weight;
 	bool json;
 	bool output_separately;
 	bool always_show_pid;
@@ -68,7 +72,21 @@ struct settings {
 	bool columns_given;
 	bool sort_given;
 	bool frame_limit_given;
+	bool weight_given;
 };
+
+static inline bool settings_want_profile(const struct settings *settings)
+{
+	return settings->folded || settings->flame_graph;
+}
+
+static inline bool settings_need_stacks(const struct settings *settings)
+{
+	return settings->format.stacks || settings_want_profile(settings);
+}
+
+/* False if a summary, a recording or a profile takes the place of the trace. */
+bool settings_want_trace(const struct settings *settings);
 
 void settings_init(struct settings *settings);
 /* After the last option: ends the program on a conflict, and warns of options with no effect. */

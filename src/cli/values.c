@@ -414,6 +414,25 @@ void set_frame_limit(struct settings *settings, const struct given *given)
 	settings->frame_limit_given = true;
 }
 
+void set_flame_graph(struct settings *settings, const struct given *given)
+{
+	settings->flame_graph = given->value;
+}
+
+void set_folded(struct settings *settings, const struct given *given)
+{
+	settings->folded = given->value;
+}
+
+void set_weight(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits weights[] = {
+		{"time", WEIGHT_TIME}, {"calls", WEIGHT_CALLS}, {NULL, 0}};
+
+	settings->weight = choice_from(given, weights, WEIGHT_TIME);
+	settings->weight_given = true;
+}
+
 /* Summary */
 
 static void set_summary_mode(struct settings *settings, enum summary_mode mode)

@@ -121,6 +121,12 @@ static inline bool event_can_show_name(const struct event *event)
 	       event->kind == EVENT_SIGNAL || event->kind == EVENT_GROUP_STOP;
 }
 
+/* Of two moments, either of which may be 0 for never. */
+static inline uint64_t earlier_moment(uint64_t a_ns, uint64_t b_ns)
+{
+	return a_ns && b_ns ? min_u64(a_ns, b_ns) : a_ns | b_ns;
+}
+
 /* A consumer of events: trace lines, JSON, a summary, a recording. */
 struct sink {
 	void (*accept)(struct sink *sink, const struct event *event);
@@ -128,6 +134,12 @@ struct sink {
 	void (*flush)(struct sink *sink);
 	/* Prints closing reports and frees the sink. False if the run must count as failed. */
 	bool (*finish)(struct sink *sink);
+	/*
+	 * For what is due when nothing happens. A live run calls it before each flush, and at the
+	 * moment of CLOCK_MONOTONIC that it last returned, unless that is 0. May be NULL in a
+	 * group.
+	 */
+	uint64_t (*wake)(struct sink *sink, uint64_t now_ns);
 };
 
 #endif

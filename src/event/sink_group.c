@@ -36,9 +36,23 @@ static bool finish_all(struct sink *sink)
 	return succeeded;
 }
 
+static uint64_t wake_all(struct sink *sink, uint64_t now_ns)
+{
+	struct sink_group *group = group_of(sink);
+	uint64_t next_ns = 0;
+
+	for (size_t i = 0; i < group->count; i++) {
+		struct sink *member = group->members[i];
+
+		if (member->wake)
+			next_ns = earlier_moment(next_ns, member->wake(member, now_ns));
+	}
+	return next_ns;
+}
+
 void sink_group_init(struct sink_group *group)
 {
-	*group = (struct sink_group){.sink = {accept_in_all, flush_all, finish_all}};
+	*group = (struct sink_group){.sink = {accept_in_all, flush_all, finish_all, wake_all}};
 }
 
 void sink_group_add(struct sink_group *group, struct sink *member)

@@ -371,7 +371,7 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 	struct recorder *recorder = xcalloc(1, sizeof *recorder);
 
 	*recorder = (struct recorder){
-		.sink = {accept_event, flush_block, finish_recording},
+		.sink = {accept_event, flush_block, finish_recording, NULL},
 		.name = name,
 		.settings = *settings,
 		.extras = *extras,

@@ -38,6 +38,7 @@ struct trace_format {
 	unsigned quiet;
 	bool stacks;
 	enum stack_detail stack_detail;
+	bool watched; /* The run is live, and the trace goes to a terminal. */
 
 	enum pid_prefix pid_prefix;
 	struct time_format absolute_time;

@@ -305,7 +305,7 @@ struct sink *json_lines_new(const struct trace_format *format, struct output *ou
 {
 	struct json_lines *lines = xcalloc(1, sizeof *lines);
 
-	*lines = (struct json_lines){.sink = {accept_event, flush_lines, finish_lines},
+	*lines = (struct json_lines){.sink = {accept_event, flush_lines, finish_lines, NULL},
 				     .format = format,
 				     .output = output};
 	return &lines->sink;

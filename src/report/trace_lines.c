@@ -1,11 +1,23 @@
 #include "report/trace_lines.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "emit/text.h"
 #include "report/color.h"
 #include "report/hex_dump.h"
 #include "report/line_prefix.h"
 #include "report/stack_lines.h"
+
+/* How long a call runs before its stack is shown without waiting for the result. */
+#define PATIENCE_WHEN_WATCHED_NS NS_PER_SECOND
+#define PATIENCE_AFTER_ATTACH_NS (50 * NS_PER_MS)
+
+/* What it takes to show a call's stack when there is no event. */
+struct running_call {
+	uint64_t overdue_ns; /* 0 if the stack waits for the result, however long. */
+	struct event entry;  /* Without its pointers. */
+	const struct syscall *syscall;
+};
 
 struct thread {
 	struct output *output;
@@ -17,6 +29,8 @@ struct thread {
 	bool arguments_complete;
 	struct thread_identity identity;
 	struct buffer stack; /* Taken on entry, printed after the result. */
+	struct running_call running;
+	bool just_attached; /* By -p, and it has shown no call yet. */
 };
 
 struct trace_lines {
@@ -27,6 +41,7 @@ struct trace_lines {
 	struct stack_lines stack_lines;
 	struct map threads;
 	struct thread *open_thread; /* Whose half line the shared output ends with. */
+	uint64_t overdue_ns;        /* No call is overdue before this. 0 if none will be. */
 };
 
 static struct trace_lines *lines_of(struct sink *sink)
@@ -98,6 +113,73 @@ static void write_stack(struct trace_lines *lines, struct thread *thread)
 	thread->stack.length = 0;
 }
 
+/* Calls that block */
+
+static void expect_return(struct trace_lines *lines, struct thread *thread,
+			  const struct event *event, uint64_t patience_ns)
+{
+	thread->running = (struct running_call){event->monotonic_ns + patience_ns, *event,
+						event->call->syscall};
+	thread->running.entry.source = NULL;
+	thread->running.entry.call = NULL;
+	lines->overdue_ns = earlier_moment(lines->overdue_ns, thread->running.overdue_ns);
+}
+
+static void print_blocked(struct trace_lines *lines, struct thread *thread)
+{
+	struct running_call *running = &thread->running;
+
+	if (thread->line.length) {
+		end_line(lines, thread, " <unfinished ...>\n");
+	} else {
+		/* Other lines have come between, so this says whose stack follows. */
+		struct event now = running->entry;
+
+		now.realtime_ns += running->overdue_ns - now.monotonic_ns;
+		now.monotonic_ns = running->overdue_ns;
+		begin_line(lines, thread, &now);
+		buffer_add_text(&thread->line, "<... ");
+		format_call_name(&thread->line, running->syscall, thread->identity.call_number);
+		end_line(lines, thread, " still blocked>\n");
+	}
+	write_stack(lines, thread);
+	output_commit(thread->output);
+	running->overdue_ns = 0;
+}
+
+static int compare_overdue(const void *left, const void *right)
+{
+	const struct running_call *a = &(*(struct thread *const *)left)->running;
+	const struct running_call *b = &(*(struct thread *const *)right)->running;
+
+	if (a->overdue_ns != b->overdue_ns)
+		return a->overdue_ns < b->overdue_ns ? -1 : 1;
+	return a->entry.tid < b->entry.tid ? -1 : 1;
+}
+
+static void print_overdue(struct trace_lines *lines, uint64_t now_ns)
+{
+	if (!lines->overdue_ns || now_ns < lines->overdue_ns)
+		return;
+
+	AUTO_FREE struct thread **overdue =
+		xcalloc(lines->threads.count + 1, sizeof(struct thread *));
+	size_t count = 0;
+
+	lines->overdue_ns = 0;
+	MAP_FOR_EACH(&lines->threads, struct thread, thread) {
+		uint64_t overdue_ns = thread->running.overdue_ns;
+
+		if (overdue_ns && overdue_ns <= now_ns)
+			overdue[count++] = thread;
+		else
+			lines->overdue_ns = earlier_moment(lines->overdue_ns, overdue_ns);
+	}
+	qsort(overdue, count, sizeof(struct thread *), compare_overdue);
+	for (size_t i = 0; i < count; i++)
+		print_blocked(lines, overdue[i]);
+}
+
 /* Calls */
 
 static void print_entry(struct trace_lines *lines, struct thread *thread, const struct event *event)
@@ -111,8 +193,17 @@ static void print_entry(struct trace_lines *lines, struct thread *thread, const 
 	buffer_add_char(&thread->line, '(');
 	thread->arguments_complete = decode_entry(thread->decoder, event, &thread->options);
 	take_stack(lines, thread, event);
-	if (!selection_depends_on_outcome(lines->format->selection))
+	if (selection_depends_on_outcome(lines->format->selection))
+		return;
+	if (thread->stack.length && thread->just_attached) {
+		/* The line waits too, so that each thread's call and stack stay together. */
+		expect_return(lines, thread, event, PATIENCE_AFTER_ATTACH_NS);
+	} else {
 		write_so_far(lines, thread);
+		if (thread->stack.length && lines->format->watched)
+			expect_return(lines, thread, event, PATIENCE_WHEN_WATCHED_NS);
+	}
+	thread->just_attached = false;
 }
 
 static void add_tampering(struct buffer *line, unsigned tampered)
@@ -154,6 +245,7 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 {
 	const struct call *call = event->call;
 
+	thread->running.overdue_ns = 0;
 	if (!selection_wants_outcome(lines->format->selection, call)) {
 		drop_line(lines, thread);
 		thread->stack.length = 0;
@@ -260,6 +352,7 @@ static void print_superseded(struct trace_lines *lines, struct thread *leader,
 
 	if (!thread)
 		return;
+	thread->running.entry.tid = event->tid;
 	if (thread->line.length) {
 		buffer_add_text(&thread->line, " <pid changed to ");
 		buffer_add_signed(&thread->line, event->tid);
@@ -308,12 +401,16 @@ static void accept_event(struct sink *sink, const struct event *event)
 	struct trace_lines *lines = lines_of(sink);
 	struct thread *thread = map_get(&lines->threads, (uint64_t)event->tid);
 
+	/* A replay is never woken, and must print what the live run did. */
+	print_overdue(lines, event->monotonic_ns);
 	if (event->kind == EVENT_ATTACHED)
 		thread = add_thread(lines, event->tid);
 	if (lines->format->decode.pid_details & PID_DETAIL_NAME)
 		thread_identity_update(&thread->identity, event);
 	switch (event->kind) {
 	case EVENT_ATTACHED:
+		thread->just_attached = event->attached.origin == ORIGIN_NAMED ||
+					event->attached.origin == ORIGIN_SIBLING;
 		return;
 	case EVENT_CALL_ENTRY:
 		print_entry(lines, thread, event);
@@ -354,11 +451,20 @@ static void flush_lines(struct sink *sink)
 	}
 }
 
+static uint64_t wake_lines(struct sink *sink, uint64_t now_ns)
+{
+	struct trace_lines *lines = lines_of(sink);
+
+	print_overdue(lines, now_ns);
+	return lines->overdue_ns;
+}
+
 static bool finish_lines(struct sink *sink)
 {
 	struct trace_lines *lines = lines_of(sink);
 
 	/* Threads are left only by a recording that was cut short. */
+	print_overdue(lines, UINT64_MAX);
 	MAP_FOR_EACH(&lines->threads, struct thread, thread) {
 		if (thread->line_written)
 			end_line(lines, thread, " <unfinished ...>\n");
@@ -376,7 +482,7 @@ struct sink *trace_lines_new(const struct trace_format *format, struct output *o
 	struct trace_lines *lines = xcalloc(1, sizeof *lines);
 
 	*lines = (struct trace_lines){
-		.sink = {accept_event, flush_lines, finish_lines},
+		.sink = {accept_event, flush_lines, finish_lines, wake_lines},
 		.format = format,
 		.output = output,
 		.stack_lines.detail = format->stack_detail,

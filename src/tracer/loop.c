@@ -22,6 +22,7 @@ struct loop {
 
 	/* Moments of CLOCK_MONOTONIC, or 0 for never. */
 	uint64_t flush_ns;
+	uint64_t wake_ns;
 	uint64_t abandon_ns;
 	uint64_t alarm_ns;
 };
@@ -82,11 +83,6 @@ static void handle_fatal_signal(struct loop *loop, int signal)
 		let_go(loop);
 }
 
-static uint64_t earlier(uint64_t a_ns, uint64_t b_ns)
-{
-	return a_ns && b_ns ? min_u64(a_ns, b_ns) : a_ns | b_ns;
-}
-
 static void keep_deadlines(struct loop *loop)
 {
 	struct tasks *tasks = loop->tasks;
@@ -94,17 +90,21 @@ static void keep_deadlines(struct loop *loop)
 
 	if (loop->abandon_ns && now_ns >= loop->abandon_ns)
 		supervisor_abandon(tasks);
-	if (tasks->unflushed && !loop->flush_ns) {
+	if (tasks->unflushed && !loop->flush_ns)
 		loop->flush_ns = now_ns + FLUSH_DELAY_NS;
-	} else if (tasks->unflushed && now_ns >= loop->flush_ns) {
+
+	uint64_t sink_ns = earlier_moment(loop->flush_ns, loop->wake_ns);
+	if (sink_ns && now_ns >= sink_ns) {
+		loop->wake_ns = tasks->sink->wake(tasks->sink, now_ns);
 		tasks->sink->flush(tasks->sink);
 		tasks->unflushed = false;
 		loop->flush_ns = 0;
+		sink_ns = loop->wake_ns;
 	}
 
-	uint64_t next_ns = earlier(loop->flush_ns, loop->abandon_ns);
+	uint64_t next_ns = earlier_moment(sink_ns, loop->abandon_ns);
 	if (tasks->held_count)
-		next_ns = earlier(next_ns, supervisor_end_delays(tasks, now_ns));
+		next_ns = earlier_moment(next_ns, supervisor_end_delays(tasks, now_ns));
 	if (next_ns != loop->alarm_ns) {
 		loop->alarm_ns = next_ns;
 		alarm_set(next_ns);

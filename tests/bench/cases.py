@@ -1,5 +1,7 @@
 """The benchmarks. Each is a function in CASES that takes a function for scaling counts."""
 
+import sys
+
 import pytest
 
 import harness
@@ -59,9 +61,61 @@ def stacks(scaled):
         f"{calls:,} getppid from {frames} frames deep",
         {
             "strace without -k": strace(*loop, lines=calls),
+            "utrace without -k": utrace(*loop, lines=calls),
             "utrace -k": utrace("-k", *loop, lines=calls * (1 + frames)),
         },
-        [Figure("seconds", "strace without -k", over="utrace -k", target=(">", 1))],
+        [
+            Figure("seconds", "strace without -k", over="utrace -k", target=(">", 1)),
+            Figure("seconds", "utrace -k", over="utrace without -k", target=("<=", 1.3)),
+        ],
+    )
+
+
+def stacks_python(_scaled):
+    modules = "argparse asyncio decimal email.parser http.client json logging sqlite3 ssl unittest"
+    # The interpreter itself, since python3 on PATH may be a script that finds one.
+    imports = [sys.executable, "-c", f"import {', '.join(modules.split())}"]
+    return Case(
+        "Python importing ten standard modules, each frame seen for the first time",
+        {
+            "strace without -k": strace(*imports, lines=500),
+            "utrace -k": utrace("-k", *imports, lines=20_000),
+        },
+        [Figure("seconds", "utrace -k", over="strace without -k", target=("<=", 1))],
+    )
+
+
+def stacks_startup(_scaled):
+    return Case(
+        "/bin/true, where libc6-dbg would cost most",
+        {
+            "utrace without -k": utrace("/bin/true", lines=20),
+            "utrace -k": utrace("-k", "/bin/true", lines=100),
+        },
+        [Figure("seconds", "utrace -k", over="utrace without -k", target=("<=", 3))],
+    )
+
+
+def stacks_make(scaled):
+    def make(count, recipe):
+        rules = [f"all: {' '.join(f'{n}.o' for n in range(count))}", f"%.o: ; @{recipe}"]
+        command = ["make", "-f", "/dev/null", *[f"--eval={rule}" for rule in rules]]
+        return utrace("-f", "-k", *command, lines=100 * count)
+
+    # Growth is measured with a small program, since the compiler's own peak would hide it.
+    few, many = scaled(50), scaled(2_000)
+    return Case(
+        f"peak memory under -f -k make: running gcc, and {few:,} or {many:,} small programs",
+        {
+            "gcc": make(scaled(20), "gcc -c -x c -include stdio.h -o /dev/null /dev/null"),
+            "few processes": make(few, "cat /dev/null"),
+            "many processes": make(many, "cat /dev/null"),
+        },
+        [
+            Figure("megabytes", "gcc", target=("<", 64)),
+            Figure("megabytes", "many processes", over="few processes", target=("<=", 1.1)),
+        ],
+        max_runs=3,
     )
 
 
@@ -81,4 +135,7 @@ def memory(scaled):
     )
 
 
-CASES = {case.__name__: case for case in [filtered, shown, stacks, memory]}
+CASES = {
+    case.__name__: case
+    for case in [filtered, shown, stacks, stacks_python, stacks_startup, stacks_make, memory]
+}

@@ -1,0 +1,127 @@
+#include "report/stack_tally.h"
+
+#include "base/memory.h"
+
+#define FRAME_SIZE sizeof(const struct frame *)
+
+static uint64_t hash_of(const struct call *call, const struct stack *stack)
+{
+	uint64_t hash = call->number;
+
+	for (size_t i = 0; i < stack->count; i++)
+		hash = (hash ^ hash >> 29 ^ stack->frames[i]->id) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash;
+}
+
+static bool matches(const struct tallied_stack *entry, const struct call *call,
+		    const struct stack *stack)
+{
+	return entry->syscall == call->syscall &&
+	       (call->syscall || entry->number == call->number) && entry->stack.end == stack->end &&
+	       entry->stack.count == stack->count &&
+	       (!stack->count ||
+		memcmp(entry->frames, stack->frames, stack->count * FRAME_SIZE) == 0);
+}
+
+static struct tallied_stack *entry_for(struct stack_tally *tally, const struct call *call,
+				       const struct stack *stack)
+{
+	uint64_t hash = hash_of(call, stack);
+	struct tallied_stack *first = map_get(&tally->by_hash, hash);
+	struct tallied_stack *entry;
+
+	for (entry = first; entry; entry = entry->next_with_hash) {
+		if (matches(entry, call, stack))
+			return entry;
+	}
+	entry = xcalloc(1, sizeof *entry + stack->count * FRAME_SIZE);
+	entry->syscall = call->syscall;
+	entry->number = call->number;
+	entry->stack = (struct stack){entry->frames, stack->count, stack->end};
+	entry->serial = tally->count++;
+	entry->next_with_hash = first;
+	for (size_t i = 0; i < stack->count; i++)
+		entry->frames[i] = stack->frames[i];
+	map_put(&tally->by_hash, hash, entry);
+	return entry;
+}
+
+static void begin_call(struct stack_tally *tally, const struct event *event)
+{
+	static const struct stack unknown = {.end = STACK_BROKEN};
+	static const struct stack empty = {.end = STACK_COMPLETE};
+	/* Our own frames would pass for the program's. */
+	bool starts_command = event->tid == tally->launcher && call_is(event->call, "execve");
+	const struct stack *stack = starts_command ? &empty : event->source->stack(event->source);
+
+	tally->launcher = 0;
+	map_put(&tally->running_by_tid, (uint64_t)event->tid,
+		entry_for(tally, event->call, stack ? stack : &unknown));
+}
+
+static uint64_t less(uint64_t ns, uint64_t taken_ns)
+{
+	return ns - min_u64(ns, taken_ns);
+}
+
+static void end_call(struct stack_tally *tally, const struct event *event)
+{
+	struct tallied_stack *entry = map_remove(&tally->running_by_tid, (uint64_t)event->tid);
+	const struct call *call = event->call;
+	uint64_t wall_ns = less(event->monotonic_ns, call->entered_ns);
+
+	if (!entry || !selection_wants_outcome(tally->selection, call))
+		return;
+	if (call->state == CALL_RETURNED) {
+		wall_ns = call->wall_ns;
+		entry->errors += call->error != 0;
+		entry->system_ns += less(call->system_ns, tally->overhead_ns);
+	}
+	entry->calls++;
+	entry->wall_ns += less(wall_ns, tally->overhead_ns);
+}
+
+void stack_tally_accept(struct stack_tally *tally, const struct event *event)
+{
+	if (event->kind == EVENT_ATTACHED && event->attached.origin == ORIGIN_LAUNCHED) {
+		tally->launcher = event->tid;
+	} else if (event->kind == EVENT_CALL_ENTRY) {
+		begin_call(tally, event);
+	} else if (event->kind == EVENT_CALL_EXIT) {
+		end_call(tally, event);
+	} else if (event->kind == EVENT_SUPERSEDED) {
+		void *entry = map_remove(&tally->running_by_tid, (uint64_t)event->former_tid);
+
+		if (entry)
+			map_put(&tally->running_by_tid, (uint64_t)event->tid, entry);
+	}
+}
+
+const struct tallied_stack **stack_tally_list(const struct stack_tally *tally, size_t *count)
+{
+	const struct tallied_stack **list =
+		xcalloc(tally->count + 1, sizeof(struct tallied_stack *));
+
+	*count = 0;
+	MAP_FOR_EACH(&tally->by_hash, struct tallied_stack, first) {
+		for (struct tallied_stack *entry = first; entry; entry = entry->next_with_hash) {
+			if (entry->calls)
+				list[(*count)++] = entry;
+		}
+	}
+	return list;
+}
+
+static void free_chain(void *first)
+{
+	for (struct tallied_stack *entry = first, *next; entry; entry = next) {
+		next = entry->next_with_hash;
+		free(entry);
+	}
+}
+
+void stack_tally_release(struct stack_tally *tally)
+{
+	map_release(&tally->by_hash, free_chain);
+	map_release(&tally->running_by_tid, NULL);
+}

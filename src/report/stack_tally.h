@@ -1,0 +1,38 @@
+/* Adds up calls by their name and stack. Memory grows with the distinct ones only. */
+#ifndef UTRACE_REPORT_STACK_TALLY_H
+#define UTRACE_REPORT_STACK_TALLY_H
+
+#include "base/map.h"
+#include "event/stack.h"
+#include "filter/selection.h"
+
+struct tallied_stack {
+	const struct syscall *syscall;
+	uint64_t number; /* Only if there is no syscall. */
+	struct stack stack;
+
+	/* A call that never returned counts too, with the wall time that it had taken. */
+	uint64_t calls, errors, wall_ns, system_ns;
+
+	size_t serial; /* Counts from 0, in the order of first appearance. */
+	struct tallied_stack *next_with_hash;
+	const struct frame *frames[];
+};
+
+/* Set the first two members, and zero the rest. */
+struct stack_tally {
+	const struct selection *selection;
+	uint64_t overhead_ns; /* Taken off each call. */
+
+	struct map by_hash;
+	struct map running_by_tid;
+	size_t count;
+	pid_t launcher; /* The command, until the first call. */
+};
+
+void stack_tally_accept(struct stack_tally *tally, const struct event *event);
+/* Those that have calls, in no order. The caller frees the array. */
+const struct tallied_stack **stack_tally_list(const struct stack_tally *tally, size_t *count);
+void stack_tally_release(struct stack_tally *tally);
+
+#endif
