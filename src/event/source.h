@@ -27,8 +27,8 @@ enum fact_kind {
 	/* Key: a CLONE_NEW flag, plus a tid (0 for itself) times 2^32. Its link:
 	 * "uts:[4026531838]". */
 	FACT_NAMESPACE,
-	FACT_BOOT_TIME,   /* Key: 0. Nanoseconds since the epoch, in 8 bytes. */
-	FACT_SHARES_PIDS, /* Key: 0. Known, and empty, if the thread is in our pid namespace. */
+	FACT_BOOT_TIME,      /* Key: 0. Nanoseconds since the epoch, in 8 bytes. */
+	FACT_SHARES_PIDS,    /* Key: 0. Known, and empty, if the thread is in our pid namespace. */
 	FACT_GENERIC_FAMILY, /* Key: the id of a generic netlink family. Its name. */
 };
 

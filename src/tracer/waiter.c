@@ -33,7 +33,7 @@ void waiter_release(struct waiter *waiter)
 /* Returns 1 if it has added a result, 0 if there was none, or a negative errno value. */
 static int wait_once(struct waiter *waiter, int flags)
 {
-	struct rusage usage;
+	struct rusage usage = {0};
 	int status;
 	pid_t tid =
 		wait4(-1, &status, __WALL | flags, waiter->measures_system_time ? &usage : NULL);
