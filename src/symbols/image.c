@@ -291,8 +291,11 @@ static void terminate_dwarf_strings(struct image *image)
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		const char *kind = dwarf_kind(section_name(image, section, &header));
-		bool has_strings = kind && is_among(kind, (const char *const[]){"str", "line_str", NULL});
-		Elf_Data *data = has_strings && header.sh_type != SHT_NOBITS ? elf_getdata(section, NULL) : NULL;
+		bool has_strings =
+			kind && is_among(kind, (const char *const[]){"str", "line_str", NULL});
+		Elf_Data *data = has_strings && header.sh_type != SHT_NOBITS
+					 ? elf_getdata(section, NULL)
+					 : NULL;
 
 		if (data && data->d_buf && data->d_size)
 			((char *)data->d_buf)[data->d_size - 1] = '\0';

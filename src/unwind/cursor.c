@@ -1,6 +1,6 @@
 #include "unwind/cursor.h"
 
-#define SMALLEST_READ 4096
+#define FIRST_GUESS 4096
 #define FURTHER_READ 16384
 /* A frame's return address is read first, and its saved registers lie just below. */
 #define SAVED_REGISTERS_SIZE 256
@@ -21,7 +21,7 @@ void cursor_start(struct cursor *cursor, const struct unwind_registers *register
 	};
 	stack->memory = memory;
 	fill(stack, registers->value[registers->sp],
-	     min_u64(max_u64(expected_size, SMALLEST_READ), STACK_WINDOW_SIZE));
+	     expected_size ? min_u64(expected_size, STACK_WINDOW_SIZE) : FIRST_GUESS);
 }
 
 static bool in_window(const struct cursor *cursor, remote_ptr address)

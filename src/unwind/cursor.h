@@ -23,7 +23,7 @@ struct cursor {
 	struct stack_window *stack;
 };
 
-/* Starts at the innermost frame. EXPECTED_SIZE is a guess at how much stack the walk will need. */
+/* Starts at the innermost frame. EXPECTED_SIZE is how much stack the walk may need, or 0. */
 void cursor_start(struct cursor *cursor, const struct unwind_registers *registers,
 		  struct stack_window *stack, struct source *memory, size_t expected_size);
 
