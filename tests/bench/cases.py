@@ -99,7 +99,7 @@ def stacks_startup(_scaled):
 def stacks_make(scaled):
     def make(count, recipe):
         rules = [f"all: {' '.join(f'{n}.o' for n in range(count))}", f"%.o: ; @{recipe}"]
-        command = ["make", "-f", "/dev/null", *[f"--eval={rule}" for rule in rules]]
+        command = ["make", "-r", "-f", "/dev/null", *[f"--eval={rule}" for rule in rules]]
         return utrace("-f", "-k", *command, lines=100 * count)
 
     # Growth is measured with a small program, since the compiler's own peak would hide it.
