@@ -11,7 +11,8 @@
 
 struct span span_after(struct span span, uint64_t size)
 {
-	uint64_t step = min_u64(span.length, (size + K_NLA_ALIGNTO - 1) & -(uint64_t)K_NLA_ALIGNTO);
+	uint64_t aligned = (size + K_NLA_ALIGNTO - 1) & -(uint64_t)K_NLA_ALIGNTO;
+	uint64_t step = aligned < size ? span.length : min_u64(span.length, aligned);
 
 	return (struct span){span.address + step, span.length - step};
 }

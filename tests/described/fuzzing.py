@@ -1,7 +1,9 @@
 """Starting the fuzzer from made-up calls. As a program: fuzzing.py CORPUS [LIBFUZZER-OPTION...]"""
 
+import itertools
 import os
 import random
+import socket
 import struct
 import sys
 from pathlib import Path
@@ -15,8 +17,10 @@ FUZZER = BUILD_DIR / "fuzz" / "decode-fuzzer"
 LIMITS = ["-timeout=10", "-malloc_limit_mb=256", "-max_len=2048"]
 
 # See struct choices in tests/fuzz/decode_fuzzer.c.
-_IS_NETLINK, _HAS_STREAM = 1 << 5, 1 << 6
+_IS_NETLINK = 1 << 5
 _SIGNAL = 0xFFFF
+# Types of message for route, sock_diag, netfilter, uevent and generic.
+_NETLINK_TYPES = {0: [2, *range(16, 124, 4)], 4: [18, 20], 12: [0x101], 15: [0], 16: [16]}
 
 
 def _made_up_calls(chance):
@@ -26,17 +30,41 @@ def _made_up_calls(chance):
                 yield sample.pack(options=chance.getrandbits(20)) + chance.randbytes(16)
 
 
+def _inner_calls(chance):
+    for call, row in tables().inner_rows.items():
+        for sample in samples_of(
+            call if call in tables().calls["i386"] else "sendto", "i386", 0, 1
+        )[:20]:
+            sample.number = row
+            yield sample.pack(options=chance.getrandbits(20))
+
+
+def _attribute(kind, payload):
+    return struct.pack("<HH", 4 + len(payload), kind) + payload
+
+
+def _netlink_bodies():
+    """A header of any likely size, and then attributes of every type with more inside."""
+    inner = _attribute(1, b"bridge\0\0") + _attribute(2, _attribute(1, bytes(range(1, 5))))
+    attributes = b"".join(_attribute(kind, inner) for kind in range(1, 64))
+    for family in socket.AF_UNIX, socket.AF_INET, socket.AF_INET6:
+        for size in 4, 8, 12, 16, 20, 56, 72:
+            yield bytes([family]).ljust(size, b"\0") + attributes
+
+
 def _netlink_messages():
-    """No description leads to these: each type of each family, with room for attributes."""
+    """No description leads to these."""
     number, _ = tables().calls["x86_64"]["sendto"]
-    for family, types in (0, range(128)), (4, [18, 20]), (9, [1000]), (12, [257]), (16, [16]):
-        for kind in types:
-            for fixed_size in 4, 8, 12, 16, 20:
-                body = bytes([2]).ljust(fixed_size, b"\0") + struct.pack("<HHHHI", 12, 1, 8, 1, 0)
-                message = struct.pack("<IHHII", 16 + len(body), kind, 0, 0, 0) + body
-                sample = Sample("sendto", "x86_64", number, 0, [1, 0, len(message), 0, 0, 0])
-                sample.args[1] = sample.place(message)
-                yield sample.pack(options=family | _IS_NETLINK | _HAS_STREAM)
+    for protocol, types in _NETLINK_TYPES.items():
+        for kind, flags, body in itertools.product(types, [0, 1], _netlink_bodies()):
+            message = struct.pack("<IHHII", 16 + len(body), kind, flags, 0, 0) + body
+            sample = Sample("sendto", "x86_64", number, 0, [1, 0, len(message), 0, 0, 0])
+            sample.args[1] = sample.place(message)
+            yield sample.pack(options=protocol | _IS_NETLINK)
+    # A length that wraps around when it is aligned must not repeat a short message.
+    sample = Sample("sendto", "x86_64", number, 0, [1, 0, 2**64 - 2, 0, 0, 0])
+    sample.args[1] = sample.place(struct.pack("<IHHII", 10, 0, 0, 2**32 - 1, 2**31))
+    yield sample.pack(options=_IS_NETLINK)
 
 
 def _signals():
@@ -46,7 +74,8 @@ def _signals():
 
 def write_seeds(corpus):
     corpus.mkdir(exist_ok=True)
-    seeds = [*_made_up_calls(random.Random(0)), *_netlink_messages(), *_signals()]
+    chance = random.Random(0)
+    seeds = [*_made_up_calls(chance), *_inner_calls(chance), *_netlink_messages(), *_signals()]
     for index, seed in enumerate(seeds):
         (corpus / f"seed-{index}").write_bytes(seed)
     return len(seeds)

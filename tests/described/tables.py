@@ -52,6 +52,10 @@ class Tables:
         names = "".join(re.findall(r'^\t"(.*)"$', _generated("names.c"), re.MULTILINE))
         self._names = re.sub(r"\\(.)", lambda match: match[1].replace("0", "\0"), names)
         self.hooks = ["", *re.findall(r"= decode_(\w+)", _array("hooks.c", "described_hooks"))]
+        self.inner_rows = {
+            name: int(row)
+            for row, name in re.findall(r'\[(9\d\d)\] = \{"(\w+)"', _generated("syscalls.c"))
+        }
         # For each ABI, each call's number and signature by its name.
         self.calls = {abi: self._calls(abi) for abi in WORD_SIZES}
 
