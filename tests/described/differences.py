@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|/\*|\*/|[][{}()]|, ')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\'[][{}()"]\'|/\*|\*/|[][{}()]|, ')
 _NESTING = dict.fromkeys(["/*", *"[{("], 1) | dict.fromkeys(["*/", *"]})"], -1)
 _LINE = re.compile(r"(\w+)\((.*)\) += (.*)")
 _GROUP = re.compile(r"(\w+=)?([\[{])(.*)[\]}]")

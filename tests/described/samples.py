@@ -18,6 +18,7 @@ RESULTS = [-_EINVAL, 0, _USUAL_RESULT, 72]
 
 _SIZE_MASK, _SIGNED, _BIG_ENDIAN = 0x0F, 0x10, 0x20
 _PLAIN_CONSTANT = 0
+_HOOK_SAMPLES = 4
 _ANY_LABEL = object()
 _TEXTS = [b"", b"a", b"/dev/null", b'a "b"\\\n\x01\xff1', b"x" * 31, b"y" * 32, b"z" * 33]
 
@@ -139,7 +140,7 @@ class _Sampler:
     def _number(self, size):
         bits = 8 * size
         if not self.is_hostile:
-            return self.random.choice([0, 1, 2, 2, self.random.randrange(3, 128)])
+            return self.random.choice([0, 1, 2, self.random.randrange(3, 256), 256])
         edges = [0, 1, -1, -2, 2 ** (bits - 1), 2 ** (bits - 1) - 1, 2**32 - 1, 2**32 + 1]
         return self.random.choice([*edges, *(self.random.getrandbits(bits) for _ in range(4))])
 
@@ -318,7 +319,9 @@ class _Sampler:
         if row.kind == "SWITCH":
             self._fill_switch(scope, row, is_call)
         elif row.kind == "ITEMS_HOOK":
-            pass
+            # As an argument, it most likely takes a pointer from the register where it stands.
+            if is_call and self._draw(item, lambda: [True] * _HOOK_SAMPLES * self.rounds):
+                _store(scope, item.offset, self.word, self._place(self._for_hook(scope, row)))
         elif item.value:
             self._solve(scope, item.value, self._scalar(scope, row))
         elif row.is_scalar:
