@@ -24,6 +24,8 @@ MISTAKES = [
     ("struct s { a in s }", "'s' points to itself"),
     ("struct s { a int[4096] }", "a type cannot be larger than 8192 bytes"),
     ("struct s { a in bytes }", "what a pointer points to needs a length"),
+    ("struct s { a inout int joined }", "only a struct can be joined"),
+    ("struct s { a bytes[2] uncut }", "only an array can be uncut"),
     ("struct s { a @f }", "'a' needs a storage, a length or a direction"),
     ("struct s { a @f:int, b @f[2] }", "'@f' has other parameters at test.calls:2"),
     ("struct s { a int, switch(a) { 1: () 1: () } }", "the case at test.calls:2 has the same"),
