@@ -327,3 +327,13 @@ def test_json_describes_calls_signals_exits_and_summary_rows():
     assert events[2]["stack"][0]["symbol"].endswith("chdir")
     assert events[3]["status"] == 0
     assert {row["name"]: row["errors"] for row in events[4:]} == {"chdir": 1, "kill": 0}
+
+
+def test_last_line_has_the_name_from_an_execve_that_was_not_shown():
+    utrace("-f", "-Y", "-o", "log", "-e", "chdir", "true").check()
+    assert re.fullmatch(r"\d+<true> \+\+\+ exited with 0 \+\+\+\n", read_text("log"))
+
+
+def test_color_takes_the_next_word_and_namespace_does_not():
+    result = utrace("--color", "never", "--namespace", "-e", "chdir", "true").check()
+    assert result.stderr == "+++ exited with 0 +++\n"

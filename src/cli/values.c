@@ -386,7 +386,7 @@ void translate_pids(struct settings *settings, UNUSED const struct given *given)
 
 void set_namespaces(struct settings *settings, const struct given *given)
 {
-	if (strcmp(given->value, "new") != 0)
+	if (given->value && strcmp(given->value, "new") != 0)
 		die("invalid -e namespace= argument: '%s'", given->value);
 	settings->format.decode.new_namespaces = true;
 }

@@ -117,8 +117,8 @@ static inline bool event_can_show_name(const struct event *event)
 	if (event->kind == EVENT_CALL_EXIT)
 		return call_is(event->call, "prctl") || call_is(event->call, "execve") ||
 		       call_is(event->call, "execveat");
-	return event->kind == EVENT_ATTACHED || event->kind == EVENT_CALL_ENTRY ||
-	       event->kind == EVENT_SIGNAL || event->kind == EVENT_GROUP_STOP;
+	return event->kind != EVENT_DETACHED && event->kind != EVENT_SUPERSEDED &&
+	       event->kind != EVENT_ABI_CHANGED;
 }
 
 /* Of two moments, either of which may be 0 for never. */
