@@ -80,7 +80,10 @@ static bool is_incidental(const struct call *call, unsigned index)
 {
 	if (index == 1)
 		return call_is(call, "rename");
-	return index == 0 && (call_is(call, "epoll_ctl") || call_is(call, "fanotify_mark") ||
+	if (index == 3)
+		return call_is(call, "perf_event_open");
+	return index == 0 && (call_is(call, "fsconfig") || call_is(call, "mq_open") ||
+			      call_is(call, "epoll_ctl") || call_is(call, "fanotify_mark") ||
 			      call_is(call, "symlink") || call_is(call, "symlinkat"));
 }
 

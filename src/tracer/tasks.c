@@ -122,16 +122,33 @@ void task_interrupt(const struct task *task)
 	ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
 }
 
+/* Reading a clock is a good part of what a stop costs us, and the two rarely move apart. */
+static uint64_t realtime_at(struct tasks *tasks, uint64_t monotonic_ns)
+{
+	if (monotonic_ns >= tasks->clock_offset_expires_ns) {
+		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+		uint64_t offset_ns = clock_ns(CLOCK_REALTIME) - now_ns;
+
+		/* If we were preempted between the two, the difference is wrong. */
+		if (!tasks->clock_offset_ns || clock_ns(CLOCK_MONOTONIC) - now_ns < NS_PER_US)
+			tasks->clock_offset_ns = offset_ns;
+		tasks->clock_offset_expires_ns = now_ns + NS_PER_MS;
+	}
+	return monotonic_ns + tasks->clock_offset_ns;
+}
+
 struct event task_event(struct tasks *tasks, const struct task *task, const struct stop *stop,
 			enum event_kind kind)
 {
+	uint64_t monotonic_ns = stop ? stop->monotonic_ns : clock_ns(CLOCK_MONOTONIC);
+
 	live_source_aim(&tasks->source, task->tid);
 	return (struct event){
 		.kind = kind,
 		.tid = task->tid,
 		.abi = task->abi,
-		.monotonic_ns = stop ? stop->monotonic_ns : clock_ns(CLOCK_MONOTONIC),
-		.realtime_ns = clock_ns(CLOCK_REALTIME),
+		.monotonic_ns = monotonic_ns,
+		.realtime_ns = realtime_at(tasks, monotonic_ns),
 		.instruction_pointer = stop ? stop->instruction_pointer : 0,
 		.source = &tasks->source.source,
 	};

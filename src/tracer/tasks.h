@@ -12,6 +12,8 @@ struct tasks {
 	struct sink *sink; /* NULL once it is finished. */
 	struct live_source source;
 	bool unflushed;
+	uint64_t clock_offset_ns; /* Realtime minus monotonic. */
+	uint64_t clock_offset_expires_ns;
 
 	struct map by_tid;
 	size_t awaited_count;

@@ -17,11 +17,10 @@
 
 void waiter_init(struct waiter *waiter, bool measures_system_time)
 {
-	cpu_set_t cpus;
 
 	*waiter = (struct waiter){
 		.measures_system_time = measures_system_time,
-		.may_poll = sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) > 1,
+
 	};
 }
 
@@ -54,7 +53,7 @@ static int wait_once(struct waiter *waiter, int flags)
 /* Each failure doubles the number of waits that go straight to sleep. */
 static bool should_poll(struct waiter *waiter)
 {
-	if (!waiter->may_poll || ++waiter->polls_skipped < UINT64_C(1) << waiter->poll_debt)
+	if (++waiter->polls_skipped < UINT64_C(1) << waiter->poll_debt)
 		return false;
 	waiter->polls_skipped = 0;
 	return true;
@@ -70,7 +69,9 @@ static int poll_briefly(struct waiter *waiter)
 		/* The task that we have just resumed may be queued behind us. */
 		sched_yield();
 		found = wait_once(waiter, WNOHANG);
-		spent_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+		spent_ns =
+			(found > 0 ? waiter->results[0].monotonic_ns : clock_ns(CLOCK_MONOTONIC)) -
+			start_ns;
 	} while (!found && spent_ns < POLL_LIMIT_NS);
 
 	if (spent_ns > DISPLACED_NS)

@@ -16,7 +16,7 @@ struct wait_result {
 
 struct waiter {
 	bool measures_system_time;
-	bool may_poll;
+
 	unsigned poll_debt; /* Grows when polling fails, shrinks when it works. */
 	uint64_t polls_skipped;
 
