@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+
 from harness import build_probe, run, start, start_utrace, wait_until_blocked_in
 from harness.stacks import parse_stacks, trace_stacks
 

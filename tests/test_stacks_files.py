@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from harness import build_probe, give_to_user, read_text, run, start, utrace_path
 from harness.stacks import parse_stacks, trace_stacks
 

@@ -51,12 +51,13 @@ static _Noreturn void finish(void)
 void print_help(UNUSED struct settings *settings, UNUSED const struct given *given)
 {
 	const char *name = program_invocation_short_name;
+	struct option_walk walk = {0};
 
 	printf("Usage: %s [OPTION]... PROG [ARGS]\n"
 	       "   or: %s [OPTION]... -p PID\n"
 	       "   or: %s [OPTION]... --replay=FILE\n%s",
 	       name, name, name, examples);
-	for (const struct option_entry *entry = option_table; !option_is_end(entry); entry++) {
+	for (const struct option_entry *entry; (entry = option_next(&walk));) {
 		if (option_is_heading(entry))
 			printf("\n%s:\n", entry->help);
 		else if (entry->help)

@@ -2,14 +2,12 @@
 #include "base/diagnostics.h"
 #include "cli/command.h"
 #include "cli/destination.h"
-#include "cli/option.h"
-#include "event/sink_group.h"
+#include "cli/feature.h"
 #include "record/recorder.h"
 #include "record/replay.h"
 #include "report/color.h"
 #include "report/json_lines.h"
 #include "report/notices.h"
-#include "report/profile.h"
 #include "report/top_stacks.h"
 #include "report/trace_lines.h"
 
@@ -50,12 +48,7 @@ static void add_reports(struct sink_group *sinks, struct settings *settings, str
 	if (settings->summary_mode == SUMMARY_ONLY && format->stacks)
 		sink_group_add(sinks,
 			       top_stacks_new(&settings->summary, format->stack_detail, output));
-	if (settings_want_profile(settings)) {
-		struct profile_files files = {open_report(settings->folded),
-					      open_report(settings->flame_graph)};
-
-		sink_group_add(sinks, profile_new(format, settings->weight, &files));
-	}
+	FEATURES_DO(add_reports, settings, sinks, output);
 }
 
 static struct outcome run_live(struct settings *settings, struct destination *destination,
@@ -122,6 +115,7 @@ static struct outcome run_replay(struct settings *settings, struct destination *
 	if (!replay)
 		exit(EXIT_FAILURE);
 	limit_to_recorded(settings, &run);
+	FEATURES_DO(fit_recording, settings, &run);
 	settings_fit_run(settings, run.follows_forks, run.has_command, run.process_count);
 	destination_open(destination, settings);
 	add_reports(sinks, settings, &destination->output);
@@ -162,6 +156,7 @@ int main(int argc, char **argv)
 	sink_group_init(&sinks);
 	struct outcome outcome = settings.replay ? run_replay(&settings, &destination, &sinks)
 						 : run_live(&settings, &destination, &sinks);
+	FEATURES_DO(conclude, &settings, &outcome);
 	destination_close(&destination);
 	if (settings.tip.shown)
 		tip_print(&settings.tip);

@@ -30,8 +30,24 @@ struct option_entry {
 	const char *help;       /* NULL hides the option. Alone in an entry, it is a heading. */
 };
 
-/* Ends with an entry that is all zero. */
-extern const struct option_entry option_table[];
+#define DOES(function) function, 0
+#define SETS(flag) NULL, offsetof(struct settings, flag)
+#define HEADING(title)                                                                             \
+	{                                                                                          \
+		.help = (title)                                                                    \
+	}
+
+/* A table ends with an entry that is all zero. Each feature has one more. */
+extern const struct option_entry tracing_options[], control_options[];
+
+/* All zero to begin with. */
+struct option_walk {
+	size_t tables_begun;
+	const struct option_entry *next;
+};
+
+/* The next entry of all the tables, or NULL. */
+const struct option_entry *option_next(struct option_walk *walk);
 
 static inline bool option_is_heading(const struct option_entry *entry)
 {
@@ -42,6 +58,12 @@ static inline bool option_is_end(const struct option_entry *entry)
 {
 	return option_is_heading(entry) && !entry->help;
 }
+
+_Noreturn void die_invalid(const struct given *given);
+/* These end the program on a bad value. */
+int64_t number_from(const struct given *given, int64_t minimum, int64_t maximum);
+unsigned choice_from(const struct given *given, const struct named_bits *choices,
+		     unsigned if_absent);
 
 /* Ends the program on a mistake. */
 void options_parse(struct settings *settings, int argc, char **argv);

@@ -1,14 +1,7 @@
 #include "cli/values.h"
 
-#define DOES(function) function, 0
-#define SETS(flag) NULL, offsetof(struct settings, flag)
-#define HEADING(title)                                                                             \
-	{                                                                                          \
-		.help = (title)                                                                    \
-	}
-
 /* clang-format off */
-const struct option_entry option_table[] = {
+const struct option_entry tracing_options[] = {
 	HEADING("What to trace"),
 	{'p', "attach", "PID", DOES(add_pids), 0, NULL,
 	 "attach to these processes, listed with commas or spaces"},
@@ -128,15 +121,10 @@ const struct option_entry option_table[] = {
 	 "sort by that column (time), or by nothing"},
 	{'O', "summary-syscall-overhead", "TIME", DOES(set_overhead), 0, NULL,
 	 "take TIME off each call"},
+	{0},
+};
 
-	HEADING("Flame graphs"),
-	{0, "flamegraph", "FILE.svg", DOES(set_flame_graph), OUR_OWN, NULL,
-	 "draw where calls come from; print the trace only if\n-o, -k, -C or --json says so"},
-	{0, "folded", "FILE", DOES(set_folded), OUR_OWN, NULL,
-	 "the same as text, for flamegraph.pl or speedscope"},
-	{0, "weight", "WHAT", DOES(set_weight), OUR_OWN, NULL,
-	 "weigh stacks by wall time (time) or by count (calls)"},
-
+const struct option_entry control_options[] = {
 	HEADING("Tampering"),
 	{0, "inject", "SET:ACTION...", DOES(add_inject), 0, "inject",
 	 "error=ERRNO, retval=N, signal=SIG, syscall=NAME,\n"

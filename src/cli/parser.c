@@ -4,6 +4,30 @@
 
 #include <stdio.h>
 
+_Noreturn void die_invalid(const struct given *given)
+{
+	die_usage("invalid %s argument: '%s'", given->option, given->value);
+}
+
+int64_t number_from(const struct given *given, int64_t minimum, int64_t maximum)
+{
+	int64_t number = parse_number(given->value, maximum);
+
+	if (number < minimum)
+		die_invalid(given);
+	return number;
+}
+
+unsigned choice_from(const struct given *given, const struct named_bits *choices,
+		     unsigned if_absent)
+{
+	int64_t choice = given->value ? named_bits_find(choices, given->value) : if_absent;
+
+	if (choice < 0)
+		die_invalid(given);
+	return (unsigned)choice;
+}
+
 /* Steps through a list of names that are split by spaces. */
 static bool next_name(const char **list, struct bytes *name)
 {
@@ -31,8 +55,9 @@ static void apply(struct settings *settings, const struct option_entry *entry,
 void options_apply_expression(struct settings *settings, const struct given *given)
 {
 	size_t length = strcspn(given->value, "=");
+	struct option_walk walk = {0};
 
-	for (const struct option_entry *entry = option_table; !option_is_end(entry); entry++) {
+	for (const struct option_entry *entry; (entry = option_next(&walk));) {
 		const char *list = entry->qualifiers;
 
 		for (struct bytes name; given->value[length] && next_name(&list, &name);) {
@@ -56,7 +81,9 @@ struct match {
 
 static void match_names(struct match *match, const char *word, size_t length, bool our_own)
 {
-	for (const struct option_entry *entry = option_table; !option_is_end(entry); entry++) {
+	struct option_walk walk = {0};
+
+	for (const struct option_entry *entry; (entry = option_next(&walk));) {
 		const char *list = entry->names;
 
 		for (struct bytes name; next_name(&list, &name) && !match->exact;) {
@@ -109,7 +136,9 @@ static int parse_long(struct settings *settings, char **words)
 
 static const struct option_entry *find_letter(char letter)
 {
-	for (const struct option_entry *entry = option_table; !option_is_end(entry); entry++) {
+	struct option_walk walk = {0};
+
+	for (const struct option_entry *entry; (entry = option_next(&walk));) {
 		if (entry->letter == letter)
 			return entry;
 	}

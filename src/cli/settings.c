@@ -2,6 +2,7 @@
 
 #include "base/diagnostics.h"
 #include "base/memory.h"
+#include "cli/feature.h"
 #include "emit/spelling.h"
 
 #include <errno.h>
@@ -144,8 +145,6 @@ static void check_output(struct settings *settings)
 		"--stack-trace-frame-limit", "without -k/--stack-trace");
 	warn_if(settings->unwind.debuginfod && !settings_need_stacks(settings), "--debuginfod",
 		"without -k/--stack-trace");
-	warn_if(settings->weight_given && !settings_want_profile(settings), "--weight",
-		"without --flamegraph or --folded");
 	if (output && settings->output_separately) {
 		if (*output == '|' || *output == '!')
 			die_usage("piping the output and -ff/--output-separately are mutually "
@@ -259,6 +258,7 @@ static void resolve_paths(struct settings *settings)
 void settings_resolve(struct settings *settings)
 {
 	resolve_repeated_options(settings);
+	FEATURES_DO(resolve, settings);
 	check_targets(settings);
 	check_summary(settings);
 	check_output(settings);
@@ -273,7 +273,7 @@ bool settings_want_trace(const struct settings *settings)
 		return settings->summary_mode == SUMMARY_TOO;
 	if (settings->output || settings->json)
 		return true;
-	return !settings->record && (settings->format.stacks || !settings_want_profile(settings));
+	return !settings->record && !settings->trace_is_replaced;
 }
 
 void settings_fit_run(struct settings *settings, bool follows_forks, bool has_command,
@@ -281,7 +281,7 @@ void settings_fit_run(struct settings *settings, bool follows_forks, bool has_co
 {
 	struct trace_format *format = &settings->format;
 	bool goes_elsewhere = settings->output || settings->record ||
-			      (settings_want_profile(settings) && !settings_want_trace(settings));
+			      (settings->trace_is_replaced && !settings_want_trace(settings));
 	bool several = follows_forks || process_count > 1;
 
 	if (settings->always_show_pid || (settings->output && !format->separate_files && several))

@@ -2,8 +2,8 @@
 #ifndef UTRACE_CLI_SETTINGS_H
 #define UTRACE_CLI_SETTINGS_H
 
+#include "cli/flame_graph.h"
 #include "cli/tips.h"
-#include "report/folded.h"
 #include "report/format.h"
 #include "report/summary.h"
 #include "tracer/tracer.h"
@@ -55,14 +55,18 @@ struct settings {
 	const char *output;
 	const char *record;
 	const char *replay;
-	const char *folded;
-	const char *flame_graph;
-	enum stack_weight weight;
 	bool json;
 	bool output_separately;
 	bool always_show_pid;
 	enum summary_mode summary_mode;
 	enum filter_choice filter;
+
+	/* Each feature's own. */
+	struct flame_graph_settings flame_graph;
+
+	/* What features ask of the run. */
+	bool reports_need_stacks;
+	bool trace_is_replaced; /* By a file of theirs: it is printed only with -o or --json. */
 
 	/* What settings_resolve turns into the above, or checks for conflicts. */
 	struct twofold follow, daemon, quiet, timestamps, hex, fd_details;
@@ -72,20 +76,14 @@ struct settings {
 	bool columns_given;
 	bool sort_given;
 	bool frame_limit_given;
-	bool weight_given;
 };
-
-static inline bool settings_want_profile(const struct settings *settings)
-{
-	return settings->folded || settings->flame_graph;
-}
 
 static inline bool settings_need_stacks(const struct settings *settings)
 {
-	return settings->format.stacks || settings_want_profile(settings);
+	return settings->format.stacks || settings->reports_need_stacks;
 }
 
-/* False if a summary, a recording or a profile takes the place of the trace. */
+/* False if a summary or a file takes the place of the trace. */
 bool settings_want_trace(const struct settings *settings);
 
 void settings_init(struct settings *settings);

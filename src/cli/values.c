@@ -9,30 +9,6 @@
 
 #define MAX_STRING_LIMIT (UINT32_MAX / 4)
 
-static _Noreturn void die_invalid(const struct given *given)
-{
-	die_usage("invalid %s argument: '%s'", given->option, given->value);
-}
-
-static int64_t number_from(const struct given *given, int64_t minimum, int64_t maximum)
-{
-	int64_t number = parse_number(given->value, maximum);
-
-	if (number < minimum)
-		die_invalid(given);
-	return number;
-}
-
-static unsigned choice_from(const struct given *given, const struct named_bits *choices,
-			    unsigned if_absent)
-{
-	int64_t choice = given->value ? named_bits_find(choices, given->value) : if_absent;
-
-	if (choice < 0)
-		die_invalid(given);
-	return (unsigned)choice;
-}
-
 /* Counts a short option. True for a long one, whose value is then the caller's to apply. */
 static bool note_form(struct twofold *option, const struct given *given)
 {
@@ -412,25 +388,6 @@ void set_frame_limit(struct settings *settings, const struct given *given)
 {
 	settings->unwind.frame_limit = (uint32_t)number_from(given, 1, INT32_MAX);
 	settings->frame_limit_given = true;
-}
-
-void set_flame_graph(struct settings *settings, const struct given *given)
-{
-	settings->flame_graph = given->value;
-}
-
-void set_folded(struct settings *settings, const struct given *given)
-{
-	settings->folded = given->value;
-}
-
-void set_weight(struct settings *settings, const struct given *given)
-{
-	static const struct named_bits weights[] = {
-		{"time", WEIGHT_TIME}, {"calls", WEIGHT_CALLS}, {NULL, 0}};
-
-	settings->weight = choice_from(given, weights, WEIGHT_TIME);
-	settings->weight_given = true;
 }
 
 /* Summary */

@@ -3,6 +3,9 @@
 #define UTRACE_EVENT_EVENT_H
 
 #include "abi/syscalls.h"
+#include "event/activity.h"
+#include "event/lock_wait.h"
+#include "event/schedule.h"
 #include "event/source.h"
 
 #include <sys/types.h>
@@ -34,7 +37,8 @@ struct call {
 	remote_ptr stack_pointer;
 	uint64_t entered_ns; /* The entry event's monotonic_ns. */
 
-	unsigned tampered; /* enum call_tampering */
+	unsigned tampered;            /* enum call_tampering */
+	const struct lock_wait *lock; /* NULL unless it waits for one, and locks are asked for. */
 
 	enum call_state state;
 	/* The rest holds in CALL_RETURNED only. */
@@ -42,6 +46,7 @@ struct call {
 	int error;      /* A positive errno value, or 0. */
 	uint64_t wall_ns;
 	uint64_t system_ns; /* CPU time in the kernel; measured only if a sink needs it. */
+	const struct call_schedule *schedule; /* NULL unless it was measured. */
 };
 
 /* Its index in sets of calls, or SYSCALL_NUMBER_LIMIT if no set can hold it. */
@@ -77,6 +82,13 @@ enum event_kind {
 	 */
 	EVENT_SUPERSEDED,
 	EVENT_ABI_CHANGED,
+	/* Between calls. The source has a stack for the last two, of one frame at least. */
+	EVENT_MARKER,
+	EVENT_PAGE_FAULT,
+	EVENT_SAMPLE,
+	/* At any moment of a thread's life. Their source knows nothing. */
+	EVENT_SWITCH,
+	EVENT_LOSS, /* The kernel has dropped some of the thread's switches, faults or samples. */
 };
 
 enum thread_origin {
@@ -108,6 +120,14 @@ struct event {
 		} signal;                 /* SIGNAL, GROUP_STOP, KILLED */
 		int exit_status;          /* EXITED */
 		pid_t former_tid;         /* SUPERSEDED */
+		const struct marker_hit *marker;
+		struct page_fault fault;
+		uint64_t sample_period_ns; /* The CPU time that a SAMPLE stands for. */
+		struct context_switch context_switch;
+		struct {
+			enum loss_kind kind;
+			uint64_t count;
+		} loss;
 	};
 };
 
@@ -117,8 +137,19 @@ static inline bool event_can_show_name(const struct event *event)
 	if (event->kind == EVENT_CALL_EXIT)
 		return call_is(event->call, "prctl") || call_is(event->call, "execve") ||
 		       call_is(event->call, "execveat");
-	return event->kind != EVENT_DETACHED && event->kind != EVENT_SUPERSEDED &&
-	       event->kind != EVENT_ABI_CHANGED;
+	return event->kind < EVENT_DETACHED || event->kind == EVENT_MARKER;
+}
+
+/* The process of an ATTACHED event's thread. The thread itself, if that is not known. */
+static inline pid_t event_process(const struct event *attached)
+{
+	pid_t process = attached->tid;
+	struct bytes value;
+
+	if (attached->source->fact(attached->source, FACT_PROCESS_ID, 0, &value) &&
+	    value.length == sizeof process)
+		memcpy(&process, value.data, sizeof process);
+	return process;
 }
 
 /* Of two moments, either of which may be 0 for never. */

@@ -4,7 +4,7 @@
 
 #include "event/event.h"
 
-#define SINK_GROUP_LIMIT 16
+#define SINK_GROUP_LIMIT 24
 
 struct sink_group {
 	struct sink sink;

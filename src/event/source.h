@@ -30,6 +30,7 @@ enum fact_kind {
 	FACT_BOOT_TIME,      /* Key: 0. Nanoseconds since the epoch, in 8 bytes. */
 	FACT_SHARES_PIDS,    /* Key: 0. Known, and empty, if the thread is in our pid namespace. */
 	FACT_GENERIC_FAMILY, /* Key: the id of a generic netlink family. Its name. */
+	FACT_PROCESS_ID,     /* Key: 0. The pid of the thread's process, as a pid_t. */
 };
 
 struct stack;

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "decode/decode.h"
 
+#include <fnmatch.h>
+
 void selection_init(struct selection *selection)
 {
 	*selection = (struct selection){.signals.inverted = true, .statuses = STATUS_ANY};
@@ -88,4 +90,17 @@ static enum call_status status_of(const struct call *call)
 bool selection_wants_outcome(const struct selection *selection, const struct call *call)
 {
 	return selection->statuses & status_of(call);
+}
+
+bool selection_wants_activity(const struct selection *selection, const struct event *event)
+{
+	if (event->kind == EVENT_SAMPLE)
+		return selection->samples;
+	if (event->kind == EVENT_PAGE_FAULT)
+		return event->fault.major ? selection->major_faults : selection->minor_faults;
+	for (size_t i = 0; i < selection->marker_count; i++) {
+		if (fnmatch(selection->markers[i], event->marker->name, 0) == 0)
+			return true;
+	}
+	return false;
 }

@@ -25,6 +25,12 @@ struct selection {
 	bool descriptors_given;
 	char **paths;
 	size_t path_count, path_capacity;
+
+	/* None of these is selected at first. */
+	const char **markers; /* Globs. */
+	size_t marker_count;
+	bool minor_faults, major_faults;
+	bool samples;
 };
 
 /* Selects everything. */
@@ -38,6 +44,9 @@ bool selection_wants_entry(const struct selection *selection, const struct event
 
 /* Asked by each sink, when the call has ended. */
 bool selection_wants_outcome(const struct selection *selection, const struct call *call);
+
+/* Asked by each sink, of a marker, a page fault or a sample. */
+bool selection_wants_activity(const struct selection *selection, const struct event *event);
 
 /* Whether a sink must hold a call back until its outcome is known. */
 static inline bool selection_depends_on_outcome(const struct selection *selection)

@@ -233,7 +233,7 @@ static void capture(struct recorder *recorder, const struct event *live_event)
 		map_put(&recorder->decoders, tid,
 			map_remove(&recorder->decoders, (uint64_t)event.former_tid));
 		break;
-	case EVENT_ABI_CHANGED:
+	default:
 		break;
 	}
 }
@@ -301,7 +301,7 @@ static void put_details(struct buffer *record, const struct event *event)
 		wire_put(record, (uint64_t)event->former_tid);
 		break;
 	case EVENT_DETACHED:
-	case EVENT_ABI_CHANGED:
+	default:
 		break;
 	}
 }

@@ -102,7 +102,7 @@ static void get_details(struct wire *wire, struct event *event, struct thread *t
 		event->former_tid = (pid_t)wire_get_up_to(wire, INT32_MAX);
 		break;
 	case EVENT_DETACHED:
-	case EVENT_ABI_CHANGED:
+	default:
 		break;
 	}
 }

@@ -31,3 +31,15 @@ void format_signal_name(struct buffer *text, int signal)
 	else
 		buffer_add_signed(text, signal);
 }
+
+bool format_running_code(const struct trace_format *format, const struct event *event,
+			 struct frame *code)
+{
+	const struct stack *stack = event->source->stack(event->source);
+	size_t index = 0;
+
+	if (!stack || !stack->count)
+		return false;
+	*code = stack_next_frame(stack, &index, format->stack_detail);
+	return true;
+}

@@ -38,7 +38,9 @@ struct trace_format {
 	unsigned quiet;
 	bool stacks;
 	enum stack_detail stack_detail;
-	bool watched; /* The run is live, and the trace goes to a terminal. */
+	bool locks;     /* Calls show their lock_wait. */
+	bool schedules; /* Calls show their call_schedule. */
+	bool watched;   /* The run is live, and the trace goes to a terminal. */
 
 	enum pid_prefix pid_prefix;
 	struct time_format absolute_time;
@@ -56,6 +58,10 @@ struct trace_format {
 
 struct decode_options format_options_for(const struct trace_format *format,
 					 const struct call *call);
+
+/* The innermost frame of a page fault or a sample. False if it is not known. */
+bool format_running_code(const struct trace_format *format, const struct event *event,
+			 struct frame *code);
 
 /* Adds the name, or "syscall_0x1234" for an unknown call. */
 void format_call_name(struct buffer *text, const struct syscall *syscall, uint64_t number);

@@ -4,7 +4,8 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "emit/json.h"
-#include "event/stack.h"
+#include "report/additions_json.h"
+#include "report/json_members.h"
 
 struct thread {
 	struct output *output;
@@ -26,54 +27,6 @@ static struct json_lines *lines_of(struct sink *sink)
 	return CONTAINER_OF(sink, struct json_lines, sink);
 }
 
-/* KEY includes its comma, quotes and colon. */
-static void add_number(struct buffer *object, const char *key, uint64_t value)
-{
-	buffer_add_text(object, key);
-	buffer_add_unsigned(object, value);
-}
-
-static void add_string(struct buffer *object, const char *key, const char *text)
-{
-	buffer_add_text(object, key);
-	json_add_string(object, (struct bytes){(const uint8_t *)text, strlen(text)});
-}
-
-static void add_frame(struct buffer *object, const struct frame *frame)
-{
-	buffer_add_text(object, "{\"offset\":\"0x");
-	buffer_add_digits(object, frame->offset, 16, 0, '0');
-	buffer_add_char(object, '"');
-	if (frame->module)
-		add_string(object, ",\"module\":", frame->module);
-	if (frame->symbol)
-		add_string(object, ",\"symbol\":", frame->symbol);
-	if (frame->symbol && !frame->inlined)
-		add_number(object, ",\"symbol_offset\":", frame->symbol_offset);
-	if (frame->file) {
-		add_string(object, ",\"file\":", frame->file);
-		add_number(object, ",\"line\":", frame->line);
-	}
-	if (frame->inlined)
-		buffer_add_text(object, ",\"inlined\":true");
-	buffer_add_char(object, '}');
-}
-
-void json_add_stack(struct buffer *object, const struct stack *stack, enum stack_detail detail)
-{
-	buffer_add_text(object, ",\"stack\":[");
-	for (size_t i = 0; i < stack->count;) {
-		buffer_add_text(object, i ? "," : "");
-
-		struct frame frame = stack_next_frame(stack, &i, detail);
-		add_frame(object, &frame);
-	}
-	buffer_add_char(object, ']');
-	if (stack->end != STACK_COMPLETE)
-		add_string(object,
-			   ",\"stack_end\":", stack->end == STACK_TOO_DEEP ? "too_deep" : "broken");
-}
-
 static void take_stack(const struct json_lines *lines, struct thread *thread,
 		       const struct event *event)
 {
@@ -89,14 +42,14 @@ static void begin_object(const struct trace_format *format, struct buffer *objec
 {
 	struct bytes name;
 
-	add_string(object, "{\"type\":", type);
-	add_number(object, ",\"pid\":", (uint64_t)event->tid);
+	json_member_text(object, "{\"type\":", type);
+	json_member_number(object, ",\"pid\":", (uint64_t)event->tid);
 	if (format->decode.pid_details & PID_DETAIL_NAME && event_can_show_name(event) &&
 	    event->source->fact(event->source, FACT_PID_NAME, 0, &name)) {
 		buffer_add_text(object, ",\"comm\":");
 		json_add_string(object, name);
 	}
-	add_number(object, ",\"time_us\":", event->realtime_ns / NS_PER_US);
+	json_member_number(object, ",\"time_us\":", event->realtime_ns / NS_PER_US);
 }
 
 static void drop_object(struct thread *thread)
@@ -133,16 +86,13 @@ static void add_entry(const struct json_lines *lines, struct thread *thread,
 	format_call_name(object, call->syscall, call->number);
 	buffer_add_char(object, '"');
 	if (call->abi != ABI_NATIVE)
-		add_string(object, ",\"abi\":", abi_designator(call->abi));
+		json_member_text(object, ",\"abi\":", abi_designator(call->abi));
 	if (lines->format->call_numbers) {
 		buffer_add_text(object, ",\"number\":");
 		buffer_add_signed(object, (int64_t)call->number);
 	}
-	if (lines->format->instruction_pointers) {
-		buffer_add_text(object, ",\"ip\":\"0x");
-		buffer_add_digits(object, event->instruction_pointer, 16, 0, '0');
-		buffer_add_char(object, '"');
-	}
+	if (lines->format->instruction_pointers)
+		json_member_hex(object, ",\"ip\":", event->instruction_pointer);
 	thread->options = format_options_for(lines->format, call);
 	decode_entry(thread->decoder, event, &thread->options);
 	take_stack(lines, thread, event);
@@ -160,14 +110,15 @@ static void add_exit(const struct json_lines *lines, struct thread *thread,
 	decode_exit(thread->decoder, event);
 	if (call->state == CALL_RETURNED) {
 		decode_result(thread->decoder, event);
-		add_number(object, ",\"duration_ns\":", call->wall_ns);
+		json_member_number(object, ",\"duration_ns\":", call->wall_ns);
 	} else {
-		add_string(object, ",\"ret\":null,\"state\":", states[call->state]);
+		json_member_text(object, ",\"ret\":null,\"state\":", states[call->state]);
 	}
 	if (call->tampered & (TAMPERED_RESULT | TAMPERED_MEMORY))
 		buffer_add_text(object, ",\"injected\":true");
 	if (call->tampered & TAMPERED_TIME)
 		buffer_add_text(object, ",\"delayed\":true");
+	json_add_call_notes(object, lines->format, call);
 
 	if (selection_wants_outcome(lines->format->selection, call))
 		end_object(thread);
@@ -189,12 +140,23 @@ static void add_signal(const struct json_lines *lines, struct thread *thread,
 	end_object(thread);
 }
 
+static void add_activity(const struct json_lines *lines, struct thread *thread,
+			 const struct event *event)
+{
+	if (!selection_wants_activity(lines->format->selection, event))
+		return;
+	begin_object(lines->format, &thread->object, json_activity_type(event), event);
+	json_add_activity(&thread->object, lines->format, event);
+	take_stack(lines, thread, event);
+	end_object(thread);
+}
+
 static void add_end(const struct json_lines *lines, struct thread *thread,
 		    const struct event *event)
 {
 	if (event->kind == EVENT_EXITED && !(lines->format->quiet & QUIET_EXIT)) {
 		begin_object(lines->format, &thread->object, "exit", event);
-		add_number(&thread->object, ",\"status\":", (uint64_t)event->exit_status);
+		json_member_number(&thread->object, ",\"status\":", (uint64_t)event->exit_status);
 		end_object(thread);
 	} else if (event->kind == EVENT_KILLED &&
 		   selection_wants_signal(lines->format->selection, event->signal.number)) {
@@ -236,7 +198,8 @@ static void add_superseded(struct json_lines *lines, struct thread *leader,
 
 	if (!(lines->format->quiet & QUIET_SUPERSEDED)) {
 		begin_object(lines->format, &leader->object, "superseded", event);
-		add_number(&leader->object, ",\"former_pid\":", (uint64_t)event->former_tid);
+		json_member_number(&leader->object,
+				   ",\"former_pid\":", (uint64_t)event->former_tid);
 		end_object(leader);
 	}
 	thread->output = leader->output;
@@ -273,7 +236,14 @@ static void accept_event(struct sink *sink, const struct event *event)
 	case EVENT_SUPERSEDED:
 		add_superseded(lines, thread, event);
 		break;
+	case EVENT_MARKER:
+	case EVENT_PAGE_FAULT:
+	case EVENT_SAMPLE:
+		add_activity(lines, thread, event);
+		break;
 	case EVENT_ABI_CHANGED:
+	case EVENT_SWITCH:
+	case EVENT_LOSS:
 		break;
 	}
 }

@@ -7,7 +7,4 @@
 
 struct sink *json_lines_new(const struct trace_format *format, struct output *output);
 
-/* Adds the keys "stack" and "stack_end", after a comma. */
-void json_add_stack(struct buffer *object, const struct stack *stack, enum stack_detail detail);
-
 #endif

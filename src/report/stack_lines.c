@@ -2,8 +2,7 @@
 
 #include "base/memory.h"
 
-/* The program chooses these names, and must not be able to forge a line or steer a terminal. */
-static void add_name(struct buffer *line, const char *name)
+void text_add_name(struct buffer *line, const char *name)
 {
 	for (const uint8_t *byte = (const uint8_t *)name; *byte; byte++) {
 		if (*byte >= ' ' && *byte < 0x7f) {
@@ -21,14 +20,13 @@ static void add_hex(struct buffer *line, uint64_t value)
 	buffer_add_digits(line, value, 16, 0, '0');
 }
 
-static void add_frame(struct buffer *line, const struct frame *frame)
+void text_add_frame(struct buffer *line, const struct frame *frame)
 {
-	buffer_add_text(line, " > ");
 	if (frame->module) {
-		add_name(line, frame->module);
+		text_add_name(line, frame->module);
 		buffer_add_char(line, '(');
 		if (frame->symbol)
-			add_name(line, frame->symbol);
+			text_add_name(line, frame->symbol);
 		if (frame->symbol && !frame->inlined) {
 			buffer_add_char(line, '+');
 			add_hex(line, frame->symbol_offset);
@@ -42,11 +40,11 @@ static void add_frame(struct buffer *line, const struct frame *frame)
 	buffer_add_char(line, ']');
 	if (frame->file) {
 		buffer_add_char(line, ' ');
-		add_name(line, frame->file);
+		text_add_name(line, frame->file);
 		buffer_add_char(line, ':');
 		buffer_add_unsigned(line, frame->line);
 	}
-	buffer_add_text(line, frame->inlined ? " (inlined)\n" : "\n");
+	buffer_add_text(line, frame->inlined ? " (inlined)" : "");
 }
 
 void stack_lines_add(struct stack_lines *lines, struct buffer *text, const struct stack *stack)
@@ -59,7 +57,9 @@ void stack_lines_add(struct stack_lines *lines, struct buffer *text, const struc
 
 		if (!line) {
 			line = xcalloc(1, sizeof *line);
-			add_frame(line, &frame);
+			buffer_add_text(line, " > ");
+			text_add_frame(line, &frame);
+			buffer_add_char(line, '\n');
 			map_put(&lines->by_frame_id, key, line);
 		}
 		buffer_add(text, line->data, line->length);

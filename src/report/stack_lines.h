@@ -15,4 +15,9 @@ struct stack_lines {
 void stack_lines_add(struct stack_lines *lines, struct buffer *text, const struct stack *stack);
 void stack_lines_release(struct stack_lines *lines);
 
+/* For a name that the program chooses, and which must not forge a line or steer a terminal. */
+void text_add_name(struct buffer *line, const char *name);
+/* As in a line of -k, between its " > " and its newline. */
+void text_add_frame(struct buffer *line, const struct frame *frame);
+
 #endif

@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "report/json_lines.h"
+#include "report/format.h"
+#include "report/json_members.h"
 #include "report/stack_lines.h"
 #include "report/stack_tally.h"
 

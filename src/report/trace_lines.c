@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "emit/text.h"
+#include "report/additions_text.h"
 #include "report/color.h"
 #include "report/hex_dump.h"
 #include "report/line_prefix.h"
@@ -230,10 +231,13 @@ static void add_result(const struct trace_format *format, struct thread *thread,
 	buffer_add_text(line, "= ");
 	if (call->state != CALL_RETURNED) {
 		buffer_add_text(line, call->state == CALL_UNAVAILABLE ? "? <unavailable>" : "?");
+		text_add_call_notes(line, format, event);
 		return;
 	}
 	decode_result(thread->decoder, event);
 	add_tampering(line, call->tampered);
+	if (call->lock || call->schedule)
+		text_add_call_notes(line, format, event);
 	if (format->duration.shown) {
 		buffer_add_text(line, " <");
 		add_seconds(line, call->wall_ns, 0, format->duration.digits);
@@ -290,6 +294,19 @@ static void print_signal(struct trace_lines *lines, struct thread *thread,
 	end_line(lines, thread, " ---\n");
 	take_stack(lines, thread, event);
 	write_stack(lines, thread);
+}
+
+static void print_activity(struct trace_lines *lines, struct thread *thread,
+			   const struct event *event)
+{
+	if (!selection_wants_activity(lines->format->selection, event))
+		return;
+	begin_line(lines, thread, event);
+	text_add_activity(&thread->line, lines->format, event);
+	end_line(lines, thread, "\n");
+	take_stack(lines, thread, event);
+	write_stack(lines, thread);
+	output_commit(thread->output);
 }
 
 /* Threads */
@@ -435,6 +452,14 @@ static void accept_event(struct sink *sink, const struct event *event)
 		break;
 	case EVENT_ABI_CHANGED:
 		print_abi(lines, thread, event);
+		break;
+	case EVENT_MARKER:
+	case EVENT_PAGE_FAULT:
+	case EVENT_SAMPLE:
+		print_activity(lines, thread, event);
+		break;
+	case EVENT_SWITCH:
+	case EVENT_LOSS:
 		break;
 	}
 	output_commit(lines->output);

@@ -67,6 +67,15 @@ static bool look_up_interface(pid_t tid, uint64_t index, struct buffer *value)
 	return true;
 }
 
+static bool look_up_process(pid_t tid, struct buffer *value)
+{
+	pid_t process = (pid_t)proc_status_number(tid, "Tgid");
+
+	value->length = 0;
+	buffer_add(value, &process, sizeof process);
+	return process > 0;
+}
+
 bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *value)
 {
 	bool is_about_fd = kind == FACT_FD_PATH || kind == FACT_SOCKET_ENDS ||
@@ -109,6 +118,8 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 	case FACT_SHARES_PIDS:
 		value->length = 0;
 		return proc_same_namespace(tid, getpid(), "ns/pid");
+	case FACT_PROCESS_ID:
+		return look_up_process(tid, value);
 	case FACT_CWD:
 		return read_proc_link(tid, "cwd", value) == 0;
 	}

@@ -4,6 +4,9 @@ import operator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
+
+import harness
 from harness import build_probe
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -20,6 +23,17 @@ class Command:
     words: list | None
     # The least number of lines in the file "trace". A tracer that shows nothing would be fast.
     lines: int = 0
+
+
+def utrace(*arguments, lines=0):
+    return Command([harness.utrace_path(), "-o", "trace", *arguments], lines)
+
+
+def strace(*arguments, lines=0):
+    try:
+        return Command([harness.strace.path(), "-o", "trace", *arguments], lines)
+    except pytest.skip.Exception:
+        return Command(None)
 
 
 @dataclass

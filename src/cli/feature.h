@@ -1,0 +1,31 @@
+/* An addition to what strace does: its options, and its part in each step of a run. */
+#ifndef UTRACE_CLI_FEATURE_H
+#define UTRACE_CLI_FEATURE_H
+
+#include "cli/option.h"
+#include "event/sink_group.h"
+#include "record/format.h"
+
+/* The functions are called whether or not the options were given, and may be NULL. */
+struct feature {
+	const struct option_entry *options;
+	/* After the last option, and before the common checks. Ends the program on a conflict. */
+	void (*resolve)(struct settings *settings);
+	/* Before a replay: says what was asked for and is not in the recording. */
+	void (*fit_recording)(struct settings *settings, const struct recording_settings *run);
+	/* Its reports come after the trace and the summary. */
+	void (*add_reports)(struct settings *settings, struct sink_group *sinks,
+			    struct output *output);
+	/* After the reports have finished. */
+	void (*conclude)(const struct settings *settings, struct outcome *outcome);
+};
+
+/* In the order of --help and of the reports. Ends with NULL. */
+extern const struct feature *const features[];
+
+#define FEATURES_DO(step, ...)                                                                     \
+	for (const struct feature *const *each = features; *each; each++)                          \
+		if ((*each)->step)                                                                 \
+	(*each)->step(__VA_ARGS__)
+
+#endif

@@ -1,0 +1,25 @@
+#include "cli/feature.h"
+
+extern const struct feature flame_graph_feature;
+
+static const struct feature tracing = {.options = tracing_options};
+static const struct feature control = {.options = control_options};
+
+/* clang-format off */
+const struct feature *const features[] = {
+	&tracing,
+	&flame_graph_feature,
+	&control,
+	NULL,
+};
+/* clang-format on */
+
+const struct option_entry *option_next(struct option_walk *walk)
+{
+	while (!walk->next || option_is_end(walk->next)) {
+		if (!features[walk->tables_begun])
+			return NULL;
+		walk->next = features[walk->tables_begun++]->options;
+	}
+	return walk->next++;
+}

@@ -1,0 +1,60 @@
+/* What a thread does between its calls. */
+#ifndef UTRACE_EVENT_ACTIVITY_H
+#define UTRACE_EVENT_ACTIVITY_H
+
+#include "event/source.h"
+
+#define MARKER_MAX_ARGS 12
+
+/* Recordings store these values: only append. */
+enum marker_value_kind {
+	MARKER_SIGNED,
+	MARKER_UNSIGNED,
+	MARKER_HEX,
+	MARKER_POINTER,
+	MARKER_STRING,      /* Its address; the event's source has the bytes. */
+	MARKER_FLOAT,       /* The bits of a double. */
+	MARKER_UNAVAILABLE, /* It could not be read. */
+};
+
+struct marker_hit {
+	const char *name; /* "provider:name" */
+	size_t count;
+	struct marker_value {
+		enum marker_value_kind kind;
+		uint64_t value;
+	} values[MARKER_MAX_ARGS];
+};
+
+/*
+ * Puts up to LIMIT bytes of a MARKER_STRING in TEXT, and says in *CUT if there are more. False if
+ * it cannot be read.
+ */
+bool marker_read_string(struct source *source, remote_ptr address, uint32_t limit,
+			struct buffer *text, bool *cut);
+
+double marker_float(uint64_t bits);
+/* With as few digits as tell it from its neighbours. */
+void marker_spell_float(struct buffer *text, uint64_t bits);
+
+struct page_fault {
+	bool major;
+	remote_ptr address;
+	const char *mapping; /* A path, "[heap]", "[stack]" or "[anonymous]"; NULL if unknown. */
+	uint64_t offset;     /* In the file, if it is one. */
+};
+
+static inline bool page_fault_is_in_file(const struct page_fault *fault)
+{
+	return fault->mapping && *fault->mapping == '/';
+}
+
+/* Recordings store these values: only append. */
+enum loss_kind {
+	LOST_SWITCHES,
+	LOST_PAGE_FAULTS,
+	LOST_SAMPLES,
+	LOSS_KIND_COUNT,
+};
+
+#endif

@@ -1,0 +1,34 @@
+/* What the scheduler did with a thread. */
+#ifndef UTRACE_EVENT_SCHEDULE_H
+#define UTRACE_EVENT_SCHEDULE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Recordings store these values: only append. */
+enum successor_kind {
+	SUCCESSOR_NONE,     /* The call kept its CPU, or switches could not be watched. */
+	SUCCESSOR_TRACED,   /* Another traced thread ran in its place. */
+	SUCCESSOR_UNTRACED, /* Something else had the CPU, or nothing did. */
+};
+
+/* Where a call's time went. */
+struct call_schedule {
+	/* These add up to the call's wall_ns. */
+	uint64_t cpu_ns, runq_ns, blocked_ns, tracer_ns;
+
+	/* About the first time that the call gave up its CPU. */
+	enum successor_kind successor_kind;
+	pid_t successor;
+	uint64_t to_successor_ns; /* From the switch-out to the successor's switch-in. */
+	uint64_t back_ns;         /* From the switch-out to the thread's next switch-in. */
+};
+
+struct context_switch {
+	bool out;
+	bool preempted; /* It was switched out while it could have run. */
+	uint32_t cpu;
+};
+
+#endif
