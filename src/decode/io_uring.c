@@ -197,7 +197,7 @@ void decode_io_uring_queries(struct decoder *d, remote_ptr address)
 		address = FIELD(d, header.bytes, io_uring_query_hdr, _next_entry);
 	}
 	emit_unread(d->out, address);
-	if (depth == most && address) {
+	if (depth == most && fetch_bytes(d, address, SIZE(d, io_uring_query_hdr), &header)) {
 		emit_begin(d->out, GROUP_HINT);
 		emit_decoration(d->out, "...");
 		emit_end(d->out);

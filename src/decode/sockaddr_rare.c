@@ -59,9 +59,8 @@ void decode_tipc_scope(struct decoder *d, uint64_t scope)
 	}
 	emit_begin(d->out, GROUP_WORD);
 	emit_decoration(d->out, "-");
-	emit_hex(d->out, -scope);
+	emit_constant(d->out, TABLE(d, tipc_scope), -scope);
 	emit_end(d->out);
-	emit_hint(d->out, "TIPC_???_SCOPE");
 }
 
 /* The family is shown whatever the length, and an IPv6 scope is shown whole or not at all. */

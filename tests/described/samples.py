@@ -222,9 +222,9 @@ class _Sampler:
         elif node.operation in ("POINTEE", "INOUT_LENGTH"):
             pointee = self.pointees.get(self._evaluate(scope, left), bytearray())
             _store(pointee, 0, node.storage, wanted)
-        elif node.operation == "MIN":
-            self._solve(scope, left, wanted)
-            self._solve(scope, right, wanted)
+        elif node.operation in ("MIN", "CHOOSE"):
+            for operand in node.operands[1:] if node.operation == "CHOOSE" else (left, right):
+                self._solve(scope, operand, wanted)
         elif right:
             a, b = self._evaluate(scope, left), self._evaluate(scope, right)
             inverses = {

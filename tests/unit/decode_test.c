@@ -161,3 +161,13 @@ TEST(endless_memory_gives_bounded_output)
 		ck_assert_uint_lt(strlen(text), 64 << 20);
 	}
 }
+
+TEST(an_iocb_with_a_negative_length_keeps_its_buffer_an_address)
+{
+	remote_ptr iocb = FAKE(uint64_t, [2] = 8, [4] = UINT64_MAX, 5, [7] = 0);
+
+	ASSERT_TEXT(
+		"0x1, 1, [{aio_data=0, aio_lio_opcode=IOCB_CMD_PWRITEV, aio_fildes=0, aio_buf=0, "
+		"aio_nbytes=18446744073709551615, aio_offset=5}] = 0",
+		"io_submit", {1, 1, FAKE(uint64_t, iocb)});
+}
