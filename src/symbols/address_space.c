@@ -20,6 +20,7 @@ struct address_space {
 	bool cannot_query;
 
 	uint64_t visit;
+	uint64_t round, round_epoch; /* A run of visits between which no mapping has changed. */
 	pid_t tid;
 	struct source *memory;
 	struct buffer listing;
@@ -57,6 +58,10 @@ void address_space_free(struct address_space *space)
 
 void address_space_visit(struct address_space *space, pid_t tid, struct source *memory)
 {
+	uint64_t epoch = space->modules->mapping_epoch;
+
+	space->round += !epoch || epoch != space->round_epoch;
+	space->round_epoch = epoch;
 	space->visit++;
 	space->tid = tid;
 	space->memory = memory;
@@ -177,7 +182,7 @@ static void remove_overlapping(struct address_space *space, remote_ptr start, re
 static struct mapping *add_mapping(struct address_space *space, remote_ptr address)
 {
 	AUTO_BUFFER struct buffer name = {0};
-	struct mapping mapping = {.checked_in_visit = space->visit};
+	struct mapping mapping = {.checked_in_round = space->round};
 
 	if (!find_region(space, address, &mapping.region, &name) || !mapping.region.executable) {
 		remove_overlapping(space, address, address + 1);
@@ -198,10 +203,10 @@ struct mapping *address_space_find(struct address_space *space, remote_ptr addre
 
 		if (address < mapping->region.start || address >= mapping->region.end)
 			continue;
-		if (mapping->checked_in_visit != space->visit &&
+		if (mapping->checked_in_round != space->round &&
 		    !is_unchanged(space, mapping, address))
 			break;
-		mapping->checked_in_visit = space->visit;
+		mapping->checked_in_round = space->round;
 		return mapping;
 	}
 	return add_mapping(space, address);

@@ -13,7 +13,7 @@ struct mapping {
 	enum route route;
 	remote_ptr header; /* Where the ELF header is, if there is no route. */
 	bool is_permanent; /* Its file will not be unloaded, rewritten and loaded again. */
-	uint64_t checked_in_visit;
+	uint64_t checked_in_round;
 };
 
 struct address_space;
@@ -25,8 +25,8 @@ void address_space_free(struct address_space *space);
 void address_space_visit(struct address_space *space, pid_t tid, struct source *memory);
 
 /*
- * The mapping of the code at ADDRESS, or NULL. The kernel is asked about each mapping once a
- * visit. The result is valid until the next call.
+ * The mapping of the code at ADDRESS, or NULL. The kernel is asked about each mapping at most
+ * once a visit. The result is valid until the next call.
  */
 struct mapping *address_space_find(struct address_space *space, remote_ptr address);
 

@@ -88,6 +88,13 @@ static void show_entry(struct tasks *tasks, struct task *task, const struct stop
 	task->call_system_start_ns = stop->system_ns;
 }
 
+/* Called at both ends of a call, since another thread can be unwound between them. */
+static void watch_mappings(struct tasks *tasks, const struct call *call)
+{
+	if (tasks->mapping_epoch && (!call->syscall || call->syscall->classes & CLASS_MEMORY))
+		tasks_set_mapping_epoch(tasks, tasks->mapping_epoch + 1);
+}
+
 /* The command's execve is the launcher's last call, and the first that is shown. */
 static bool starts_command(const struct task *task)
 {
@@ -102,6 +109,7 @@ void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
 		restart_note_entry(task, stop);
 		begin_call(task, stop);
 		note_abi(tasks, task, stop);
+		watch_mappings(tasks, &task->call);
 		if (task->role == ROLE_SHOWN || starts_command(task))
 			show_entry(tasks, task, stop);
 		if (tasks->filtered && task->role != ROLE_LAUNCHER && !tamper_skips_call(task))
@@ -154,6 +162,13 @@ static bool made_task(const struct call *call)
 				    call_is(call, "fork") || call_is(call, "vfork"));
 }
 
+static bool is_shown(const struct tasks *tasks, pid_t tid)
+{
+	const struct task *task = tasks_find(tasks, tid);
+
+	return task && task->role == ROLE_SHOWN;
+}
+
 void call_return(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
 	struct call *call = &task->call;
@@ -176,6 +191,9 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 		watch_launcher(tasks, task);
 	if (tasks->options->hint_at_unfollowed && made_task(call))
 		tasks->saw_unfollowed = true;
+	watch_mappings(tasks, call);
+	if (tasks->mapping_epoch && made_task(call) && !is_shown(tasks, (pid_t)call->result))
+		tasks_set_mapping_epoch(tasks, 0);
 	if (task->call_shown) {
 		call->wall_ns =
 			stop->monotonic_ns - min_u64(task->call_resumed_ns, stop->monotonic_ns);

@@ -9,6 +9,14 @@ void tasks_init(struct tasks *tasks, const struct tracer_options *options, struc
 {
 	*tasks = (struct tasks){.options = options, .sink = sink};
 	live_source_init(&tasks->source, options->stacks);
+	if (options->stacks && !options->use_filter && !options->pid_count)
+		tasks_set_mapping_epoch(tasks, 1);
+}
+
+void tasks_set_mapping_epoch(struct tasks *tasks, uint64_t epoch)
+{
+	tasks->mapping_epoch = epoch;
+	unwinder_set_mapping_epoch(tasks->source.unwinder, epoch);
 }
 
 static void free_task(void *pointer)

@@ -22,6 +22,7 @@ struct tasks {
 	bool letting_go;
 	bool saw_unfollowed;
 	uint64_t counted_calls;
+	uint64_t mapping_epoch; /* For the unwinder. 0 if some calls go unseen. */
 
 	pid_t command_pid;
 	struct outcome outcome;
@@ -36,6 +37,8 @@ struct tasks {
 
 void tasks_init(struct tasks *tasks, const struct tracer_options *options, struct sink *sink);
 void tasks_release(struct tasks *tasks);
+
+void tasks_set_mapping_epoch(struct tasks *tasks, uint64_t epoch);
 
 struct task *tasks_add(struct tasks *tasks, pid_t tid, enum task_role role,
 		       enum thread_origin origin);

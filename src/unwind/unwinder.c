@@ -54,6 +54,11 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
+void unwinder_set_mapping_epoch(struct unwinder *unwinder, uint64_t epoch)
+{
+	unwinder->processes.modules.mapping_epoch = epoch;
+}
+
 void unwinder_forget(struct unwinder *unwinder, pid_t tid)
 {
 	process_table_forget(&unwinder->processes, tid);

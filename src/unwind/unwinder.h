@@ -36,6 +36,12 @@ const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
 				     const struct unwind_registers *registers,
 				     struct source *memory);
 
+/*
+ * For a caller that sees every change of a mapping, which spares each capture its checks: they
+ * stay as they are until the next call with another EPOCH. 0 takes that promise back.
+ */
+void unwinder_set_mapping_epoch(struct unwinder *unwinder, uint64_t epoch);
+
 /* Thread TID has ended, been detached or called execve. */
 void unwinder_forget(struct unwinder *unwinder, pid_t tid);
 
