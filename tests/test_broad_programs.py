@@ -90,12 +90,17 @@ PROGRAMS = {
 }
 
 
-def lines_of(scenario, tracer):
+# How often curl goes round its loop depends on how fast the server is, and so on the tracer.
+RACY = {"curl": r"poll\(|rt_sigaction\(SIGPIPE|read\(\d+, 0x\w+, \d+\) += -1 EAGAIN"}
+
+
+def lines_of(scenario, tracer, racy):
     result, files = scenario.run(isolated(tracer), ["-ff"])
     pids = {str(pid) for pid in [*files, result.pid]}
     text = re.sub(r"\b\d+\b", lambda n: "PID" if n[0] in pids else n[0], "".join(files.values()))
     # The first execve has the tracer's own addresses.
-    return Counter(re.sub(r"0x\w+ (/\* \d+ vars)", r"\1", text).splitlines())
+    lines = re.sub(r"0x\w+ (/\* \d+ vars)", r"\1", text).splitlines()
+    return Counter(line for line in lines if not re.match(racy, line))
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
@@ -103,15 +108,16 @@ def test_stable_lines_match(program):
     if not shutil.which(program, path="/usr/bin:/usr/sbin"):
         pytest.skip(f"{program} is missing: run 'build-aux/setup test'")
     scenario = Scenario(PROGRAMS[program], env={"PYTHONHASHSEED": "0"})
+    racy = RACY.get(program, "(?!)")
 
-    before = lines_of(scenario, strace.path())
-    ours = lines_of(scenario, utrace_path())
-    stable = before & lines_of(scenario, strace.path())
+    before = lines_of(scenario, strace.path(), racy)
+    ours = lines_of(scenario, utrace_path(), racy)
+    stable = before & lines_of(scenario, strace.path(), racy)
     missed = stable - ours
     # Two runs can agree on noise by chance, so what is missed must also recur in further ones.
     for _ in range(2):
         if missed:
-            missed &= stable - lines_of(scenario, utrace_path())
+            missed &= stable - lines_of(scenario, utrace_path(), racy)
 
     print(f"{program}: {missed.total()} of {stable.total()} missed", *missed, sep="\n")
     assert stable.total() > 100

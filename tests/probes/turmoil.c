@@ -20,21 +20,28 @@ static void *spin(void *unused)
 		raw(SYS_chdir, "/spin");
 }
 
-static void threads(long count, void *(*function)(void *), bool join)
-{
-	pthread_t *all = calloc(count, sizeof *all);
-
-	for (long i = 0; i < count; i++)
-		REQUIRE(pthread_create(&all[i], NULL, function, NULL) == 0);
-	for (long i = 0; join && i < count; i++)
-		pthread_join(all[i], NULL);
-	free(all);
-}
-
 static void *exec_marker(void *unused)
 {
 	execl("/proc/self/exe", "turmoil", "threads", "1", NULL);
 	return NULL;
+}
+
+static void threads(long count, void *(*function)(void *), bool join)
+{
+	pthread_t *all = calloc(count, sizeof *all);
+
+	for (long i = 0; i < count; i++) {
+		int error;
+
+		/* The kernel refuses a new thread while another is in execve. */
+		while ((error = pthread_create(&all[i], NULL, function, NULL)) == EAGAIN &&
+		       function == exec_marker)
+			sched_yield();
+		REQUIRE(error == 0);
+	}
+	for (long i = 0; join && i < count; i++)
+		pthread_join(all[i], NULL);
+	free(all);
 }
 
 static void count_signal(int signal)
