@@ -24,6 +24,7 @@ enum box_kind {
 	BOX_FUNCTION,
 	BOX_UNNAMED,
 	BOX_SYSCALL,
+	BOX_ACTIVITY,
 };
 
 struct sums {
@@ -41,6 +42,7 @@ struct box {
 
 struct graph {
 	enum stack_weight weight;
+	bool has_activities;
 	struct box *boxes; /* Each before its children; the first stands for everything. */
 	size_t count, capacity;
 	size_t innermost_open;
@@ -106,7 +108,8 @@ static void add_stack(struct graph *graph, const struct folded_stack *stack, con
 	for (const char *end; (end = strchr(name, ';')); name = end + 1)
 		open_box(graph, name, (size_t)(end - name),
 			 *name == '[' ? BOX_UNNAMED : BOX_FUNCTION);
-	open_box(graph, name, strlen(name), BOX_SYSCALL);
+	/* Only the names of markers, faults and samples have these characters. */
+	open_box(graph, name, strlen(name), strpbrk(name, ":[") ? BOX_ACTIVITY : BOX_SYSCALL);
 	graph->total.calls += stack->calls;
 	graph->total.errors += stack->errors;
 	graph->total.wall_ns += stack->wall_ns;
@@ -166,10 +169,11 @@ static void add_duration(struct buffer *svg, uint64_t ns)
 		buffer_printf(svg, "%.1f us", (double)ns / (double)NS_PER_US);
 }
 
-static void add_sums(struct buffer *svg, struct sums sums)
+static void add_sums(struct buffer *svg, const struct graph *graph, struct sums sums)
 {
 	add_duration(svg, sums.wall_ns);
-	buffer_printf(svg, ", %" PRIu64 " call%s", sums.calls, sums.calls == 1 ? "" : "s");
+	buffer_printf(svg, ", %" PRIu64 " %s%s", sums.calls,
+		      graph->has_activities ? "event" : "call", sums.calls == 1 ? "" : "s");
 	if (sums.errors)
 		buffer_printf(svg, ", %" PRIu64 " failed", sums.errors);
 }
@@ -181,7 +185,8 @@ static void add_color(struct buffer *svg, const struct box *box)
 		unsigned hue, hue_range, saturation;
 	} families[] = {[BOX_FUNCTION] = {14, 36, 92},
 			[BOX_UNNAMED] = {25, 20, 22},
-			[BOX_SYSCALL] = {192, 26, 72}};
+			[BOX_SYSCALL] = {192, 26, 72},
+			[BOX_ACTIVITY] = {95, 30, 55}};
 	uint32_t hash = 2166136261U;
 
 	for (size_t i = 0; i < box->name.length; i++)
@@ -216,7 +221,7 @@ static void add_box(struct buffer *svg, const struct graph *graph, const struct 
 		      box->depth, weight_of(graph, box->before), weight_of(graph, box->own));
 	add_text(svg, name.data, name.length);
 	buffer_printf(svg, " (%.2f%%, ", 100 * share_of(graph, box->own));
-	add_sums(svg, box->own);
+	add_sums(svg, graph, box->own);
 	buffer_printf(svg,
 		      ")</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"", x,
 		      y, width, ROW_HEIGHT - 1);
@@ -263,9 +268,10 @@ static void begin_bar(struct buffer *svg, const char *id, size_t y, int height)
 static void add_bars(struct buffer *svg, const struct graph *graph, size_t height)
 {
 	begin_bar(svg, "header", 0, HEADER_HEIGHT);
-	buffer_printf(svg, "<text id=\"heading\" x=\"50%%\" y=\"%d\">System calls by %s: ",
-		      HEADER_BASELINE, graph->weight == WEIGHT_CALLS ? "count" : "wall time");
-	add_sums(svg, graph->total);
+	buffer_printf(svg, "<text id=\"heading\" x=\"50%%\" y=\"%d\">%s by %s: ", HEADER_BASELINE,
+		      graph->has_activities ? "Stacks" : "System calls",
+		      graph->weight == WEIGHT_CALLS ? "count" : "wall time");
+	add_sums(svg, graph, graph->total);
 	buffer_printf(svg,
 		      "</text>\n"
 		      "<text id=\"reset\" class=\"hidden\" x=\"%d\" y=\"%d\">Reset zoom</text>\n"
@@ -280,7 +286,7 @@ void flame_graph_write(const struct folded_stacks *stacks, enum stack_weight wei
 		       struct output *output)
 {
 	struct buffer *svg = &output->pending;
-	struct graph graph = {.weight = weight};
+	struct graph graph = {.weight = weight, .has_activities = stacks->has_activities};
 	size_t top = 0;
 
 	lay_out(&graph, stacks);

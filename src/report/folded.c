@@ -45,7 +45,10 @@ static char *path_of(const struct tallied_stack *entry, enum stack_detail detail
 		if (!entry->frames[i]->inlined || detail == STACK_INLINE)
 			add_frame(&path, entry->frames[i]);
 	}
-	format_call_name(&path, entry->syscall, entry->number);
+	if (entry->activity)
+		add_name(&path, entry->activity);
+	else
+		format_call_name(&path, entry->syscall, entry->number);
 	return xstrdup(buffer_string(&path));
 }
 
@@ -61,10 +64,13 @@ struct folded_stacks fold_stacks(const struct stack_tally *tally, enum stack_det
 	AUTO_FREE const struct tallied_stack **list = stack_tally_list(tally, &count);
 	struct folded_stack *items = xcalloc(count + 1, sizeof *items);
 	size_t kept = 0;
+	bool has_activities = false;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		items[i] = (struct folded_stack){path_of(list[i], detail), list[i]->calls,
 						 list[i]->errors, list[i]->wall_ns};
+		has_activities |= list[i]->activity != NULL;
+	}
 	qsort(items, count, sizeof *items, compare_paths);
 
 	/* Calls from different places in the same functions have one path. */
@@ -78,7 +84,7 @@ struct folded_stacks fold_stacks(const struct stack_tally *tally, enum stack_det
 		items[kept - 1].wall_ns += items[i].wall_ns;
 		free(items[i].path);
 	}
-	return (struct folded_stacks){items, kept};
+	return (struct folded_stacks){items, kept, has_activities};
 }
 
 void folded_stacks_release(struct folded_stacks *stacks)

@@ -22,6 +22,7 @@ struct folded_stack {
 struct folded_stacks {
 	struct folded_stack *items;
 	size_t count;
+	bool has_activities; /* Not all of them end in a syscall. */
 };
 
 struct folded_stacks fold_stacks(const struct stack_tally *tally, enum stack_detail detail);

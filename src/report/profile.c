@@ -31,19 +31,31 @@ static bool close_file(struct output *output)
 	return !output->failed;
 }
 
+/* Markers and page faults take no time, so a picture of nothing else would be empty. */
+static enum stack_weight weight_for(const struct profile *profile,
+				    const struct folded_stacks *stacks)
+{
+	for (size_t i = 0; i < stacks->count; i++) {
+		if (stacks->items[i].wall_ns)
+			return profile->weight;
+	}
+	return stacks->has_activities ? WEIGHT_CALLS : profile->weight;
+}
+
 static bool finish_profile(struct sink *sink)
 {
 	struct profile *profile = profile_of(sink);
 	struct profile_files *files = &profile->files;
 	struct folded_stacks stacks = fold_stacks(&profile->tally, profile->detail);
+	enum stack_weight weight = weight_for(profile, &stacks);
 	bool succeeded = true;
 
 	if (files->folded.name) {
-		folded_write(&stacks, profile->weight, &files->folded);
+		folded_write(&stacks, weight, &files->folded);
 		succeeded &= close_file(&files->folded);
 	}
 	if (files->flame_graph.name) {
-		flame_graph_write(&stacks, profile->weight, &files->flame_graph);
+		flame_graph_write(&stacks, weight, &files->flame_graph);
 		succeeded &= close_file(&files->flame_graph);
 	}
 	folded_stacks_release(&stacks);

@@ -1,42 +1,60 @@
 #include "report/stack_tally.h"
 
 #include "base/memory.h"
+#include "report/format.h"
+#include "report/stack_lines.h"
 
 #define FRAME_SIZE sizeof(const struct frame *)
 
-static uint64_t hash_of(const struct call *call, const struct stack *stack)
+/* What is on top of a stack. */
+struct leaf {
+	const struct syscall *syscall;
+	uint64_t number;
+	const char *activity;
+};
+
+static const struct stack unknown_stack = {.end = STACK_BROKEN};
+
+static uint64_t hash_of(struct leaf leaf, const struct stack *stack)
 {
-	uint64_t hash = call->number;
+	uint64_t hash = leaf.number;
 
 	for (size_t i = 0; i < stack->count; i++)
 		hash = (hash ^ hash >> 29 ^ stack->frames[i]->id) * UINT64_C(0x9e3779b97f4a7c15);
 	return hash;
 }
 
-static bool matches(const struct tallied_stack *entry, const struct call *call,
-		    const struct stack *stack)
+static bool has_leaf(const struct tallied_stack *entry, struct leaf leaf)
 {
-	return entry->syscall == call->syscall &&
-	       (call->syscall || entry->number == call->number) && entry->stack.end == stack->end &&
+	if (entry->activity || leaf.activity)
+		return entry->activity && leaf.activity &&
+		       strcmp(entry->activity, leaf.activity) == 0;
+	return entry->syscall == leaf.syscall && (leaf.syscall || entry->number == leaf.number);
+}
+
+static bool matches(const struct tallied_stack *entry, struct leaf leaf, const struct stack *stack)
+{
+	return has_leaf(entry, leaf) && entry->stack.end == stack->end &&
 	       entry->stack.count == stack->count &&
 	       (!stack->count ||
 		memcmp(entry->frames, stack->frames, stack->count * FRAME_SIZE) == 0);
 }
 
-static struct tallied_stack *entry_for(struct stack_tally *tally, const struct call *call,
+static struct tallied_stack *entry_for(struct stack_tally *tally, struct leaf leaf,
 				       const struct stack *stack)
 {
-	uint64_t hash = hash_of(call, stack);
+	uint64_t hash = hash_of(leaf, stack);
 	struct tallied_stack *first = map_get(&tally->by_hash, hash);
 	struct tallied_stack *entry;
 
 	for (entry = first; entry; entry = entry->next_with_hash) {
-		if (matches(entry, call, stack))
+		if (matches(entry, leaf, stack))
 			return entry;
 	}
 	entry = xcalloc(1, sizeof *entry + stack->count * FRAME_SIZE);
-	entry->syscall = call->syscall;
-	entry->number = call->number;
+	entry->syscall = leaf.syscall;
+	entry->number = leaf.number;
+	entry->activity = leaf.activity ? xstrdup(leaf.activity) : NULL;
 	entry->stack = (struct stack){entry->frames, stack->count, stack->end};
 	entry->serial = tally->count++;
 	entry->next_with_hash = first;
@@ -48,15 +66,15 @@ static struct tallied_stack *entry_for(struct stack_tally *tally, const struct c
 
 static void begin_call(struct stack_tally *tally, const struct event *event)
 {
-	static const struct stack unknown = {.end = STACK_BROKEN};
 	static const struct stack empty = {.end = STACK_COMPLETE};
 	/* Our own frames would pass for the program's. */
 	bool starts_command = event->tid == tally->launcher && call_is(event->call, "execve");
 	const struct stack *stack = starts_command ? &empty : event->source->stack(event->source);
+	struct leaf leaf = {event->call->syscall, event->call->number, NULL};
 
 	tally->launcher = 0;
 	map_put(&tally->running_by_tid, (uint64_t)event->tid,
-		entry_for(tally, event->call, stack ? stack : &unknown));
+		entry_for(tally, leaf, stack ? stack : &unknown_stack));
 }
 
 static uint64_t less(uint64_t ns, uint64_t taken_ns)
@@ -81,6 +99,22 @@ static void end_call(struct stack_tally *tally, const struct event *event)
 	entry->wall_ns += less(wall_ns, tally->overhead_ns);
 }
 
+static void add_activity(struct stack_tally *tally, const struct event *event)
+{
+	if (!selection_wants_activity(tally->selection, event))
+		return;
+
+	const struct stack *stack = event->source->stack(event->source);
+	struct leaf leaf = {.activity = event->kind == EVENT_MARKER   ? event->marker->name
+					: event->kind == EVENT_SAMPLE ? "[cpu]"
+								      : "[page fault]"};
+	struct tallied_stack *entry = entry_for(tally, leaf, stack ? stack : &unknown_stack);
+
+	entry->calls++;
+	if (event->kind == EVENT_SAMPLE)
+		entry->wall_ns += event->sample_period_ns;
+}
+
 void stack_tally_accept(struct stack_tally *tally, const struct event *event)
 {
 	if (event->kind == EVENT_ATTACHED && event->attached.origin == ORIGIN_LAUNCHED) {
@@ -89,12 +123,23 @@ void stack_tally_accept(struct stack_tally *tally, const struct event *event)
 		begin_call(tally, event);
 	} else if (event->kind == EVENT_CALL_EXIT) {
 		end_call(tally, event);
+	} else if (event->kind == EVENT_MARKER || event->kind == EVENT_PAGE_FAULT ||
+		   event->kind == EVENT_SAMPLE) {
+		add_activity(tally, event);
 	} else if (event->kind == EVENT_SUPERSEDED) {
 		void *entry = map_remove(&tally->running_by_tid, (uint64_t)event->former_tid);
 
 		if (entry)
 			map_put(&tally->running_by_tid, (uint64_t)event->tid, entry);
 	}
+}
+
+void tallied_stack_name(struct buffer *text, const struct tallied_stack *entry)
+{
+	if (entry->activity)
+		text_add_name(text, entry->activity);
+	else
+		format_call_name(text, entry->syscall, entry->number);
 }
 
 const struct tallied_stack **stack_tally_list(const struct stack_tally *tally, size_t *count)
@@ -116,6 +161,7 @@ static void free_chain(void *first)
 {
 	for (struct tallied_stack *entry = first, *next; entry; entry = next) {
 		next = entry->next_with_hash;
+		free(entry->activity);
 		free(entry);
 	}
 }

@@ -1,4 +1,4 @@
-/* Adds up calls by their name and stack. Memory grows with the distinct ones only. */
+/* Adds up events by their name and stack. Memory grows with the distinct ones only. */
 #ifndef UTRACE_REPORT_STACK_TALLY_H
 #define UTRACE_REPORT_STACK_TALLY_H
 
@@ -9,6 +9,7 @@
 struct tallied_stack {
 	const struct syscall *syscall;
 	uint64_t number; /* Only if there is no syscall. */
+	char *activity;  /* In place of those two: a marker's name, "[page fault]" or "[cpu]". */
 	struct stack stack;
 
 	/* A call that never returned counts too, with the wall time that it had taken. */
@@ -31,6 +32,8 @@ struct stack_tally {
 };
 
 void stack_tally_accept(struct stack_tally *tally, const struct event *event);
+/* Adds the name of its call or activity, escaped. */
+void tallied_stack_name(struct buffer *text, const struct tallied_stack *entry);
 /* Those that have calls, in no order. The caller frees the array. */
 const struct tallied_stack **stack_tally_list(const struct stack_tally *tally, size_t *count);
 void stack_tally_release(struct stack_tally *tally);
