@@ -1,11 +1,9 @@
 #include "report/summary.h"
 
-#include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "report/format.h"
-
-#include <inttypes.h>
+#include "report/table.h"
 
 /* A program can make any number of unknown calls; beyond these, they share a row. */
 #define MAX_ROWS 4096
@@ -30,33 +28,19 @@ struct summary {
 	struct map rows[ABI_COUNT]; /* In the order of the calls' numbers. */
 };
 
-enum cell_form {
-	CELL_PERCENT,
-	CELL_SECONDS,
-	CELL_MICROSECONDS,
-	CELL_COUNT,
-	CELL_COUNT_OR_BLANK,
-	CELL_NAME,
-};
-
-static const struct {
-	const char *heading;
-	int width;
-	enum cell_form form;
-	const char *json_key;
-} columns[COLUMN_KINDS] = {
-	[COLUMN_PERCENT] = {"% time", 6, CELL_PERCENT, "percent"},
-	[COLUMN_TOTAL] = {"seconds", 11, CELL_SECONDS, "total_ns"},
-	[COLUMN_MIN] = {"shortest", 8, CELL_SECONDS, "min_ns"},
-	[COLUMN_MAX] = {"longest", 8, CELL_SECONDS, "max_ns"},
-	[COLUMN_AVERAGE] = {"usecs/call", 11, CELL_MICROSECONDS, "average_ns"},
-	[COLUMN_WALL_TOTAL] = {"wall-total", 11, CELL_SECONDS, "wall_total_ns"},
-	[COLUMN_WALL_MIN] = {"wall-min", 8, CELL_SECONDS, "wall_min_ns"},
-	[COLUMN_WALL_MAX] = {"wall-max", 8, CELL_SECONDS, "wall_max_ns"},
-	[COLUMN_WALL_AVERAGE] = {"wall-avg", 11, CELL_MICROSECONDS, "wall_average_ns"},
-	[COLUMN_CALLS] = {"calls", 9, CELL_COUNT, "calls"},
-	[COLUMN_ERRORS] = {"errors", 9, CELL_COUNT_OR_BLANK, "errors"},
-	[COLUMN_NAME] = {"syscall", 16, CELL_NAME, "name"},
+static const struct table_column columns[COLUMN_KINDS] = {
+	[COLUMN_PERCENT] = {"% time", "percent", CELL_PERCENT, 6},
+	[COLUMN_TOTAL] = {"seconds", "total_ns", CELL_SECONDS, 11},
+	[COLUMN_MIN] = {"shortest", "min_ns", CELL_SECONDS, 8},
+	[COLUMN_MAX] = {"longest", "max_ns", CELL_SECONDS, 8},
+	[COLUMN_AVERAGE] = {"usecs/call", "average_ns", CELL_MICROSECONDS, 11},
+	[COLUMN_WALL_TOTAL] = {"wall-total", "wall_total_ns", CELL_SECONDS, 11},
+	[COLUMN_WALL_MIN] = {"wall-min", "wall_min_ns", CELL_SECONDS, 8},
+	[COLUMN_WALL_MAX] = {"wall-max", "wall_max_ns", CELL_SECONDS, 8},
+	[COLUMN_WALL_AVERAGE] = {"wall-avg", "wall_average_ns", CELL_MICROSECONDS, 11},
+	[COLUMN_CALLS] = {"calls", "calls", CELL_COUNT, 9},
+	[COLUMN_ERRORS] = {"errors", "errors", CELL_COUNT_OR_BLANK, 9},
+	[COLUMN_NAME] = {"syscall", "name", CELL_NAME, 16},
 };
 
 /* Counting */
@@ -125,15 +109,6 @@ static void accept_event(struct sink *sink, const struct event *event)
 
 /* Printing */
 
-struct table {
-	const struct summary_options *options;
-	struct buffer *text;
-	struct row **rows;
-	size_t count;
-	struct row total;
-	int widths[COLUMN_KINDS];
-};
-
 static uint64_t value_of(const struct row *row, enum summary_column column)
 {
 	const uint64_t values[COLUMN_KINDS] = {
@@ -157,7 +132,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct row *a = *(struct row *const *)left;
 	const struct row *b = *(struct row *const *)right;
-	enum summary_column column = ((const struct table *)context)->options->sort_by;
+	enum summary_column column = ((const struct summary_options *)context)->sort_by;
 
 	if (column == COLUMN_NAME)
 		return strcmp(a->name.data, b->name.data);
@@ -166,141 +141,54 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return a->number < b->number ? -1 : 1;
 }
 
-static double percent_of(const struct table *table, const struct row *row)
+static void add_row(struct table *table, const struct summary_options *options, enum abi abi,
+		    const struct row *row, const struct row *total)
 {
-	uint64_t all_ns = table->total.chosen.total_ns;
-
-	if (row == &table->total)
-		return 100;
-	return all_ns ? 100 * (double)row->chosen.total_ns / (double)all_ns : 0;
-}
-
-static void add_cell(const struct table *table, struct buffer *text, const struct row *row,
-		     enum summary_column column, int width)
-{
-	uint64_t value = value_of(row, column);
-
-	switch (columns[column].form) {
-	case CELL_PERCENT:
-		buffer_printf(text, "%*.2f", width, percent_of(table, row));
-		break;
-	case CELL_SECONDS:
-		buffer_printf(text, "%*.6f", width, (double)value / (double)NS_PER_SECOND);
-		break;
-	case CELL_MICROSECONDS:
-		buffer_printf(text, "%*" PRIu64, width, value / NS_PER_US);
-		break;
-	case CELL_COUNT:
-		buffer_printf(text, "%*" PRIu64, width, value);
-		break;
-	case CELL_COUNT_OR_BLANK:
-		buffer_printf(text, "%*.0" PRIu64, width, value);
-		break;
-	case CELL_NAME:
-		buffer_printf(text, "%-*s", width, row->name.data);
-		break;
-	}
-}
-
-static void measure_columns(struct table *table)
-{
-	AUTO_BUFFER struct buffer cell = {0};
-
-	for (enum summary_column column = COLUMN_PERCENT; column < COLUMN_KINDS; column++) {
-		size_t width = (size_t)columns[column].width;
-
-		for (size_t i = 0; i <= table->count; i++) {
-			cell.length = 0;
-			add_cell(table, &cell, i < table->count ? table->rows[i] : &table->total,
-				 column, 0);
-			width = max_u64(width, cell.length + (column == COLUMN_NAME));
-		}
-		table->widths[column] = (int)width;
-	}
-}
-
-/* ROW is NULL for the headings. */
-static void print_row(const struct table *table, const struct row *row)
-{
-	for (const enum summary_column *column = table->options->columns; *column; column++) {
-		bool is_name = *column == COLUMN_NAME;
-		int width = is_name && !column[1] ? 0 : table->widths[*column];
-
-		if (row)
-			add_cell(table, table->text, row, *column, width);
+	table_add_text(table, abi == ABI_NATIVE ? NULL : abi_designator(abi));
+	for (const enum summary_column *column = options->columns; *column; column++) {
+		if (*column == COLUMN_NAME)
+			table_add_text(table, row->name.data);
+		else if (*column != COLUMN_PERCENT)
+			table_add_number(table, value_of(row, *column));
+		else if (row == total)
+			table_add_percent(table, 1, 1);
 		else
-			buffer_printf(table->text, "%*s", is_name ? -width : width,
-				      columns[*column].heading);
-		buffer_add_char(table->text, column[1] ? ' ' : '\n');
-	}
-}
-
-static void print_rule(const struct table *table)
-{
-	for (const enum summary_column *column = table->options->columns; *column; column++) {
-		buffer_add_repeated(table->text, '-', (size_t)table->widths[*column]);
-		buffer_add_char(table->text, column[1] ? ' ' : '\n');
-	}
-}
-
-static void print_as_text(struct table *table, enum abi abi)
-{
-	if (abi != ABI_NATIVE)
-		buffer_printf(table->text, "System call usage summary for %s mode:\n",
-			      abi_mode_name(abi));
-	measure_columns(table);
-	print_row(table, NULL);
-	print_rule(table);
-	for (size_t i = 0; i < table->count; i++)
-		print_row(table, table->rows[i]);
-	print_rule(table);
-	print_row(table, &table->total);
-}
-
-static void print_as_json(const struct table *table, enum abi abi)
-{
-	for (size_t i = 0; i < table->count; i++) {
-		const struct row *row = table->rows[i];
-
-		buffer_add_text(table->text, "{\"type\":\"summary\"");
-		if (abi != ABI_NATIVE)
-			buffer_printf(table->text, ",\"abi\":\"%s\"", abi_designator(abi));
-		for (const enum summary_column *column = table->options->columns; *column;
-		     column++) {
-			buffer_printf(table->text, ",\"%s\":", columns[*column].json_key);
-			if (*column == COLUMN_NAME)
-				buffer_printf(table->text, "\"%s\"", row->name.data);
-			else if (*column == COLUMN_PERCENT)
-				buffer_printf(table->text, "%.2f", percent_of(table, row));
-			else
-				buffer_add_unsigned(table->text, value_of(row, *column));
-		}
-		buffer_add_text(table->text, "}\n");
+			table_add_percent(table, row->chosen.total_ns, total->chosen.total_ns);
 	}
 }
 
 static void print_table(const struct summary *summary, enum abi abi)
 {
+	const struct summary_options *options = summary->options;
 	AUTO_FREE struct row **rows = xcalloc(summary->rows[abi].count, sizeof(struct row *));
-	struct table table = {.options = summary->options,
-			      .text = &summary->output->pending,
-			      .rows = rows,
-			      .total = empty_row()};
+	struct table_column shown[COLUMN_KINDS] = {{NULL, "abi", CELL_TEXT, 0}};
+	size_t count = 0, shown_count = 1;
+	struct row total = empty_row();
 
-	buffer_printf(&table.total.name, "total");
 	MAP_FOR_EACH(&summary->rows[abi], struct row, row) {
-		rows[table.count++] = row;
-		table.total.calls += row->calls;
-		table.total.errors += row->errors;
-		add_timing(&table.total.chosen, row->chosen);
-		add_timing(&table.total.wall, row->wall);
+		rows[count++] = row;
+		total.calls += row->calls;
+		total.errors += row->errors;
+		add_timing(&total.chosen, row->chosen);
+		add_timing(&total.wall, row->wall);
 	}
-	qsort_r(rows, table.count, sizeof(struct row *), compare_rows, &table);
-	if (summary->options->as_json)
-		print_as_json(&table, abi);
-	else if (table.total.calls)
-		print_as_text(&table, abi);
-	buffer_release(&table.total.name);
+	if (!count)
+		return;
+	buffer_printf(&total.name, "total");
+	qsort_r(rows, count, sizeof(struct row *), compare_rows, (void *)options);
+	for (const enum summary_column *column = options->columns; *column; column++)
+		shown[shown_count++] = columns[*column];
+
+	struct table *table = table_new("summary", shown, shown_count, options->as_json);
+	for (size_t i = 0; i < count; i++)
+		add_row(table, options, abi, rows[i], &total);
+	table_begin_totals(table);
+	add_row(table, options, abi, &total, &total);
+	if (abi != ABI_NATIVE && !options->as_json)
+		buffer_printf(&summary->output->pending, "System call usage summary for %s mode:\n",
+			      abi_mode_name(abi));
+	table_finish(table, &summary->output->pending);
+	buffer_release(&total.name);
 }
 
 static void free_row(void *pointer)
