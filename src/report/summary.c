@@ -40,7 +40,7 @@ static const struct table_column columns[COLUMN_KINDS] = {
 	[COLUMN_WALL_AVERAGE] = {"wall-avg", "wall_average_ns", CELL_MICROSECONDS, 11},
 	[COLUMN_CALLS] = {"calls", "calls", CELL_COUNT, 9},
 	[COLUMN_ERRORS] = {"errors", "errors", CELL_COUNT_OR_BLANK, 9},
-	[COLUMN_NAME] = {"syscall", "name", CELL_NAME, 16},
+	[COLUMN_NAME] = {"syscall", "name", CELL_TEXT, 16},
 };
 
 /* Counting */
