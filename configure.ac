@@ -14,6 +14,11 @@ AC_PROG_CC
 AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_PROG_LN_S
+
+AC_ARG_ENABLE([strace-symlink],
+	      [AS_HELP_STRING([--enable-strace-symlink], [install utrace under the name strace too])])
+AM_CONDITIONAL([STRACE_SYMLINK], [test "$enable_strace_symlink" = yes])
 
 dnl UTRACE_MISSING(what, Debian package, Fedora package)
 dnl Collects what is missing, so that one run of configure names all of it.

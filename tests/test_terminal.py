@@ -1,15 +1,11 @@
 """On a real terminal, under a shell with job control."""
 
-import os
-import pty
 import re
-import select
 
 import pytest
 
 from harness import (
     run,
-    start,
     state_of,
     utrace_path,
     wait_for_exit,
@@ -17,29 +13,12 @@ from harness import (
     wait_until_blocked_in,
     wait_until_nothing_is_left,
 )
+from harness.terminal import Terminal
 
 
-class Shell:
+class Shell(Terminal):
     def __init__(self, **environment):
-        self.master, slave = pty.openpty()
-        environment = {"PS1": "prompt> ", "TERM": "dumb", "U": str(utrace_path())} | environment
-        command = ["setsid", "--ctty", "bash", "--norc", "--noediting", "+o", "history", "-i"]
-        ends = {"stdin": slave, "stdout": slave, "stderr": slave}
-        start(*command, env=environment, start_new_session=False, **ends)
-        os.close(slave)
-        self.unread = ""
-        self.expect("prompt> ")
-
-    def type(self, text):
-        os.write(self.master, text.encode())
-
-    def expect(self, pattern):
-        """Returns all that was shown up to the end of the match."""
-        while not (match := re.search(pattern, self.unread)):
-            assert select.select([self.master], [], [], 30)[0], f"no {pattern} in {self.unread}"
-            self.unread += os.read(self.master, 65536).decode(errors="replace")
-        shown, self.unread = self.unread[: match.end()], self.unread[match.end() :]
-        return shown
+        super().__init__("bash", "--norc", "--noediting", "+o", "history", **environment)
 
     def start_cat(self, options):
         self.type(f"$U {options} sh -c 'echo pid $$; exec cat'\n")

@@ -1,6 +1,7 @@
 /* Wires a maker of events, the tracer or a replay, to the sinks that the options ask for. */
 #include "base/diagnostics.h"
 #include "cli/command.h"
+#include "cli/completion.h"
 #include "cli/destination.h"
 #include "cli/feature.h"
 #include "record/recorder.h"
@@ -148,6 +149,10 @@ int main(int argc, char **argv)
 	static struct destination destination;
 	static struct sink_group sinks;
 
+	if (argc > 1 && strcmp(argv[1], COMPLETION_OPTION) == 0) {
+		print_completions(argv + 2);
+		return EXIT_SUCCESS;
+	}
 	reserve_standard_descriptors();
 	settings_init(&settings);
 	options_parse(&settings, argc, argv);

@@ -9,7 +9,7 @@
 
 #define ALL_ABIS ((1U << ABI_COUNT) - 1)
 
-static const struct named_bits classes[] = {
+const struct named_bits syscall_classes[] = {
 	{"%file", CLASS_FILE},
 	{"file", CLASS_FILE},
 	{"%desc", CLASS_DESC},
@@ -127,9 +127,9 @@ static bool add_word(struct syscall_set *set, const char *text)
 		.number = *word >= '0' && *word <= '9' ? parse_number(word, INT32_MAX) : -1,
 		.name = word,
 	};
-	for (const struct named_bits *class = classes; class->name; class ++) {
-		if (strcmp(class->name, word) == 0)
-			pattern.classes = class->bits;
+	for (const struct named_bits *named = syscall_classes; named->name; named++) {
+		if (strcmp(named->name, word) == 0)
+			pattern.classes = named->bits;
 	}
 	return add_matches(set, &pattern, abis) || optional;
 }

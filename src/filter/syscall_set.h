@@ -3,12 +3,16 @@
 #define UTRACE_FILTER_SYSCALL_SET_H
 
 #include "abi/syscalls.h"
+#include "filter/number_set.h"
 
 #include <stdbool.h>
 
 struct syscall_set {
 	bool members[ABI_COUNT][SYSCALL_NUMBER_LIMIT];
 };
+
+/* The names of enum syscall_class. */
+extern const struct named_bits syscall_classes[];
 
 /* Replaces the set. Ends the program on a name that matches nothing. */
 void syscall_set_parse(struct syscall_set *set, const char *text);
