@@ -10,12 +10,14 @@
 
 #define VDSO_NAME "[vdso]"
 #define ANONYMOUS_NAME "[anon]"
+#define SEGMENT_STEP_LIMIT 8
 
 struct address_space {
 	struct module_set *modules;
 	/* Those that were asked for, in that order. They never overlap. */
 	struct mapping *mappings;
 	size_t count, capacity;
+	uint64_t id;
 	int maps_fd;
 	bool cannot_query;
 
@@ -34,6 +36,7 @@ struct address_space *address_space_new(struct module_set *modules)
 	struct address_space *space = xcalloc(1, sizeof *space);
 
 	space->modules = modules;
+	space->id = ++modules->space_count;
 	space->maps_fd = -1;
 	return space;
 }
@@ -91,6 +94,22 @@ static bool find_region(struct address_space *space, remote_ptr address, struct 
 		space->maps_fd = -1;
 	}
 	return maps_search(current_listing(space), address, region, name);
+}
+
+bool address_space_region(struct address_space *space, remote_ptr address, struct region *region,
+			  struct buffer *name)
+{
+	return find_region(space, address, region, name);
+}
+
+uint64_t address_space_id(const struct address_space *space)
+{
+	return space->id;
+}
+
+struct module_set *address_space_modules(const struct address_space *space)
+{
+	return space->modules;
 }
 
 static struct mapped_file file_of(const struct address_space *space, const struct mapping *mapping)
@@ -215,12 +234,11 @@ struct mapping *address_space_find(struct address_space *space, remote_ptr addre
 void address_space_load(struct address_space *space, struct mapping *mapping)
 {
 	struct module *module = mapping->module;
-	struct mapped_file file = file_of(space, mapping);
 
 	if (module->loaded)
 		return;
 
-	AUTO_CLOSE int fd = locate_open(&file, mapping->route, &module->identity.file);
+	AUTO_CLOSE int fd = address_space_open(space, mapping);
 	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
 	remote_ptr header = mapping->header;
 
@@ -230,6 +248,32 @@ void address_space_load(struct address_space *space, struct mapping *mapping)
 	if (!image && header)
 		image = memory_image_read(space->memory, header);
 	module_load(space->modules, module, image, space->tid);
+}
+
+int address_space_open(struct address_space *space, const struct mapping *mapping)
+{
+	struct mapped_file file = file_of(space, mapping);
+
+	return locate_open(&file, mapping->route, &mapping->module->identity.file);
+}
+
+remote_ptr address_space_code_before(struct address_space *space, remote_ptr address)
+{
+	struct region data, region;
+
+	/* What a file does not initialize is anonymous, and follows what it does. */
+	if (!find_region(space, address, &data, NULL) ||
+	    (!data.inode && !find_region(space, data.start - 1, &data, NULL)) || !data.inode)
+		return 0;
+	region = data;
+	for (unsigned steps = 0; !region.executable; steps++) {
+		if (steps == SEGMENT_STEP_LIMIT ||
+		    !find_region(space, region.start - 1, &region, NULL))
+			return maps_file_code(current_listing(space), &data);
+		if (region.inode != data.inode)
+			return 0;
+	}
+	return region.start;
 }
 
 const struct frame *address_space_name_generated(struct address_space *space, remote_ptr address,

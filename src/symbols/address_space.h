@@ -33,6 +33,20 @@ struct mapping *address_space_find(struct address_space *space, remote_ptr addre
 /* Makes sure that the mapping's module is loaded. */
 void address_space_load(struct address_space *space, struct mapping *mapping);
 
+/* Opens the mapping's file for reading, or returns -1. */
+int address_space_open(struct address_space *space, const struct mapping *mapping);
+
+/* The region of any kind that holds ADDRESS, and its name unless NAME is NULL. */
+bool address_space_region(struct address_space *space, remote_ptr address, struct region *region,
+			  struct buffer *name);
+
+/* An address in the code of the only file whose data ADDRESS can be, or 0. */
+remote_ptr address_space_code_before(struct address_space *space, remote_ptr address);
+
+/* Not 0, and never used again: after an execve, a process has another. */
+uint64_t address_space_id(const struct address_space *space);
+struct module_set *address_space_modules(const struct address_space *space);
+
 /* UNNAMED, the frame of generated code at ADDRESS, with the name that the process gives it. */
 const struct frame *address_space_name_generated(struct address_space *space, remote_ptr address,
 						 const struct frame *unnamed);

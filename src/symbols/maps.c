@@ -117,7 +117,7 @@ bool maps_search(struct buffer *listing, remote_ptr address, struct region *regi
 	return address < region->end;
 }
 
-remote_ptr maps_file_start(struct buffer *listing, const struct region *region)
+static remote_ptr nearest_of_file(struct buffer *listing, const struct region *region, bool code)
 {
 	remote_ptr nearest = 0;
 
@@ -127,8 +127,19 @@ remote_ptr maps_file_start(struct buffer *listing, const struct region *region)
 		parse_line(line, &other);
 		if (other.start > region->start)
 			break;
-		if (other.inode == region->inode && other.device == region->device && !other.offset)
+		if (other.inode == region->inode && other.device == region->device &&
+		    (code ? other.executable : !other.offset))
 			nearest = other.start;
 	}
 	return nearest;
+}
+
+remote_ptr maps_file_start(struct buffer *listing, const struct region *region)
+{
+	return nearest_of_file(listing, region, false);
+}
+
+remote_ptr maps_file_code(struct buffer *listing, const struct region *region)
+{
+	return nearest_of_file(listing, region, true);
 }

@@ -33,5 +33,7 @@ bool maps_search(struct buffer *listing, remote_ptr address, struct region *regi
 
 /* Where the first byte of REGION's file is mapped, or 0. */
 remote_ptr maps_file_start(struct buffer *listing, const struct region *region);
+/* Where the last code of REGION's file before it is mapped, or 0. */
+remote_ptr maps_file_code(struct buffer *listing, const struct region *region);
 
 #endif

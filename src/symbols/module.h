@@ -35,6 +35,7 @@ struct module_set {
 	size_t idle_weight;
 	uint64_t release_count;
 	uint32_t module_count;
+	uint64_t space_count;
 	uint64_t mapping_epoch; /* No mapping changes while this stays the same, unless it is 0. */
 };
 

@@ -59,6 +59,7 @@ void module_tables_release(struct module_tables *tables)
 {
 	source_table_free(tables->sources);
 	free(tables->go);
+	symbol_table_free(tables->data_symbols);
 	symbol_table_free(tables->mini_symbols);
 	symbol_table_free(tables->symbols);
 	image_free(tables->mini_image);
@@ -89,10 +90,17 @@ void module_tables_name(const struct module_tables *tables, struct frame_pool *p
 	    !symbol_table_find(tables->mini_symbols, frame->offset, &symbol)) {
 		if (!go_table_find(tables->go, frame->offset, &go))
 			return;
-		symbol = (struct symbol){go.function, strlen(go.function), go.function_start};
+		symbol = (struct symbol){go.function, strlen(go.function), go.function_start, 0};
 	}
 	frame->symbol = frame_pool_symbol(pool, symbol.name, symbol.name_length);
 	frame->symbol_offset = frame->offset - symbol.address;
+}
+
+const struct symbol_table *module_tables_data_symbols(struct module_tables *tables)
+{
+	if (!tables->data_symbols)
+		tables->data_symbols = symbol_table_data(tables->symbols);
+	return tables->data_symbols;
 }
 
 static struct source_place place_at(const struct module_tables *tables, uint64_t address)

@@ -15,6 +15,7 @@ struct module_tables {
 	struct image *image;
 	struct image *debug_image, *shared_debug_image, *mini_image;
 	struct symbol_table *symbols, *mini_symbols;
+	struct symbol_table *data_symbols; /* Made when first asked for. */
 	struct go_table *go;
 	struct source_table *sources;
 };
@@ -30,6 +31,8 @@ size_t module_tables_weight(const struct module_tables *tables);
 /* Sets the symbol of FRAME, whose offset is an address in the image. */
 void module_tables_name(const struct module_tables *tables, struct frame_pool *pool,
 			struct frame *frame);
+
+const struct symbol_table *module_tables_data_symbols(struct module_tables *tables);
 
 /* FRAME with the line of the code at ADDRESS, after any inlined frames. Returns how many. */
 size_t module_tables_add_source(const struct module_tables *tables, struct frame_pool *pool,

@@ -18,6 +18,7 @@ struct symbol_table {
 	Elf_Data *symbols, *names;
 	struct extent *extents; /* Sorted by start. */
 	size_t count;
+	size_t total; /* Of all kinds. */
 };
 
 /* A radix sort: qsort on libc's symbols alone takes as long as tracing a small program. */
@@ -54,25 +55,40 @@ static bool may_be_code(const GElf_Sym *symbol)
 	return type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && symbol->st_size);
 }
 
-static struct symbol_table *table_new(struct image *image, Elf_Data *symbols, Elf_Data *names)
+static bool is_data(const GElf_Sym *symbol)
 {
-	if (!symbols || !names || symbols->d_type != ELF_T_SYM)
-		return NULL;
+	return GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF &&
+	       symbol->st_shndx != SHN_ABS && symbol->st_size && symbol->st_size <= UINT32_MAX;
+}
 
+static inline struct symbol_table *table_of(Elf_Data *symbols, Elf_Data *names, size_t total,
+					    bool (*is_wanted)(const GElf_Sym *))
+{
 	struct symbol_table *table = xcalloc(1, sizeof *table);
-	size_t total = symbols->d_size / gelf_fsize(image->elf, ELF_T_SYM, 1, EV_CURRENT);
 	GElf_Sym symbol;
 
+	table->total = total;
 	table->symbols = symbols;
 	table->names = names;
 	table->extents = xreallocarray(NULL, total, sizeof *table->extents);
 	for (uint32_t i = 0; i < total && gelf_getsym(symbols, (int)i, &symbol); i++) {
 		/* Where a function with no size ends is not known: it names its first byte. */
-		if (may_be_code(&symbol) && symbol.st_name < names->d_size)
+		if (is_wanted(&symbol) && symbol.st_name < names->d_size)
 			table->extents[table->count++] = (struct extent){
 				symbol.st_value, (uint32_t)max_u64(symbol.st_size, 1), i};
 	}
 	sort_extents(table);
+	return table;
+}
+
+static struct symbol_table *table_new(struct image *image, Elf_Data *symbols, Elf_Data *names)
+{
+	if (!symbols || !names || symbols->d_type != ELF_T_SYM)
+		return NULL;
+
+	size_t total = symbols->d_size / gelf_fsize(image->elf, ELF_T_SYM, 1, EV_CURRENT);
+	struct symbol_table *table = table_of(symbols, names, total, may_be_code);
+
 	image->weight += table->count * sizeof *table->extents;
 	return table;
 }
@@ -165,6 +181,13 @@ struct symbol_table *symbol_table_exported(struct image *image)
 	return table ? table : table_in_dynamic_segment(image);
 }
 
+struct symbol_table *symbol_table_data(const struct symbol_table *functions)
+{
+	if (!functions)
+		return NULL;
+	return table_of(functions->symbols, functions->names, functions->total, is_data);
+}
+
 void symbol_table_free(struct symbol_table *table)
 {
 	if (table)
@@ -198,6 +221,16 @@ static size_t count_starting_by(const struct symbol_table *table, uint64_t addre
 	return low;
 }
 
+static struct symbol symbol_of(const struct symbol_table *table, const GElf_Sym *entry)
+{
+	const char *name = (const char *)table->names->d_buf + entry->st_name;
+	size_t length = strnlen(name, table->names->d_size - entry->st_name);
+	const char *version = memchr(name, '@', length);
+
+	return (struct symbol){name, version ? (size_t)(version - name) : length, entry->st_value,
+			       entry->st_size};
+}
+
 bool symbol_table_find(const struct symbol_table *table, uint64_t address, struct symbol *found)
 {
 	size_t end = table ? count_starting_by(table, address) : 0;
@@ -213,11 +246,7 @@ bool symbol_table_find(const struct symbol_table *table, uint64_t address, struc
 		    !gelf_getsym(table->symbols, (int)extent->symbol_index, &entry))
 			continue;
 
-		const char *name = (const char *)table->names->d_buf + entry.st_name;
-		size_t length = strnlen(name, table->names->d_size - entry.st_name);
-		const char *version = memchr(name, '@', length);
-		struct symbol symbol = {name, version ? (size_t)(version - name) : length,
-					extent->start};
+		struct symbol symbol = symbol_of(table, &entry);
 
 		if (symbol.name_length && obscurity(&entry, &symbol) < best) {
 			best = obscurity(&entry, &symbol);
@@ -225,4 +254,20 @@ bool symbol_table_find(const struct symbol_table *table, uint64_t address, struc
 		}
 	}
 	return best != UINT64_MAX;
+}
+
+bool symbol_table_find_named(const struct symbol_table *table, const char *name,
+			     struct symbol *found)
+{
+	size_t length = strlen(name);
+	GElf_Sym entry;
+
+	for (size_t i = 0; table && i < table->count; i++) {
+		if (!gelf_getsym(table->symbols, (int)table->extents[i].symbol_index, &entry))
+			continue;
+		*found = symbol_of(table, &entry);
+		if (found->name_length == length && memcmp(found->name, name, length) == 0)
+			return true;
+	}
+	return false;
 }

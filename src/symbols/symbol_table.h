@@ -1,4 +1,4 @@
-/* The functions of an ELF image, by address. */
+/* The functions, or the variables, of an ELF image, by address. */
 #ifndef UTRACE_SYMBOLS_SYMBOL_TABLE_H
 #define UTRACE_SYMBOLS_SYMBOL_TABLE_H
 
@@ -7,7 +7,7 @@
 struct symbol {
 	const char *name; /* Not terminated: a version may follow. Lasts as long as the image. */
 	size_t name_length;
-	uint64_t address;
+	uint64_t address, size;
 };
 
 struct symbol_table;
@@ -15,9 +15,14 @@ struct symbol_table;
 /* These return NULL if the image has no such table. */
 struct symbol_table *symbol_table_full(struct image *image);
 struct symbol_table *symbol_table_exported(struct image *image);
+/* The variables of the ELF table that FUNCTIONS, which may be NULL, came from. */
+struct symbol_table *symbol_table_data(const struct symbol_table *functions);
 void symbol_table_free(struct symbol_table *table);
 
 /* Finds only a symbol that covers ADDRESS. TABLE may be NULL. */
 bool symbol_table_find(const struct symbol_table *table, uint64_t address, struct symbol *found);
+/* Slow: it looks at each symbol. */
+bool symbol_table_find_named(const struct symbol_table *table, const char *name,
+			     struct symbol *found);
 
 #endif

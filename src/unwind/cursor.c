@@ -16,6 +16,7 @@ void cursor_start(struct cursor *cursor, const struct unwind_registers *register
 {
 	*cursor = (struct cursor){
 		.registers = *registers,
+		.lost = registers->unknown,
 		.word_size = abi_word_size(registers->abi),
 		.stack = stack,
 	};

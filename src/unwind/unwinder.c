@@ -9,6 +9,7 @@
 /* Signal frames may move the stack pointer anywhere, so a corrupt chain of them can be a ring. */
 #define SIGNAL_FRAME_LIMIT 1024
 #define STACK_TOP_SLOTS 256
+#define FRAME_STATE_LIMIT 256
 
 struct unwinder {
 	struct unwind_options options;
@@ -31,6 +32,9 @@ struct walk {
 	enum arrival arrival;
 	unsigned signal_frames;
 };
+
+/* After a call through a bad pointer, the return address is on top of the stack. */
+static const struct site bad_call = {.way_out = WAY_FRAMELESS};
 
 struct unwinder *unwinder_new(const struct unwind_options *options)
 {
@@ -173,9 +177,6 @@ static void add_frames(struct unwinder *unwinder, const struct walk *walk, const
 
 static enum stack_end walk_stack(struct unwinder *unwinder, struct walk *walk)
 {
-	/* After a call through a bad pointer, the return address is on top of the stack. */
-	static const struct site bad_call = {.way_out = WAY_FRAMELESS};
-
 	for (uint32_t depth = 0; depth < unwinder->options.frame_limit; depth++) {
 		const struct site *site = site_cache_find(unwinder->sites, walk->space,
 							  &walk->cursor, walk->ip, walk->arrival);
@@ -189,24 +190,101 @@ static enum stack_end walk_stack(struct unwinder *unwinder, struct walk *walk)
 	return STACK_TOO_DEEP;
 }
 
+struct address_space *unwinder_visit(struct unwinder *unwinder, pid_t tid, struct source *memory)
+{
+	return process_table_visit(&unwinder->processes, tid, memory);
+}
+
+static remote_ptr *stack_top_of(struct unwinder *unwinder, pid_t tid)
+{
+	return &unwinder->stack_tops[(uint32_t)tid % STACK_TOP_SLOTS];
+}
+
+static void begin_walk(struct unwinder *unwinder, pid_t tid,
+		       const struct unwind_registers *registers, struct source *memory,
+		       struct walk *walk)
+{
+	uint64_t size = *stack_top_of(unwinder, tid) - registers->value[registers->sp];
+
+	walk->ip = registers->value[registers->ip];
+	walk->sp = registers->value[registers->sp];
+	walk->arrival = registers->in_syscall ? ARRIVAL_SYSCALL : ARRIVAL_INTERRUPTED;
+	walk->signal_frames = 0;
+	cursor_start(&walk->cursor, registers, &unwinder->window, memory,
+		     size <= STACK_WINDOW_SIZE ? size : 0);
+}
+
 const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
 				     const struct unwind_registers *registers,
 				     struct source *memory)
 {
-	remote_ptr *top = &unwinder->stack_tops[(uint32_t)tid % STACK_TOP_SLOTS];
-	struct walk walk = {
-		.space = process_table_visit(&unwinder->processes, tid, memory),
-		.ip = registers->value[registers->ip],
-		.sp = registers->value[registers->sp],
-		.arrival = registers->in_syscall ? ARRIVAL_SYSCALL : ARRIVAL_INTERRUPTED,
-	};
+	struct walk walk;
 
+	walk.space = unwinder_visit(unwinder, tid, memory);
 	module_set_take_arrivals(&unwinder->processes.modules);
-	cursor_start(&walk.cursor, registers, &unwinder->window, memory,
-		     *top - walk.sp <= STACK_WINDOW_SIZE ? *top - walk.sp : 0);
+	begin_walk(unwinder, tid, registers, memory, &walk);
 	unwinder->stack.count = 0;
 	unwinder->stack.end = walk_stack(unwinder, &walk);
 	unwinder->stack.frames = unwinder->frames;
-	*top = walk.sp;
+	*stack_top_of(unwinder, tid) = walk.sp;
 	return &unwinder->stack;
+}
+
+static struct frame_state *add_state(struct frame_states *states, const struct walk *walk,
+				     const struct site *site)
+{
+	states->frames = array_grow(states->frames, states->count, &states->capacity,
+				    sizeof *states->frames);
+
+	struct frame_state *state = &states->frames[states->count++];
+
+	state->frame = site ? site->frames[site->frame_count - 1] : NULL;
+	state->ip = walk->ip;
+	state->code = walk->ip - (walk->arrival != ARRIVAL_INTERRUPTED);
+	state->sp = walk->sp;
+	state->cfa = 0;
+	state->known = ~walk->cursor.lost;
+	if (walk->arrival == ARRIVAL_RETURN)
+		state->known &= x86_preserved_registers(walk->cursor.registers.abi);
+	state->saved = walk->cursor.saved;
+	memcpy(state->value, walk->cursor.registers.value, sizeof state->value);
+	return state;
+}
+
+void unwinder_capture_states(struct unwinder *unwinder, struct address_space *space, pid_t tid,
+			     const struct unwind_registers *registers, struct source *memory,
+			     struct frame_states *states)
+{
+	struct walk walk;
+
+	walk.space = space;
+	begin_walk(unwinder, tid, registers, memory, &walk);
+	states->count = 0;
+	states->word_size = walk.cursor.word_size;
+	while (states->count < FRAME_STATE_LIMIT) {
+		const struct site *site = site_cache_find(unwinder->sites, walk.space, &walk.cursor,
+							  walk.ip, walk.arrival);
+		struct frame_state *state = add_state(states, &walk, site);
+
+		if ((site && site->way_out == WAY_NONE_NEEDED) ||
+		    !step(&walk, site ? site : &bad_call))
+			break;
+		state->cfa = walk.sp;
+	}
+	*stack_top_of(unwinder, tid) = walk.sp;
+}
+
+bool frame_states_register(const struct frame_states *states, size_t index, uint64_t number,
+			   struct source *memory, uint64_t *value)
+{
+	const struct frame_state *state = &states->frames[index];
+
+	if (number >= UNWIND_REGISTER_LIMIT || !(state->known >> number & 1))
+		return false;
+	*value = 0;
+	if (state->saved >> number & 1)
+		return memory->read(memory, state->value[number], value, states->word_size) ==
+		       states->word_size;
+	*value = state->value[number];
+	return true;
 }

@@ -13,7 +13,8 @@
 struct unwind_registers {
 	enum abi abi; /* Of the running code, which "int $0x80" does not change. */
 	uint8_t ip, sp, fp;
-	bool in_syscall; /* Stopped at a call, not by a signal: the ip follows its instruction. */
+	bool in_syscall;  /* Stopped at a call, not by a signal: the ip follows its instruction. */
+	uint64_t unknown; /* A bit for each value that could not be had. */
 	uint64_t value[UNWIND_REGISTER_LIMIT];
 };
 
@@ -41,6 +42,42 @@ const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
  * stay as they are until the next call with another EPOCH. 0 takes that promise back.
  */
 void unwinder_set_mapping_epoch(struct unwinder *unwinder, uint64_t epoch);
+
+/* One machine frame, for those who would read its variables. */
+struct frame_state {
+	const struct frame *frame; /* Not an inlined one. NULL if no code is mapped there. */
+	remote_ptr ip;
+	remote_ptr code; /* Inside the instruction that is under way. */
+	remote_ptr sp;
+	remote_ptr cfa; /* The caller's sp before the call, or 0 if unknown. */
+	uint64_t known; /* A bit for each register that has been recovered. */
+	uint64_t saved; /* And for those of which `value` has the address. */
+	uint64_t value[UNWIND_REGISTER_LIMIT];
+};
+
+/* All zero to begin with. The owner frees `frames`. */
+struct frame_states {
+	struct frame_state *frames; /* Innermost first. */
+	size_t count, capacity;
+	unsigned word_size;
+};
+
+struct address_space;
+
+/* The address space of thread TID, with a visit begun. */
+struct address_space *unwinder_visit(struct unwinder *unwinder, pid_t tid, struct source *memory);
+
+/*
+ * Walks the stack of any thread of SPACE, which is being visited, and keeps the registers. The last
+ * result of unwinder_capture stays valid.
+ */
+void unwinder_capture_states(struct unwinder *unwinder, struct address_space *space, pid_t tid,
+			     const struct unwind_registers *registers, struct source *memory,
+			     struct frame_states *states);
+
+/* Register NUMBER of frame INDEX, if it has been recovered. */
+bool frame_states_register(const struct frame_states *states, size_t index, uint64_t number,
+			   struct source *memory, uint64_t *value);
 
 /* Thread TID has ended, been detached or called execve. */
 void unwinder_forget(struct unwinder *unwinder, pid_t tid);

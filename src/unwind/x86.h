@@ -6,6 +6,13 @@
 
 #define SYSCALL_INSTRUCTION_SIZE 2
 
+/* A bit for each register that a call leaves as it was, and for the sp and the ip. */
+static inline uint64_t x86_preserved_registers(enum abi abi)
+{
+	/* ebx, esp, ebp, esi, edi and eip; or rbx, rbp, rsp, r12 to r15 and rip. */
+	return abi == ABI_I386 ? 0x1f8 : 0x1f0c8;
+}
+
 /* Whether the instruction that ends at ADDRESS can be a call, or a system call. */
 bool x86_follows_call(struct source *memory, remote_ptr address);
 bool x86_follows_syscall(struct source *memory, remote_ptr address);
