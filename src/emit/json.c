@@ -190,6 +190,17 @@ static void add_quoted_number(struct buffer *output, uint64_t value, enum number
 	buffer_add_char(output, '"');
 }
 
+void json_add_integer(struct buffer *output, uint64_t value, bool is_signed)
+{
+	bool is_negative = is_signed && (int64_t)value < 0;
+	enum number_style decimal = is_negative ? NUMBER_SIGNED : NUMBER_UNSIGNED;
+
+	if ((is_negative ? 0 - value : value) < LARGEST_EXACT_NUMBER)
+		spell_number(output, value, decimal, 0);
+	else
+		add_quoted_number(output, value, decimal, 0);
+}
+
 static void annotate_address(struct json_emitter *json, const char *suffix, remote_ptr address)
 {
 	begin_annotation(json, suffix, false);
@@ -289,13 +300,7 @@ static void json_number(struct emitter *out, uint64_t value, enum number_style s
 		add_quoted_number(json->output, value, style, digits);
 		return;
 	}
-
-	bool is_negative = style == NUMBER_SIGNED && (int64_t)value < 0;
-	enum number_style decimal = is_negative ? NUMBER_SIGNED : NUMBER_UNSIGNED;
-	if ((is_negative ? 0 - value : value) < LARGEST_EXACT_NUMBER)
-		spell_number(json->output, value, decimal, 0);
-	else
-		add_quoted_number(json->output, value, decimal, 0);
+	json_add_integer(json->output, value, style == NUMBER_SIGNED);
 }
 
 static void json_meaning(struct emitter *out, uint64_t value, enum number_style style)

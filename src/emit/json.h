@@ -12,6 +12,8 @@ struct emitter;
  */
 struct emitter *json_emitter_new(struct buffer *output);
 
+/* A number, or a string of digits if a double would round it. */
+void json_add_integer(struct buffer *output, uint64_t value, bool is_signed);
 /* A JSON string from which every byte of TEXT can be recovered. */
 void json_add_string(struct buffer *output, struct bytes text);
 /* The same without its quotes. */

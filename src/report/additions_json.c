@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#define EXACT_INTEGER_LIMIT (UINT64_C(1) << 53)
-
 void json_add_lock(struct buffer *object, const struct lock_wait *lock)
 {
 	json_member_text(object, ",\"lock\":{\"kind\":", lock_kind_name(lock->kind));
@@ -44,18 +42,6 @@ void json_add_call_notes(struct buffer *object, const struct trace_format *forma
 		json_add_lock(object, call->lock);
 	if (format->schedules && call->schedule && call->state == CALL_RETURNED)
 		add_schedule(object, call->schedule);
-}
-
-static void add_integer(struct buffer *object, uint64_t value, bool is_signed)
-{
-	bool negative = is_signed && (int64_t)value < 0;
-	uint64_t magnitude = negative ? -value : value;
-	const char *quote = magnitude >= EXACT_INTEGER_LIMIT ? "\"" : "";
-
-	buffer_add_text(object, quote);
-	buffer_add_text(object, negative ? "-" : "");
-	buffer_add_unsigned(object, magnitude);
-	buffer_add_text(object, quote);
 }
 
 static void add_float(struct buffer *object, uint64_t bits)
@@ -96,7 +82,7 @@ static void add_marker(struct buffer *object, const struct event *event, uint32_
 
 		buffer_add_text(object, i ? "," : "");
 		if (kind == MARKER_SIGNED || kind == MARKER_UNSIGNED || kind == MARKER_HEX)
-			add_integer(object, value, kind == MARKER_SIGNED);
+			json_add_integer(object, value, kind == MARKER_SIGNED);
 		else if (kind == MARKER_FLOAT)
 			add_float(object, value);
 		else if (kind == MARKER_UNAVAILABLE || !value)

@@ -89,7 +89,7 @@ static void add_entry(const struct json_lines *lines, struct thread *thread,
 		json_member_text(object, ",\"abi\":", abi_designator(call->abi));
 	if (lines->format->call_numbers) {
 		buffer_add_text(object, ",\"number\":");
-		buffer_add_signed(object, (int64_t)call->number);
+		json_add_integer(object, call->number, true);
 	}
 	if (lines->format->instruction_pointers)
 		json_member_hex(object, ",\"ip\":", event->instruction_pointer);

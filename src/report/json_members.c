@@ -5,7 +5,7 @@
 void json_member_number(struct buffer *object, const char *key, uint64_t value)
 {
 	buffer_add_text(object, key);
-	buffer_add_unsigned(object, value);
+	json_add_integer(object, value, false);
 }
 
 void json_member_text(struct buffer *object, const char *key, const char *text)

@@ -1,12 +1,12 @@
 """The one call that tests a decoder: against strace, through a recording, and as JSON."""
 
 import difflib
-import json
 from pathlib import Path
 
 import pytest
 
 from .differential import Scenario
+from .json_lines import parse_json_lines
 from .probes import build_probe
 from .tracers import strace, utrace, utrace_path
 from .traces import MARKER_CALL, marked_region, split_lines
@@ -14,31 +14,6 @@ from .waiting import read_text
 
 # Every decoder test runs under each of these. An option that changes how values print belongs here.
 VARIANTS = [[], ["-v"], ["-y"], ["-s", "5"], ["-X", "raw"], ["-X", "verbose"], ["-xx", "-N"]]
-
-
-def _unique_members(pairs):
-    members = dict(pairs)
-    if len(members) != len(pairs):
-        raise ValueError(f"repeated member in {[name for name, _ in pairs]}")
-    return members
-
-
-def _refuse_constant(name):
-    raise ValueError(f"{name} is not JSON")
-
-
-def parse_json_lines(text):
-    """Parses --json output, more strictly than json.loads does."""
-    events = []
-    for line in split_lines(text):
-        try:
-            line.encode()  # Fails where the bytes were not UTF-8.
-            events.append(
-                json.loads(line, object_pairs_hook=_unique_members, parse_constant=_refuse_constant)
-            )
-        except ValueError as error:
-            pytest.fail(f"bad JSON: {error}\n{line!a}", pytrace=False)
-    return events
 
 
 def check_replay(scenario, options, selection=()):
@@ -61,7 +36,7 @@ def check_replay(scenario, options, selection=()):
 
 def _check_json(scenario, options):
     _, files = scenario.run(utrace_path(), ["--json", *options])
-    assert all(isinstance(event, dict) for event in parse_json_lines(files[None]))
+    assert parse_json_lines(files[None])
 
 
 def _check_expected(lines, expected):
