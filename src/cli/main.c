@@ -4,6 +4,7 @@
 #include "cli/completion.h"
 #include "cli/destination.h"
 #include "cli/feature.h"
+#include "cli/messages.h"
 #include "record/recorder.h"
 #include "record/replay.h"
 #include "report/color.h"
@@ -155,7 +156,9 @@ int main(int argc, char **argv)
 	}
 	reserve_standard_descriptors();
 	settings_init(&settings);
+	diagnostics_hold();
 	options_parse(&settings, argc, argv);
+	messages_begin(&settings);
 	settings_resolve(&settings);
 
 	sink_group_init(&sinks);

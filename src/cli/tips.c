@@ -1,9 +1,7 @@
 #include "cli/tips.h"
 
 #include "base/clock.h"
-#include "base/macros.h"
-
-#include <stdio.h>
+#include "base/diagnostics.h"
 
 static const struct {
 	const char *advice;
@@ -34,7 +32,7 @@ void tip_print(const struct tip_choice *choice)
 	size_t index = (choice->is_chosen ? choice->id : clock_ns(CLOCK_REALTIME) / NS_PER_US) %
 		       ARRAY_LENGTH(tips);
 
-	fprintf(stderr, "Tip: %s\n", tips[index].advice);
+	say_bare("Tip: %s", tips[index].advice);
 	if (choice->with_example)
-		fprintf(stderr, "     %s\n", tips[index].example);
+		say_bare("     %s", tips[index].example);
 }

@@ -1,8 +1,9 @@
 """What tests are written with. doc/testing.md is the guide."""
 
 from .cleanup import leftovers, wait_until_nothing_is_left
-from .decoding import VARIANTS, check_decoding, check_replay, parse_json_lines
+from .decoding import VARIANTS, check_decoding, check_replay
 from .differential import Scenario, compare_with_strace
+from .json_lines import SCHEMA_PATH, parse_json, parse_json_lines
 from .paths import BUILD_DIR, SOURCE_DIR
 from .probes import build_probe
 from .processes import run, start
