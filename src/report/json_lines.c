@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "emit/json.h"
 #include "report/additions_json.h"
+#include "report/json_events.h"
 #include "report/json_members.h"
 
 struct thread {
@@ -67,14 +68,6 @@ static void end_object(struct thread *thread)
 	drop_object(thread);
 }
 
-static void add_signal_name(struct buffer *object, const char *key, int signal)
-{
-	buffer_add_text(object, key);
-	buffer_add_char(object, '"');
-	format_signal_name(object, signal);
-	buffer_add_char(object, '"');
-}
-
 static void add_entry(const struct json_lines *lines, struct thread *thread,
 		      const struct event *event)
 {
@@ -85,42 +78,15 @@ static void add_entry(const struct json_lines *lines, struct thread *thread,
 	buffer_add_text(object, ",\"name\":\"");
 	format_call_name(object, call->syscall, call->number);
 	buffer_add_char(object, '"');
-	if (call->abi != ABI_NATIVE)
-		json_member_text(object, ",\"abi\":", abi_designator(call->abi));
-	if (lines->format->call_numbers) {
-		buffer_add_text(object, ",\"number\":");
-		json_add_integer(object, call->number, true);
-	}
-	if (lines->format->instruction_pointers)
-		json_member_hex(object, ",\"ip\":", event->instruction_pointer);
-	thread->options = format_options_for(lines->format, call);
-	decode_entry(thread->decoder, event, &thread->options);
+	json_add_entry(object, lines->format, thread->decoder, &thread->options, event);
 	take_stack(lines, thread, event);
 }
 
 static void add_exit(const struct json_lines *lines, struct thread *thread,
 		     const struct event *event)
 {
-	static const char *const states[] = {[CALL_UNFINISHED] = "unfinished",
-					     [CALL_UNAVAILABLE] = "unavailable",
-					     [CALL_DETACHED] = "detached"};
-	const struct call *call = event->call;
-	struct buffer *object = &thread->object;
-
-	decode_exit(thread->decoder, event);
-	if (call->state == CALL_RETURNED) {
-		decode_result(thread->decoder, event);
-		json_member_number(object, ",\"duration_ns\":", call->wall_ns);
-	} else {
-		json_member_text(object, ",\"ret\":null,\"state\":", states[call->state]);
-	}
-	if (call->tampered & (TAMPERED_RESULT | TAMPERED_MEMORY))
-		buffer_add_text(object, ",\"injected\":true");
-	if (call->tampered & TAMPERED_TIME)
-		buffer_add_text(object, ",\"delayed\":true");
-	json_add_call_notes(object, lines->format, call);
-
-	if (selection_wants_outcome(lines->format->selection, call))
+	json_add_exit(&thread->object, lines->format, thread->decoder, event);
+	if (selection_wants_outcome(lines->format->selection, event->call))
 		end_object(thread);
 	else
 		drop_object(thread);
@@ -133,7 +99,7 @@ static void add_signal(const struct json_lines *lines, struct thread *thread,
 		return;
 	begin_object(lines->format, &thread->object,
 		     event->kind == EVENT_SIGNAL ? "signal" : "stop", event);
-	add_signal_name(&thread->object, ",\"name\":", event->signal.number);
+	json_member_signal(&thread->object, ",\"name\":", event->signal.number);
 	if (event->kind == EVENT_SIGNAL)
 		decode_signal(thread->decoder, event, &lines->format->decode);
 	take_stack(lines, thread, event);
@@ -154,18 +120,11 @@ static void add_activity(const struct json_lines *lines, struct thread *thread,
 static void add_end(const struct json_lines *lines, struct thread *thread,
 		    const struct event *event)
 {
-	if (event->kind == EVENT_EXITED && !(lines->format->quiet & QUIET_EXIT)) {
-		begin_object(lines->format, &thread->object, "exit", event);
-		json_member_number(&thread->object, ",\"status\":", (uint64_t)event->exit_status);
-		end_object(thread);
-	} else if (event->kind == EVENT_KILLED &&
-		   selection_wants_signal(lines->format->selection, event->signal.number)) {
-		begin_object(lines->format, &thread->object, "exit", event);
-		add_signal_name(&thread->object, ",\"signal\":", event->signal.number);
-		buffer_add_text(&thread->object,
-				event->signal.core_dumped ? ",\"core_dumped\":true" : "");
-		end_object(thread);
-	}
+	if (!format_shows_death(lines->format, event))
+		return;
+	begin_object(lines->format, &thread->object, "exit", event);
+	json_add_death(&thread->object, event);
+	end_object(thread);
 }
 
 static void add_thread(struct json_lines *lines, pid_t tid)

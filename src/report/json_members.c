@@ -50,6 +50,11 @@ void json_add_stack(struct buffer *object, const struct stack *stack, enum stack
 		json_add_frame(object, &frame);
 	}
 	buffer_add_char(object, ']');
+	json_add_stack_end(object, stack);
+}
+
+void json_add_stack_end(struct buffer *object, const struct stack *stack)
+{
 	if (stack->end != STACK_COMPLETE)
 		json_member_text(object, ",\"stack_end\":",
 				 stack->end == STACK_TOO_DEEP ? "too_deep" : "broken");

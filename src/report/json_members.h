@@ -12,5 +12,6 @@ void json_member_hex(struct buffer *object, const char *key, uint64_t value);
 void json_add_frame(struct buffer *object, const struct frame *frame);
 /* The members "stack" and perhaps "stack_end". */
 void json_add_stack(struct buffer *object, const struct stack *stack, enum stack_detail detail);
+void json_add_stack_end(struct buffer *object, const struct stack *stack);
 
 #endif

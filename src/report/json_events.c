@@ -1,0 +1,63 @@
+#include "report/json_events.h"
+
+#include "emit/json.h"
+#include "report/additions_json.h"
+#include "report/json_members.h"
+
+void json_add_entry(struct buffer *object, const struct trace_format *format,
+		    struct decoder *decoder, struct decode_options *options,
+		    const struct event *entry)
+{
+	const struct call *call = entry->call;
+
+	if (call->abi != ABI_NATIVE)
+		json_member_text(object, ",\"abi\":", abi_designator(call->abi));
+	if (format->call_numbers) {
+		buffer_add_text(object, ",\"number\":");
+		json_add_integer(object, call->number, true);
+	}
+	if (format->instruction_pointers)
+		json_member_hex(object, ",\"ip\":", entry->instruction_pointer);
+	*options = format_options_for(format, call);
+	decode_entry(decoder, entry, options);
+}
+
+void json_add_exit(struct buffer *object, const struct trace_format *format,
+		   struct decoder *decoder, const struct event *exit)
+{
+	static const char *const states[] = {[CALL_UNFINISHED] = "unfinished",
+					     [CALL_UNAVAILABLE] = "unavailable",
+					     [CALL_DETACHED] = "detached"};
+	const struct call *call = exit->call;
+
+	decode_exit(decoder, exit);
+	if (call->state == CALL_RETURNED) {
+		decode_result(decoder, exit);
+		json_member_number(object, ",\"duration_ns\":", call->wall_ns);
+	} else {
+		json_member_text(object, ",\"ret\":null,\"state\":", states[call->state]);
+	}
+	if (call->tampered & (TAMPERED_RESULT | TAMPERED_MEMORY))
+		buffer_add_text(object, ",\"injected\":true");
+	if (call->tampered & TAMPERED_TIME)
+		buffer_add_text(object, ",\"delayed\":true");
+	json_add_call_notes(object, format, call);
+}
+
+void json_member_signal(struct buffer *object, const char *key, int signal)
+{
+	buffer_add_text(object, key);
+	buffer_add_char(object, '"');
+	format_signal_name(object, signal);
+	buffer_add_char(object, '"');
+}
+
+void json_add_death(struct buffer *object, const struct event *event)
+{
+	if (event->kind == EVENT_EXITED) {
+		json_member_number(object, ",\"status\":", (uint64_t)event->exit_status);
+		return;
+	}
+	json_member_signal(object, ",\"signal\":", event->signal.number);
+	buffer_add_text(object, event->signal.core_dumped ? ",\"core_dumped\":true" : "");
+}

@@ -1,0 +1,19 @@
+/* The members that describe an event, in --json and in a timeline alike. Each has a comma before
+ * it. */
+#ifndef UTRACE_REPORT_JSON_EVENTS_H
+#define UTRACE_REPORT_JSON_EVENTS_H
+
+#include "report/format.h"
+
+/* DECODER's emitter writes JSON to OBJECT. OPTIONS is filled in, and must last until the exit. */
+void json_add_entry(struct buffer *object, const struct trace_format *format,
+		    struct decoder *decoder, struct decode_options *options,
+		    const struct event *entry);
+void json_add_exit(struct buffer *object, const struct trace_format *format,
+		   struct decoder *decoder, const struct event *exit);
+
+void json_member_signal(struct buffer *object, const char *key, int signal);
+/* For EVENT_EXITED and EVENT_KILLED. */
+void json_add_death(struct buffer *object, const struct event *event);
+
+#endif
