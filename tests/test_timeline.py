@@ -68,9 +68,7 @@ def test_each_call_is_a_slice_with_what_json_says_of_it():
     assert len(calls) == len(timeline.slices) > 100
     for call, piece in zip(calls, timeline.slices):
         assert (piece["tid"], piece["name"]) == (call["pid"], call["name"])
-        assert piece["args"] == {
-            k: call[k] for k in call.keys() - {"type", "pid", "time_us", "name"}
-        }
+        assert piece["args"] == {k: call[k] for k in call.keys() - {"type", "pid", "time_us"}}
         if "duration_ns" in call:
             assert round(piece["dur"] * 1000) == call["duration_ns"]
     assert sorted(timeline.processes.values()) == ["cat", "ls", "sh"]

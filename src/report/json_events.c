@@ -4,12 +4,14 @@
 #include "report/additions_json.h"
 #include "report/json_members.h"
 
-void json_add_entry(struct buffer *object, const struct trace_format *format,
-		    struct decoder *decoder, struct decode_options *options,
-		    const struct event *entry)
+void json_add_call_identity(struct buffer *object, const struct trace_format *format,
+			    const struct event *entry)
 {
 	const struct call *call = entry->call;
 
+	buffer_add_text(object, ",\"name\":\"");
+	format_call_name(object, call->syscall, call->number);
+	buffer_add_char(object, '"');
 	if (call->abi != ABI_NATIVE)
 		json_member_text(object, ",\"abi\":", abi_designator(call->abi));
 	if (format->call_numbers) {
@@ -18,12 +20,10 @@ void json_add_entry(struct buffer *object, const struct trace_format *format,
 	}
 	if (format->instruction_pointers)
 		json_member_hex(object, ",\"ip\":", entry->instruction_pointer);
-	*options = format_options_for(format, call);
-	decode_entry(decoder, entry, options);
 }
 
-void json_add_exit(struct buffer *object, const struct trace_format *format,
-		   struct decoder *decoder, const struct event *exit)
+void json_add_call_outcome(struct buffer *object, const struct trace_format *format,
+			   struct decoder *decoder, const struct event *exit)
 {
 	static const char *const states[] = {[CALL_UNFINISHED] = "unfinished",
 					     [CALL_UNAVAILABLE] = "unavailable",

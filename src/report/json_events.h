@@ -5,12 +5,11 @@
 
 #include "report/format.h"
 
-/* DECODER's emitter writes JSON to OBJECT. OPTIONS is filled in, and must last until the exit. */
-void json_add_entry(struct buffer *object, const struct trace_format *format,
-		    struct decoder *decoder, struct decode_options *options,
-		    const struct event *entry);
-void json_add_exit(struct buffer *object, const struct trace_format *format,
-		   struct decoder *decoder, const struct event *exit);
+/* A call's members before its arguments, and from its exit on. DECODER writes to OBJECT. */
+void json_add_call_identity(struct buffer *object, const struct trace_format *format,
+			    const struct event *entry);
+void json_add_call_outcome(struct buffer *object, const struct trace_format *format,
+			   struct decoder *decoder, const struct event *exit);
 
 void json_member_signal(struct buffer *object, const char *key, int signal);
 /* For EVENT_EXITED and EVENT_KILLED. */

@@ -71,21 +71,17 @@ static void end_object(struct thread *thread)
 static void add_entry(const struct json_lines *lines, struct thread *thread,
 		      const struct event *event)
 {
-	const struct call *call = event->call;
-	struct buffer *object = &thread->object;
-
-	begin_object(lines->format, object, "syscall", event);
-	buffer_add_text(object, ",\"name\":\"");
-	format_call_name(object, call->syscall, call->number);
-	buffer_add_char(object, '"');
-	json_add_entry(object, lines->format, thread->decoder, &thread->options, event);
+	begin_object(lines->format, &thread->object, "syscall", event);
+	json_add_call_identity(&thread->object, lines->format, event);
+	thread->options = format_options_for(lines->format, event->call);
+	decode_entry(thread->decoder, event, &thread->options);
 	take_stack(lines, thread, event);
 }
 
 static void add_exit(const struct json_lines *lines, struct thread *thread,
 		     const struct event *event)
 {
-	json_add_exit(&thread->object, lines->format, thread->decoder, event);
+	json_add_call_outcome(&thread->object, lines->format, thread->decoder, event);
 	if (selection_wants_outcome(lines->format->selection, event->call))
 		end_object(thread);
 	else

@@ -130,7 +130,9 @@ static void begin_call(struct timeline *timeline, struct draft *draft, const str
 {
 	draft->call = *entry->call;
 	draft->in_call = true;
-	json_add_entry(&draft->members, timeline->format, draft->decoder, &draft->options, entry);
+	draft->options = format_options_for(timeline->format, entry->call);
+	json_add_call_identity(&draft->members, timeline->format, entry);
+	decode_entry(draft->decoder, entry, &draft->options);
 	take_stack(timeline, draft, entry);
 }
 
@@ -144,7 +146,7 @@ static void end_call(struct timeline *timeline, struct thread *thread, const str
 			? exit->monotonic_ns - min_u64(call->wall_ns, exit->monotonic_ns)
 			: call->entered_ns;
 
-	json_add_exit(&draft->members, timeline->format, draft->decoder, exit);
+	json_add_call_outcome(&draft->members, timeline->format, draft->decoder, exit);
 	timeline->scratch.length = 0;
 	format_call_name(&timeline->scratch, call->syscall, call->number);
 

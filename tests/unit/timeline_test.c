@@ -105,7 +105,8 @@ TEST(a_slice_has_its_lock_and_schedule)
 	call.wall_ns = 4500;
 	call.schedule = &(struct call_schedule){.cpu_ns = 500, .blocked_ns = 4000};
 	SEND(15, EVENT_CALL_EXIT, .call = &call);
-	ASSERT_HAS(finish(), "'ts':10.500,'dur':4.500,'cat':'syscall','args':{'args':{},'ret':0,"
+	ASSERT_HAS(finish(), "'ts':10.500,'dur':4.500,'cat':'syscall','args':{'name':'getpid',"
+			     "'args':{},'ret':0,"
 			     "'duration_ns':4500,'lock':{'kind':'mutex','address':'0x10',"
 			     "'name':'pool'},'sched':{'cpu_ns':500,");
 }
@@ -117,7 +118,8 @@ TEST(a_call_that_is_left_running_lasts_to_the_end)
 	begin();
 	SEND(10, EVENT_CALL_ENTRY, .call = &call);
 	SEND(90, EVENT_SWITCH, .context_switch = {.out = true});
-	ASSERT_HAS(finish(), "'ts':10.000,'dur':80.000,'cat':'syscall','args':{'args':{},"
+	ASSERT_HAS(finish(), "'ts':10.000,'dur':80.000,'cat':'syscall','args':{'name':'getpid',"
+			     "'args':{},"
 			     "'ret':null,'state':'detached'}}");
 }
 
