@@ -1,6 +1,7 @@
 #include "cli/feature.h"
 
 extern const struct feature flame_graph_feature;
+extern const struct feature timeline_feature;
 
 static const struct feature tracing = {.options = tracing_options};
 static const struct feature control = {.options = control_options};
@@ -9,6 +10,7 @@ static const struct feature control = {.options = control_options};
 const struct feature *const features[] = {
 	&tracing,
 	&flame_graph_feature,
+	&timeline_feature,
 	&control,
 	NULL,
 };

@@ -63,6 +63,7 @@ struct settings {
 
 	/* Each feature's own. */
 	struct flame_graph_settings flame_graph;
+	const char *timeline;
 
 	/* What features ask of the run. */
 	bool reports_need_stacks;

@@ -59,6 +59,14 @@ struct trace_format {
 struct decode_options format_options_for(const struct trace_format *format,
 					 const struct call *call);
 
+/* Whether EVENT is a thread's exit or death by a signal, and is not to be left out. */
+static inline bool format_shows_death(const struct trace_format *format, const struct event *event)
+{
+	if (event->kind == EVENT_KILLED)
+		return selection_wants_signal(format->selection, event->signal.number);
+	return event->kind == EVENT_EXITED && !(format->quiet & QUIET_EXIT);
+}
+
 /* The innermost frame of a page fault or a sample. False if it is not known. */
 bool format_running_code(const struct trace_format *format, const struct event *event,
 			 struct frame *code);
