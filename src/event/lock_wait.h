@@ -23,6 +23,13 @@ enum lock_kind {
 	LOCK_KIND_COUNT,
 };
 
+/* For sets of kinds. */
+#define LOCK_BIT(kind) (1U << (kind))
+#define ALL_LOCK_KINDS (LOCK_BIT(LOCK_KIND_COUNT) - 1)
+
+/* A lock with no variable is named by its mapping, this, and the function that waits. */
+#define LOCK_SITE_SEPARATOR " in "
+
 struct lock_wait {
 	enum lock_kind kind;
 	remote_ptr address; /* Of the object, or of the futex word if that is not known. */

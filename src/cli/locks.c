@@ -1,0 +1,68 @@
+#include "base/diagnostics.h"
+#include "cli/feature.h"
+#include "report/lock_ranking.h"
+
+#define FUTEX_CALLS "/^futex,restart_syscall"
+
+static void set_locks(struct settings *settings, const struct given *given)
+{
+	struct named_bits kinds[LOCK_KIND_COUNT + 2] = {
+		[LOCK_KIND_COUNT] = {"all", ALL_LOCK_KINDS}};
+
+	for (enum lock_kind kind = 0; kind < LOCK_KIND_COUNT; kind++)
+		kinds[kind] = (struct named_bits){lock_kind_name(kind), LOCK_BIT(kind)};
+	settings->format.locks = true;
+	settings->selection.hidden_locks =
+		given->value
+			? ~named_bits_parse(kinds, given->value, "kind of lock") & ALL_LOCK_KINDS
+			: 0;
+}
+
+/* clang-format off */
+static const struct option_entry options[] = {
+	HEADING("Locks"),
+	{0, "locks", "KINDS", DOES(set_locks), OUR_OWN | VALUE_OPTIONAL, NULL,
+	 "say what each futex wait is for; with -c, rank the locks\n"
+	 "mutex, condvar, rwlock, semaphore, barrier, join, once,\n"
+	 "malloc, stdio, gil, monitor, unknown; ! negates"},
+	{0},
+};
+/* clang-format on */
+
+static bool selects_futex(const struct syscall_set *calls)
+{
+	struct syscall_set futexes;
+
+	syscall_set_parse(&futexes, "/^futex");
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+		for (unsigned row = 0; row < SYSCALL_NUMBER_LIMIT; row++) {
+			if (syscall_set_has(&futexes, abi, row) && syscall_set_has(calls, abi, row))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void resolve(struct settings *settings)
+{
+	if (!settings->format.locks)
+		return;
+	settings->tracer.finds_locks = true;
+	settings->tracer.uses_debuginfod = settings->unwind.debuginfod;
+	settings->tracer.follow_forks |= !settings->replay;
+	if (!settings->calls_given) {
+		syscall_set_parse(&settings->selection.calls, FUTEX_CALLS);
+		settings->selection.restarts_need_lock = true;
+	} else if (!selects_futex(&settings->selection.calls)) {
+		say("--locks has no effect unless -e trace selects futex");
+	}
+}
+
+static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
+{
+	if (settings->format.locks && settings->summary_mode != SUMMARY_NONE)
+		sink_group_add(sinks, lock_ranking_new(&settings->summary, output));
+}
+
+const struct feature locks_feature = {
+	.options = options, .resolve = resolve, .add_reports = add_reports};

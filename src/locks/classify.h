@@ -1,0 +1,25 @@
+/* The kind of a wait, from the functions on its stack and the memory around its word. */
+#ifndef UTRACE_LOCKS_CLASSIFY_H
+#define UTRACE_LOCKS_CLASSIFY_H
+
+#include "base/map.h"
+#include "locks/evidence.h"
+
+/* All zero to begin with. */
+struct classifier {
+	struct map roles;
+	size_t python_thread_index;
+};
+
+struct verdict {
+	struct sighting lock;
+	bool is_bare;     /* Nothing has claimed the word, so its type may still tell. */
+	const char *site; /* Lasts as long as the classifier. May be NULL. */
+};
+
+struct verdict classify(struct classifier *classifier, const struct evidence *evidence,
+			const struct stack *stack);
+
+void classifier_release(struct classifier *classifier);
+
+#endif

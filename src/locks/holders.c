@@ -1,0 +1,106 @@
+#include "locks/holders.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+
+struct known_thread {
+	pid_t tid, process;
+	pid_t own_id; /* In its own namespace. */
+	bool shares_pids;
+};
+
+static uint64_t own_key(pid_t process, pid_t own_id)
+{
+	return (uint64_t)process << 32 | (uint32_t)own_id;
+}
+
+/* NSpid lists a thread's ids from our namespace to its own. */
+static bool read_thread(pid_t tid, struct known_thread *thread)
+{
+	AUTO_BUFFER struct buffer status = {0};
+
+	if (tid <= 0 || read_proc_file(tid, "status", &status) < 0)
+		return false;
+
+	const char *process = proc_field(&status, "Tgid"), *ids = proc_field(&status, "NSpid");
+	*thread = (struct known_thread){tid, process ? (pid_t)strtol(process, NULL, 10) : tid, tid,
+					true};
+	for (char *rest = ids ? strpbrk(ids, "\t\n") : NULL; rest && *rest == '\t';) {
+		thread->own_id = (pid_t)strtol(rest + 1, &rest, 10);
+		thread->shares_pids = false;
+	}
+	return true;
+}
+
+static const struct known_thread *remember(struct holders *holders, const struct known_thread *read)
+{
+	struct known_thread *thread = xcalloc(1, sizeof *thread);
+
+	holders_forget(holders, read->tid);
+	*thread = *read;
+	map_put(&holders->by_tid, (uint64_t)thread->tid, thread);
+	map_put(&holders->by_own_id, own_key(thread->process, thread->own_id), thread);
+	return thread;
+}
+
+static const struct known_thread *find_waiter(struct holders *holders, pid_t tid)
+{
+	const struct known_thread *known = map_get(&holders->by_tid, (uint64_t)tid);
+	struct known_thread thread;
+
+	return known || !read_thread(tid, &thread) ? known : remember(holders, &thread);
+}
+
+static pid_t translate(struct source *source, pid_t id)
+{
+	struct bytes text;
+	pid_t ours = 0;
+
+	if (!source->fact(source, FACT_OUR_PID, (uint64_t)id, &text))
+		return 0;
+	for (size_t i = 0; i < text.length; i++)
+		ours = ours * 10 + (text.data[i] - '0');
+	return ours;
+}
+
+pid_t holders_find(struct holders *holders, pid_t waiter, struct source *source, pid_t id,
+		   bool is_shared)
+{
+	const struct known_thread *self = id > 0 ? find_waiter(holders, waiter) : NULL;
+	struct known_thread thread;
+
+	if (!self)
+		return 0;
+
+	const struct known_thread *known = map_get(&holders->by_own_id, own_key(self->process, id));
+	if (known)
+		return known->tid;
+	if (!read_thread(self->shares_pids ? id : translate(source, id), &thread))
+		return 0;
+	/* Only threads of a traced process are kept, since the end of others is not announced. */
+	if (thread.process == self->process)
+		return remember(holders, &thread)->tid;
+	return is_shared ? thread.tid : 0;
+}
+
+pid_t holders_untranslated(struct holders *holders, pid_t waiter, pid_t id)
+{
+	const struct known_thread *self = find_waiter(holders, waiter);
+
+	return self && self->shares_pids ? id : 0;
+}
+
+void holders_forget(struct holders *holders, pid_t tid)
+{
+	AUTO_FREE struct known_thread *thread = map_remove(&holders->by_tid, (uint64_t)tid);
+	uint64_t key = thread ? own_key(thread->process, thread->own_id) : 0;
+
+	if (thread && map_get(&holders->by_own_id, key) == thread)
+		map_remove(&holders->by_own_id, key);
+}
+
+void holders_release(struct holders *holders)
+{
+	map_release(&holders->by_own_id, NULL);
+	map_release(&holders->by_tid, free);
+}

@@ -1,0 +1,301 @@
+#include "report/lock_ranking.h"
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "report/table.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Beyond this many, a new lock is counted with the others of its kind. */
+#define LOCK_LIMIT 20000
+#define SHOWN_LOCKS 40
+#define CANDIDATE_COUNT 8
+
+/* One of a lock's holders or call sites. */
+struct candidate {
+	uint64_t id, weight;
+	char *text;
+};
+
+struct ranked_lock {
+	enum lock_kind kind;
+	pid_t process;
+	remote_ptr address; /* 0 for a row that stands for several. */
+	char *name;
+	uint64_t waits, retries, total_ns, longest_ns;
+	struct candidate holders[CANDIDATE_COUNT], sites[CANDIDATE_COUNT];
+};
+
+struct lock_ranking {
+	struct sink sink;
+	const struct summary_options *options;
+	struct output *output;
+	struct map locks; /* By a hash of what tells them apart. */
+	struct map threads;
+};
+
+static struct lock_ranking *ranking_of(struct sink *sink)
+{
+	return CONTAINER_OF(sink, struct lock_ranking, sink);
+}
+
+/* Counting */
+
+static uint64_t hash_more(uint64_t hash, const void *data, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		hash = (hash ^ ((const uint8_t *)data)[i]) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
+static uint64_t hash_text(const char *text)
+{
+	return hash_more(1, text, text ? strlen(text) : 0);
+}
+
+/* A newcomer takes over the lightest one's weight, so one that is heavy is never lost. */
+static void vote(struct candidate *candidates, uint64_t id, const char *text, uint64_t weight)
+{
+	struct candidate *chosen = candidates;
+
+	for (size_t i = 1; i < CANDIDATE_COUNT && chosen->id != id; i++) {
+		if (candidates[i].id == id || candidates[i].weight < chosen->weight)
+			chosen = &candidates[i];
+	}
+	if (chosen->id != id) {
+		free(chosen->text);
+		chosen->id = id;
+		chosen->text = text ? xstrdup(text) : NULL;
+	}
+	chosen->weight += max_u64(weight, 1);
+}
+
+static const struct candidate *winner_of(const struct candidate *candidates)
+{
+	const struct candidate *winner = candidates;
+
+	for (size_t i = 1; i < CANDIDATE_COUNT; i++) {
+		if (candidates[i].weight > winner->weight)
+			winner = &candidates[i];
+	}
+	return winner;
+}
+
+/*
+ * Two functions may reach one lock by different pointers, and an address may be used again for
+ * another lock. The last member in the name tells those cases apart.
+ */
+static uint64_t hash_of_member(const char *name)
+{
+	const char *end = strstr(name, LOCK_SITE_SEPARATOR), *start;
+
+	end = end ? end : name + strlen(name);
+	for (start = end; start > name && start[-1] != '.' && start[-1] != '>';)
+		start--;
+	return hash_more(1, start, (size_t)(end - start));
+}
+
+/* Their words belong to threads, and not to what is awaited. */
+static bool is_ranked_by_site(enum lock_kind kind)
+{
+	return kind == LOCK_JOIN || kind == LOCK_MONITOR;
+}
+
+static struct ranked_lock *row_for(struct lock_ranking *ranking, pid_t process,
+				   const struct lock_wait *lock)
+{
+	bool by_site = is_ranked_by_site(lock->kind);
+	struct ranked_lock like = {
+		.kind = lock->kind, .process = process, .address = by_site ? 0 : lock->address};
+	const char *name = lock->name;
+	uint64_t parts[] = {like.kind, (uint64_t)process, like.address,
+			    by_site || !name ? hash_text(lock->site) : hash_of_member(name)};
+	uint64_t key = hash_more(1, parts, sizeof parts);
+	struct ranked_lock *row = map_get(&ranking->locks, key);
+
+	if (!row && ranking->locks.count >= LOCK_LIMIT) {
+		like = (struct ranked_lock){.kind = lock->kind};
+		name = "[others]";
+		key = lock->kind;
+		row = map_get(&ranking->locks, key);
+	}
+	if (!row) {
+		row = xcalloc(1, sizeof *row);
+		*row = like;
+		row->name = name ? xstrdup(name) : NULL;
+		map_put(&ranking->locks, key, row);
+	}
+	return row;
+}
+
+static void count_wait(struct lock_ranking *ranking, const struct event *exit)
+{
+	const struct call *call = exit->call;
+	const struct lock_wait *lock = call->lock;
+	const pid_t *process = map_get(&ranking->threads, (uint64_t)exit->tid);
+	struct ranked_lock *row = row_for(ranking, process ? *process : exit->tid, lock);
+	/* A wait that has not ended is often the one that matters. */
+	uint64_t ns = call->state == CALL_RETURNED
+			      ? call->wall_ns
+			      : exit->monotonic_ns - min_u64(call->entered_ns, exit->monotonic_ns);
+
+	/* The lock had changed before the thread could sleep, so the time is only ours. */
+	if (call->state == CALL_RETURNED && call->error == EAGAIN) {
+		row->retries++;
+		ns = 0;
+	} else {
+		row->waits++;
+		ns -= min_u64(ns, ranking->options->overhead_ns);
+		row->total_ns += ns;
+		row->longest_ns = max_u64(row->longest_ns, ns);
+	}
+	if (lock->holder)
+		vote(row->holders, (uint64_t)lock->holder, NULL, 1);
+	if (lock->site)
+		vote(row->sites, hash_text(lock->site), lock->site, ns);
+}
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+	struct lock_ranking *ranking = ranking_of(sink);
+
+	if (event->kind == EVENT_CALL_EXIT) {
+		if (event->call->lock &&
+		    selection_wants_outcome(ranking->options->selection, event->call))
+			count_wait(ranking, event);
+	} else if (event->kind == EVENT_ATTACHED) {
+		pid_t *process = xcalloc(1, sizeof *process);
+
+		*process = event_process(event);
+		free(map_remove(&ranking->threads, (uint64_t)event->tid));
+		map_put(&ranking->threads, (uint64_t)event->tid, process);
+	} else if (event->kind == EVENT_SUPERSEDED) {
+		free(map_remove(&ranking->threads, (uint64_t)event->former_tid));
+	} else if (event->kind == EVENT_EXITED || event->kind == EVENT_KILLED ||
+		   event->kind == EVENT_DETACHED) {
+		free(map_remove(&ranking->threads, (uint64_t)event->tid));
+	}
+}
+
+/* Printing */
+
+static const struct table_column columns[] = {
+	{"seconds", "total_ns", CELL_SECONDS, 11}, {"longest", "max_ns", CELL_SECONDS, 11},
+	{"waits", "waits", CELL_COUNT, 9},         {"EAGAIN", "eagain", CELL_COUNT_OR_BLANK, 9},
+	{"holder", "holder", CELL_COUNT, 7},       {NULL, "pid", CELL_COUNT, 0},
+	{NULL, "address", CELL_TEXT, 0},           {"kind", "kind", CELL_TEXT, 9},
+	{"lock", "name", CELL_TEXT, 16},           {"call site", "site", CELL_TEXT, 16},
+};
+
+static void add_id(struct table *table, uint64_t id)
+{
+	if (id)
+		table_add_number(table, id);
+	else
+		table_add_blank(table);
+}
+
+static void add_row(struct table *table, const struct ranked_lock *row, const char *kind)
+{
+	char address[24];
+
+	snprintf(address, sizeof address, "0x%" PRIx64, row->address);
+	table_add_number(table, row->total_ns);
+	table_add_number(table, row->longest_ns);
+	table_add_number(table, row->waits);
+	table_add_number(table, row->retries);
+	add_id(table, winner_of(row->holders)->id);
+	add_id(table, (uint64_t)row->process);
+	table_add_text(table, row->address ? address : NULL);
+	table_add_text(table, kind);
+	table_add_text(table, row->name);
+	table_add_text(table, winner_of(row->sites)->text);
+}
+
+static void add_up(struct ranked_lock *sum, const struct ranked_lock *row)
+{
+	sum->waits += row->waits;
+	sum->retries += row->retries;
+	sum->total_ns += row->total_ns;
+	sum->longest_ns = max_u64(sum->longest_ns, row->longest_ns);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct ranked_lock *a = *(struct ranked_lock *const *)left;
+	const struct ranked_lock *b = *(struct ranked_lock *const *)right;
+
+	if (a->total_ns != b->total_ns)
+		return a->total_ns > b->total_ns ? -1 : 1;
+	if (a->retries != b->retries)
+		return a->retries > b->retries ? -1 : 1;
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+static void print_rows(const struct lock_ranking *ranking, struct ranked_lock **rows, size_t count)
+{
+	bool as_json = ranking->options->as_json;
+	struct table *table = table_new("lock_summary", columns, ARRAY_LENGTH(columns), as_json);
+	size_t shown = as_json ? count : min_u64(count, SHOWN_LOCKS);
+	struct ranked_lock rest = {0}, total = {0};
+	char more[32];
+
+	for (size_t i = 0; i < count; i++) {
+		add_up(&total, rows[i]);
+		if (i < shown)
+			add_row(table, rows[i], lock_kind_name(rows[i]->kind));
+		else
+			add_up(&rest, rows[i]);
+	}
+	snprintf(more, sizeof more, "%zu more", count - shown);
+	if (count > shown)
+		add_row(table, &rest, more);
+	table_begin_totals(table);
+	add_row(table, &total, "total");
+	if (!as_json)
+		buffer_add_text(&ranking->output->pending, "\nLocks by time waited:\n");
+	table_finish(table, &ranking->output->pending);
+}
+
+static void free_row(void *pointer)
+{
+	struct ranked_lock *row = pointer;
+
+	for (size_t i = 0; i < CANDIDATE_COUNT; i++)
+		free(row->sites[i].text);
+	free(row->name);
+	free(row);
+}
+
+static bool finish_ranking(struct sink *sink)
+{
+	struct lock_ranking *ranking = ranking_of(sink);
+	AUTO_FREE struct ranked_lock **rows =
+		xcalloc(ranking->locks.count + 1, sizeof(struct ranked_lock *));
+	size_t count = 0;
+
+	MAP_FOR_EACH(&ranking->locks, struct ranked_lock, row)
+		rows[count++] = row;
+	qsort(rows, count, sizeof(struct ranked_lock *), compare_rows);
+	if (count)
+		print_rows(ranking, rows, count);
+	output_flush(ranking->output);
+	map_release(&ranking->locks, free_row);
+	map_release(&ranking->threads, free);
+	free(ranking);
+	return true;
+}
+
+struct sink *lock_ranking_new(const struct summary_options *options, struct output *output)
+{
+	struct lock_ranking *ranking = xcalloc(1, sizeof *ranking);
+
+	*ranking = (struct lock_ranking){
+		.sink = {.accept = accept_event, .finish = finish_ranking},
+		.options = options,
+		.output = output,
+	};
+	return &ranking->sink;
+}
