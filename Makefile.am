@@ -27,6 +27,7 @@ include src/filter/files.am
 include src/symbols/files.am
 include src/unwind/files.am
 include src/variables/files.am
+include src/locks/files.am
 include src/tracer/files.am
 include src/record/files.am
 include src/report/files.am

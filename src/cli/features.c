@@ -2,6 +2,7 @@
 
 extern const struct feature flame_graph_feature;
 extern const struct feature timeline_feature;
+extern const struct feature locks_feature;
 
 static const struct feature tracing = {.options = tracing_options};
 static const struct feature control = {.options = control_options};
@@ -11,6 +12,7 @@ const struct feature *const features[] = {
 	&tracing,
 	&flame_graph_feature,
 	&timeline_feature,
+	&locks_feature,
 	&control,
 	NULL,
 };

@@ -73,6 +73,7 @@ struct settings {
 	struct twofold follow, daemon, quiet, timestamps, hex, fd_details;
 	bool deprecated_follow;
 	unsigned status_shorthands;
+	bool calls_given;
 	bool string_limit_given;
 	bool columns_given;
 	bool sort_given;

@@ -113,6 +113,7 @@ void refuse_filter(struct settings *settings, UNUSED const struct given *given)
 void set_calls(struct settings *settings, const struct given *given)
 {
 	syscall_set_parse(&settings->selection.calls, given->value);
+	settings->calls_given = true;
 }
 
 static int64_t descriptor_number(const char *word)

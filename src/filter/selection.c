@@ -60,6 +60,15 @@ static bool is_wanted_descriptor(struct operand_visitor *visitor, int fd)
 	return is_wanted_path(visitor, path);
 }
 
+static bool is_hidden_by_lock(const struct selection *selection, const struct call *call)
+{
+	if (call->lock)
+		return selection->hidden_locks & LOCK_BIT(call->lock->kind);
+	return (selection->restarts_need_lock && call_is(call, "restart_syscall")) ||
+	       (selection->hidden_locks && call->syscall &&
+		strncmp(call->syscall->name, "futex", strlen("futex")) == 0);
+}
+
 bool selection_wants_entry(const struct selection *selection, const struct event *entry)
 {
 	const struct call *call = entry->call;
@@ -68,6 +77,8 @@ bool selection_wants_entry(const struct selection *selection, const struct event
 
 	/* An unknown call might belong to any class, so no set leaves it out. */
 	if (call->syscall && !syscall_set_has(&selection->calls, call->abi, call_row(call)))
+		return false;
+	if (is_hidden_by_lock(selection, call))
 		return false;
 	return (!selection->path_count && !selection->descriptors_given) ||
 	       decode_operands(entry, &search.visitor);

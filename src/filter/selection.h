@@ -26,6 +26,10 @@ struct selection {
 	char **paths;
 	size_t path_count, path_capacity;
 
+	/* A set of kinds. If it has any, futex calls that do not wait are left out too. */
+	unsigned hidden_locks;
+	bool restarts_need_lock; /* restart_syscall is selected only for the sake of futex waits. */
+
 	/* None of these is selected at first. */
 	const char **markers; /* Globs. */
 	size_t marker_count;

@@ -57,16 +57,22 @@ static void add_schedule(struct buffer *line, const struct call_schedule *schedu
 	add_seconds(line, schedule->back_ns, 0, digits);
 }
 
+void text_add_lock_note(struct buffer *line, const struct trace_format *format,
+			const struct call *call)
+{
+	if (!format->locks || !call->lock)
+		return;
+	buffer_add_text(line, " /* ");
+	text_add_lock(line, call->lock);
+	buffer_add_text(line, " */");
+}
+
 void text_add_call_notes(struct buffer *line, const struct trace_format *format,
 			 const struct event *exit)
 {
 	const struct call *call = exit->call;
 
-	if (format->locks && call->lock) {
-		buffer_add_text(line, " /* ");
-		text_add_lock(line, call->lock);
-		buffer_add_text(line, " */");
-	}
+	text_add_lock_note(line, format, call);
 	if (format->schedules && call->schedule && call->state == CALL_RETURNED) {
 		buffer_add_text(line, " /* ");
 		add_schedule(line, call->schedule, exit->tid,

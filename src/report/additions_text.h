@@ -6,6 +6,9 @@
 
 /* As in "mutex pool->lock, held by 4441". */
 void text_add_lock(struct buffer *line, const struct lock_wait *lock);
+/* The same as a comment, if the call has a lock and locks are shown. */
+void text_add_lock_note(struct buffer *line, const struct trace_format *format,
+			const struct call *call);
 /* The comments after a call's result: its lock, and where its time went. */
 void text_add_call_notes(struct buffer *line, const struct trace_format *format,
 			 const struct event *exit);

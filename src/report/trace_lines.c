@@ -9,7 +9,7 @@
 #include "report/line_prefix.h"
 #include "report/stack_lines.h"
 
-/* How long a call runs before its stack is shown without waiting for the result. */
+/* How long a call runs before its stack or lock is shown without waiting for the result. */
 #define PATIENCE_WHEN_WATCHED_NS NS_PER_SECOND
 #define PATIENCE_AFTER_ATTACH_NS (50 * NS_PER_MS)
 
@@ -30,6 +30,7 @@ struct thread {
 	bool arguments_complete;
 	struct thread_identity identity;
 	struct buffer stack; /* Taken on entry, printed after the result. */
+	struct buffer lock;  /* The note of a running wait, until it is shown. */
 	struct running_call running;
 	bool just_attached; /* By -p, and it has shown no call yet. */
 };
@@ -126,11 +127,29 @@ static void expect_return(struct trace_lines *lines, struct thread *thread,
 	lines->overdue_ns = earlier_moment(lines->overdue_ns, thread->running.overdue_ns);
 }
 
+static void add_lock(struct thread *thread)
+{
+	buffer_add(&thread->line, thread->lock.data, thread->lock.length);
+	thread->lock.length = 0;
+}
+
+static void print_still_blocked(struct trace_lines *lines, struct thread *thread,
+				const struct event *now, const struct syscall *syscall)
+{
+	begin_line(lines, thread, now);
+	buffer_add_text(&thread->line, "<... ");
+	format_call_name(&thread->line, syscall, thread->identity.call_number);
+	buffer_add_text(&thread->line, " still blocked>");
+	add_lock(thread);
+	end_line(lines, thread, "\n");
+}
+
 static void print_blocked(struct trace_lines *lines, struct thread *thread)
 {
 	struct running_call *running = &thread->running;
 
 	if (thread->line.length) {
+		add_lock(thread);
 		end_line(lines, thread, " <unfinished ...>\n");
 	} else {
 		/* Other lines have come between, so this says whose stack follows. */
@@ -138,10 +157,7 @@ static void print_blocked(struct trace_lines *lines, struct thread *thread)
 
 		now.realtime_ns += running->overdue_ns - now.monotonic_ns;
 		now.monotonic_ns = running->overdue_ns;
-		begin_line(lines, thread, &now);
-		buffer_add_text(&thread->line, "<... ");
-		format_call_name(&thread->line, running->syscall, thread->identity.call_number);
-		end_line(lines, thread, " still blocked>\n");
+		print_still_blocked(lines, thread, &now, running->syscall);
 	}
 	write_stack(lines, thread);
 	output_commit(thread->output);
@@ -194,14 +210,18 @@ static void print_entry(struct trace_lines *lines, struct thread *thread, const 
 	buffer_add_char(&thread->line, '(');
 	thread->arguments_complete = decode_entry(thread->decoder, event, &thread->options);
 	take_stack(lines, thread, event);
+	thread->lock.length = 0;
+	text_add_lock_note(&thread->lock, lines->format, call);
 	if (selection_depends_on_outcome(lines->format->selection))
 		return;
-	if (thread->stack.length && thread->just_attached) {
+
+	bool has_more = thread->stack.length || thread->lock.length;
+	if (has_more && thread->just_attached) {
 		/* The line waits too, so that each thread's call and stack stay together. */
 		expect_return(lines, thread, event, PATIENCE_AFTER_ATTACH_NS);
 	} else {
 		write_so_far(lines, thread);
-		if (thread->stack.length && lines->format->watched)
+		if (has_more && lines->format->watched)
 			expect_return(lines, thread, event, PATIENCE_WHEN_WATCHED_NS);
 	}
 	thread->just_attached = false;
@@ -256,8 +276,12 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 		return;
 	}
 	/* The line is ended by the event that follows, after the notice on stderr. */
-	if (call->state == CALL_DETACHED)
+	if (call->state == CALL_DETACHED) {
+		if (thread->lock.length && !thread->line.length)
+			print_still_blocked(lines, thread, event, call->syscall);
+		add_lock(thread);
 		return;
+	}
 
 	if (!thread->line.length) {
 		begin_line(lines, thread, event);
@@ -333,6 +357,7 @@ static void free_thread(struct trace_lines *lines, struct thread *thread)
 	decoder_free(thread->decoder);
 	buffer_release(&thread->line);
 	buffer_release(&thread->stack);
+	buffer_release(&thread->lock);
 	free(thread);
 }
 

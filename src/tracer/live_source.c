@@ -85,6 +85,7 @@ void live_source_release(struct live_source *live)
 {
 	if (live->unwinder)
 		unwinder_free(live->unwinder);
+	lock_watch_free(live->locks);
 	buffer_release(&live->fact);
 	free(live->pages);
 }
@@ -103,4 +104,5 @@ void live_source_forget(struct live_source *live, pid_t tid)
 {
 	if (live->unwinder)
 		unwinder_forget(live->unwinder, tid);
+	lock_watch_forget(live->locks, tid);
 }

@@ -3,6 +3,7 @@
 #define UTRACE_TRACER_LIVE_SOURCE_H
 
 #include "event/source.h"
+#include "tracer/lock_watch.h"
 #include "unwind/unwinder.h"
 
 #define CACHED_PAGE_SIZE 4096
@@ -25,6 +26,7 @@ struct live_source {
 	bool fact_is_current, fact_is_known;
 	struct unwinder *unwinder;
 	const struct stack *stack;
+	struct lock_watch *locks; /* NULL unless they are asked for. */
 };
 
 /* STACKS is NULL if none will be asked for. */

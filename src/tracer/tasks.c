@@ -9,6 +9,9 @@ void tasks_init(struct tasks *tasks, const struct tracer_options *options, struc
 {
 	*tasks = (struct tasks){.options = options, .sink = sink};
 	live_source_init(&tasks->source, options->stacks);
+	if (options->finds_locks)
+		tasks->source.locks =
+			lock_watch_new(options->uses_debuginfod, options->selection->hidden_locks);
 	if (options->stacks && !options->use_filter && !options->pid_count)
 		tasks_set_mapping_epoch(tasks, 1);
 }

@@ -45,6 +45,8 @@ struct tracer_options {
 	const struct tampering *tampering;
 	const struct unwind_options *stacks; /* NULL if no sink asks for any. */
 	bool measure_system_time;
+	bool finds_locks;
+	bool uses_debuginfod;
 
 	bool follow_forks;
 	bool use_filter; /* Stop the command only on selected calls, if the kernel can. */
