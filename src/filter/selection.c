@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "decode/decode.h"
+#include "filter/call_files.h"
 
 #include <fnmatch.h>
 
@@ -15,6 +16,8 @@ void selection_release(struct selection *selection)
 {
 	number_set_release(&selection->signals);
 	number_set_release(&selection->descriptors);
+	number_set_release(&selection->errors);
+	path_globs_release(&selection->globs);
 	for (size_t i = 0; i < selection->path_count; i++)
 		free(selection->paths[i]);
 	free(selection->paths);
@@ -53,24 +56,43 @@ static bool is_wanted_descriptor(struct operand_visitor *visitor, int fd)
 
 	if (number_set_has(&search->selection->descriptors, (uint32_t)fd))
 		return true;
-	if (!search->selection->path_count ||
-	    !search->source->fact(search->source, FACT_FD_PATH, (uint64_t)fd, &path))
-		return false;
-	bytes_remove_suffix(&path, " (deleted)");
-	return is_wanted_path(visitor, path);
+	return search->selection->path_count && descriptor_path(search->source, fd, &path) &&
+	       is_wanted_path(visitor, path);
+}
+
+struct glob_search {
+	struct file_visitor visitor;
+	const struct path_globs *globs;
+};
+
+static bool matches_glob(struct file_visitor *visitor, struct bytes path, UNUSED int fd)
+{
+	return path_globs_match(CONTAINER_OF(visitor, struct glob_search, visitor)->globs, path);
+}
+
+static bool acts_on_wanted_file(const struct selection *selection, const struct event *entry)
+{
+	struct operand_search search = {
+		{.descriptor = is_wanted_descriptor, .path = is_wanted_path},
+		selection,
+		entry->source};
+	struct glob_search glob_search = {{matches_glob}, &selection->globs};
+	bool has_list = selection->path_count || selection->descriptors_given;
+
+	if (!has_list && !selection->globs.count)
+		return true;
+	return (has_list && decode_operands(entry, &search.visitor)) ||
+	       (selection->globs.count && call_visit_files(entry, &glob_search.visitor));
 }
 
 bool selection_wants_entry(const struct selection *selection, const struct event *entry)
 {
 	const struct call *call = entry->call;
-	struct operand_search search = {
-		{is_wanted_descriptor, is_wanted_path}, selection, entry->source};
 
 	/* An unknown call might belong to any class, so no set leaves it out. */
 	if (call->syscall && !syscall_set_has(&selection->calls, call->abi, call_row(call)))
 		return false;
-	return (!selection->path_count && !selection->descriptors_given) ||
-	       decode_operands(entry, &search.visitor);
+	return acts_on_wanted_file(selection, entry);
 }
 
 static enum call_status status_of(const struct call *call)
@@ -89,7 +111,12 @@ static enum call_status status_of(const struct call *call)
 
 bool selection_wants_outcome(const struct selection *selection, const struct call *call)
 {
-	return selection->statuses & status_of(call);
+	enum call_status status = status_of(call);
+
+	if (selection->errors_given &&
+	    (status != STATUS_FAILED || !number_set_has(&selection->errors, (uint32_t)call->error)))
+		return false;
+	return selection->statuses & status && call->wall_ns >= selection->min_wall_ns;
 }
 
 bool selection_wants_activity(const struct selection *selection, const struct event *event)

@@ -4,6 +4,7 @@
 
 #include "event/event.h"
 #include "filter/number_set.h"
+#include "filter/path_globs.h"
 #include "filter/syscall_set.h"
 
 enum call_status {
@@ -18,13 +19,19 @@ enum call_status {
 struct selection {
 	struct syscall_set calls;
 	struct number_set signals;
-	unsigned statuses; /* enum call_status */
+	unsigned statuses;        /* enum call_status */
+	struct number_set errors; /* If given, a call must fail with one of these. */
+	bool errors_given;
+	uint64_t min_wall_ns;
+	/* Whoever makes events detaches after this long. 0 for never. */
+	uint64_t duration_ns;
 
-	/* If either is in use, a call must act on one of these. */
+	/* If any is in use, a call must act on one of these. */
 	struct number_set descriptors;
 	bool descriptors_given;
 	char **paths;
 	size_t path_count, path_capacity;
+	struct path_globs globs;
 
 	/* None of these is selected at first. */
 	const char **markers; /* Globs. */
@@ -51,7 +58,8 @@ bool selection_wants_activity(const struct selection *selection, const struct ev
 /* Whether a sink must hold a call back until its outcome is known. */
 static inline bool selection_depends_on_outcome(const struct selection *selection)
 {
-	return (selection->statuses & STATUS_ANY) != STATUS_ANY;
+	return (selection->statuses & STATUS_ANY) != STATUS_ANY || selection->errors_given ||
+	       selection->min_wall_ns;
 }
 
 static inline bool selection_wants_signal(const struct selection *selection, int signal)

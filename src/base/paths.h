@@ -1,0 +1,13 @@
+/* Paths as text: nothing here looks at a file. */
+#ifndef UTRACE_BASE_PATHS_H
+#define UTRACE_BASE_PATHS_H
+
+#include "base/buffer.h"
+
+/* Takes the next name between slashes off the start of *REST. False if there is none. */
+bool path_take_component(struct bytes *rest, struct bytes *component);
+
+/* Puts NAME after PATH, which is absolute or empty, and works out "." and "..". */
+void path_append(struct buffer *path, struct bytes name);
+
+#endif
