@@ -24,6 +24,13 @@ static const struct named_bits column_names[] = {
 	{"max-wall", COLUMN_WALL_MAX},
 	{"wall-avg", COLUMN_WALL_AVERAGE},
 	{"avg-wall", COLUMN_WALL_AVERAGE},
+	{"p50", COLUMN_P50},
+	{"median", COLUMN_P50},
+	{"p99", COLUMN_P99},
+	{"p99.9", COLUMN_P999},
+	{"p999", COLUMN_P999},
+	{"bytes-read", COLUMN_BYTES_READ},
+	{"bytes-written", COLUMN_BYTES_WRITTEN},
 	{"calls", COLUMN_CALLS},
 	{"count", COLUMN_CALLS},
 	{"errors", COLUMN_ERRORS},
@@ -90,4 +97,23 @@ void summary_parse_columns(struct summary_options *options, const char *list)
 	}
 	if (!listed[COLUMN_NAME])
 		options->columns[count] = COLUMN_NAME;
+}
+
+static bool uses_any(const struct summary_options *options, enum summary_column first,
+		     enum summary_column last)
+{
+	for (const enum summary_column *column = options->columns; *column; column++) {
+		if (*column >= first && *column <= last)
+			return true;
+	}
+	return options->sort_by >= first && options->sort_by <= last;
+}
+
+void summary_options_resolve(struct summary_options *options, bool columns_given)
+{
+	if (options->by == BY_FILE && !columns_given)
+		summary_parse_columns(
+			options, "time,total-time,avg-time,calls,errors,bytes-read,bytes-written");
+	options->needs_percentiles = uses_any(options, COLUMN_P50, COLUMN_P999);
+	options->needs_bytes = uses_any(options, COLUMN_BYTES_READ, COLUMN_BYTES_WRITTEN);
 }

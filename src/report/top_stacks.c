@@ -87,7 +87,7 @@ static void print_as_text(struct top_stacks *top, const struct tallied_stack *en
 	if (!top->options->wall_clock)
 		buffer_printf(text, "%11.6f ", (double)entry->wall_ns / (double)NS_PER_SECOND);
 	buffer_printf(text, "%9" PRIu64 " %9.0" PRIu64 " ", entry->calls, entry->errors);
-	format_call_name(text, entry->syscall, entry->number);
+	tallied_stack_name(text, entry);
 	buffer_add_char(text, '\n');
 	stack_lines_add(&top->stack_lines, text, &entry->stack);
 }
@@ -95,11 +95,13 @@ static void print_as_text(struct top_stacks *top, const struct tallied_stack *en
 static void print_as_json(const struct top_stacks *top, const struct tallied_stack *entry)
 {
 	struct buffer *text = &top->output->pending;
+	AUTO_BUFFER struct buffer call_name = {0};
 
-	buffer_add_text(text, "{\"type\":\"stack_summary\",\"name\":\"");
-	format_call_name(text, entry->syscall, entry->number);
+	format_call_name(&call_name, entry->syscall, entry->number);
+	json_member_text(text, "{\"type\":\"stack_summary\",\"name\":",
+			 entry->activity ? entry->activity : buffer_string(&call_name));
 	buffer_printf(text,
-		      "\",\"percent\":%.2f,\"total_ns\":%" PRIu64 ",\"wall_total_ns\":%" PRIu64
+		      ",\"percent\":%.2f,\"total_ns\":%" PRIu64 ",\"wall_total_ns\":%" PRIu64
 		      ",\"calls\":%" PRIu64 ",\"errors\":%" PRIu64,
 		      percent_of(top, entry), chosen_ns(top, entry), entry->wall_ns, entry->calls,
 		      entry->errors);

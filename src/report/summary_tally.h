@@ -1,0 +1,18 @@
+/* Counts each call into its rows: by its name, or as --summary-by says. */
+#ifndef UTRACE_REPORT_SUMMARY_TALLY_H
+#define UTRACE_REPORT_SUMMARY_TALLY_H
+
+#include "report/summary_rows.h"
+
+/* All zero but the options, to begin with. */
+struct summary_tally {
+	const struct summary_options *options;
+	/* Only calls by name are told apart by ABI. The rows may be released at any time. */
+	struct summary_rows tables[ABI_COUNT];
+	struct map threads;
+};
+
+void summary_tally_accept(struct summary_tally *tally, const struct event *event);
+void summary_tally_release(struct summary_tally *tally);
+
+#endif
