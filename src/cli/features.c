@@ -1,5 +1,6 @@
 #include "cli/feature.h"
 
+extern const struct feature questions_feature;
 extern const struct feature flame_graph_feature;
 extern const struct feature timeline_feature;
 extern const struct feature locks_feature;
@@ -10,6 +11,7 @@ static const struct feature control = {.options = control_options};
 /* clang-format off */
 const struct feature *const features[] = {
 	&tracing,
+	&questions_feature,
 	&flame_graph_feature,
 	&timeline_feature,
 	&locks_feature,

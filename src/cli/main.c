@@ -40,6 +40,9 @@ static void add_reports(struct sink_group *sinks, struct settings *settings, str
 		!settings->replay && !format->separate_files && isatty(output->fd);
 	if (wants_color(settings, output->fd))
 		settings->format.palette = palette_new(getenv("STRACE_COLORS"));
+	/* First, so that a table comes before the event that shows it to be due. */
+	if (settings->summary.interval_ns)
+		sink_group_add(sinks, summary_intervals_new(&settings->summary, output));
 	if (!(format->quiet & QUIET_ATTACH))
 		sink_group_add(sinks, notices_new(output));
 	if (settings_want_trace(settings))

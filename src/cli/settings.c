@@ -122,7 +122,7 @@ static void check_summary(const struct settings *settings)
 		if (settings->columns_given)
 			die_usage("-U/--summary-columns must be given with " ANY_SUMMARY);
 		warn_if(settings->sort_given, "-S/--summary-sort-by", "without " ANY_SUMMARY);
-	} else if (settings->summary_mode == SUMMARY_ONLY) {
+	} else if (settings->summary_mode == SUMMARY_ONLY && !settings->questions.slowest) {
 		warn_if(format->instruction_pointers, "-i/--instruction-pointer", condition);
 		warn_if(format->call_numbers, "-n/--syscall-number", condition);
 		warn_if(format->style.argument_names, "-N/--arg-names", condition);
@@ -203,7 +203,8 @@ static void choose_filter(struct settings *settings)
 		    "See -e trace to filter syscalls.");
 	} else {
 		settings->tracer.use_filter = true;
-		settings->tracer.kill_on_exit |= settings->tracer.follow_forks;
+		settings->tracer.kill_on_exit |=
+			settings->tracer.follow_forks && !settings->selection.duration_ns;
 	}
 }
 

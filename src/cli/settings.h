@@ -3,6 +3,7 @@
 #define UTRACE_CLI_SETTINGS_H
 
 #include "cli/flame_graph.h"
+#include "cli/questions.h"
 #include "cli/tips.h"
 #include "report/format.h"
 #include "report/summary.h"
@@ -64,6 +65,7 @@ struct settings {
 	/* Each feature's own. */
 	struct flame_graph_settings flame_graph;
 	const char *timeline;
+	struct question_settings questions;
 
 	/* What features ask of the run. */
 	bool reports_need_stacks;

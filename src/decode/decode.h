@@ -48,10 +48,17 @@ void decode_exit(struct decoder *d, const struct event *exit);
 /* What follows "= " for a CALL_RETURNED: a value, "-1 ENOENT (...)" or "? ERESTARTSYS (...)". */
 void decode_result(struct decoder *d, const struct event *exit);
 
+#define WORKING_DIRECTORY (-100) /* AT_FDCWD, in every ABI. */
+
 /* The descriptors and file names that a call acts on. Returning true ends the visit. */
 struct operand_visitor {
 	bool (*descriptor)(struct operand_visitor *visitor, int fd);
 	bool (*path)(struct operand_visitor *visitor, struct bytes path);
+	/*
+	 * If set, it is used in place of path, and a directory is visited as a descriptor only when
+	 * it has no name after it. NAME is not empty.
+	 */
+	bool (*name)(struct operand_visitor *visitor, int directory, struct bytes name);
 };
 
 /* True if the visitor ended the visit. */

@@ -13,7 +13,16 @@ static bool visit_descriptor(struct operand_visitor *visitor, uint64_t fd)
 	return (int32_t)fd >= 0 && visitor->descriptor(visitor, (int32_t)fd);
 }
 
-static bool visit_path(struct decoder *d, struct operand_visitor *visitor, remote_ptr address)
+static bool visit_name(struct operand_visitor *visitor, int directory, struct bytes name)
+{
+	if (!visitor->name)
+		return visitor->path(visitor, name);
+	return name.length ? visitor->name(visitor, directory, name)
+			   : visit_descriptor(visitor, (uint64_t)directory);
+}
+
+static bool visit_path(struct decoder *d, struct operand_visitor *visitor, int directory,
+		       remote_ptr address)
 {
 	const size_t step = 128;
 	uint8_t path[PATH_LIMIT];
@@ -23,11 +32,12 @@ static bool visit_path(struct decoder *d, struct operand_visitor *visitor, remot
 		const uint8_t *end = memchr(path + length, '\0', got);
 
 		if (end)
-			return visitor->path(visitor, (struct bytes){path, (size_t)(end - path)});
+			return visit_name(visitor, directory,
+					  (struct bytes){path, (size_t)(end - path)});
 		if (got < step)
 			break;
 	}
-	return false;
+	return visit_descriptor(visitor, (uint64_t)directory);
 }
 
 static bool visit_polled(struct decoder *d, struct operand_visitor *visitor)
@@ -76,10 +86,11 @@ static bool fetch_packed_arguments(struct decoder *d, unsigned count,
 }
 
 /* Arguments that strace does not count as the call's subject. */
-static bool is_incidental(const struct call *call, unsigned index)
+static bool is_incidental(const struct operand_visitor *visitor, const struct call *call,
+			  unsigned index)
 {
 	if (index == 1)
-		return call_is(call, "rename");
+		return !visitor->name && call_is(call, "rename");
 	if (index == 3)
 		return call_is(call, "perf_event_open");
 	return index == 0 && (call_is(call, "fsconfig") || call_is(call, "mq_open") ||
@@ -91,18 +102,24 @@ static bool is_incidental(const struct call *call, unsigned index)
 static bool visit_items(struct decoder *d, struct operand_visitor *visitor,
 			const struct scope *scope, const struct signature *signature)
 {
+	int directory = WORKING_DIRECTORY;
+
 	for (uint32_t i = 0; signature && i < signature->count; i++) {
 		const struct item *item = &described_items[signature->first + i];
 		const struct type *type = &described_types[item->type];
 		bool is_path = type->kind == TYPE_POINTER && type->direction == DIRECTION_IN &&
 			       described_types[type->target].kind == TYPE_PATH_CHARS;
 
-		if (is_incidental(d->call, item->offset / word_size(d)))
+		if (is_incidental(visitor, d->call, item->offset / word_size(d)))
 			continue;
+		if (type->kind == TYPE_DIRFD && visitor->name) {
+			directory = (int32_t)item_scalar(d, scope, item);
+			continue;
+		}
 		if ((type->kind == TYPE_FD || type->kind == TYPE_DIRFD) &&
 		    visit_descriptor(visitor, item_scalar(d, scope, item)))
 			return true;
-		if (is_path && visit_path(d, visitor, item_scalar(d, scope, item)))
+		if (is_path && visit_path(d, visitor, directory, item_scalar(d, scope, item)))
 			return true;
 		if (type->kind == TYPE_SWITCH && !call_is(d->call, "ioctl") &&
 		    !call_is(d->call, "fcntl") &&

@@ -41,10 +41,10 @@ struct call {
 	const struct lock_wait *lock; /* NULL unless it waits for one, and locks are asked for. */
 
 	enum call_state state;
+	uint64_t wall_ns; /* Up to its CALL_EXIT, whether or not it has returned. */
 	/* The rest holds in CALL_RETURNED only. */
-	int64_t result; /* Sign-extended from the ABI's word. */
-	int error;      /* A positive errno value, or 0. */
-	uint64_t wall_ns;
+	int64_t result;     /* Sign-extended from the ABI's word. */
+	int error;          /* A positive errno value, or 0. */
 	uint64_t system_ns; /* CPU time in the kernel; measured only if a sink needs it. */
 	const struct call_schedule *schedule; /* NULL unless it was measured. */
 };

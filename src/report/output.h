@@ -7,13 +7,25 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+struct sink;
+
 struct output {
 	int fd; /* Or -1: the file is opened for each flush, so that any number of them fit. */
 	const char *name;
 	bool eager; /* The program may write there too, so nothing can wait. */
 	bool failed;
 	struct buffer pending;
+	/* The sink that leaves half lines here, if there is one. */
+	struct sink *line_owner;
+	void (*end_open_line)(struct sink *line_owner);
 };
+
+/* For a report that prints while the trace is going on. */
+static inline void output_begin_line(struct output *output)
+{
+	if (output->line_owner)
+		output->end_open_line(output->line_owner);
+}
 
 /* The first failure is reported, and the text is dropped: the program must go on. */
 void output_flush(struct output *output);

@@ -239,11 +239,10 @@ static void add_tampering(struct buffer *line, unsigned tampered)
 		buffer_add_text(line, " (DELAYED)");
 }
 
-static void add_result(const struct trace_format *format, struct thread *thread,
-		       const struct event *event)
+void text_add_result(struct buffer *line, const struct trace_format *format,
+		     struct decoder *decoder, const struct event *event)
 {
 	const struct call *call = event->call;
-	struct buffer *line = &thread->line;
 
 	buffer_add_text(line, ") ");
 	if (line->length < format->result_column)
@@ -254,7 +253,7 @@ static void add_result(const struct trace_format *format, struct thread *thread,
 		text_add_call_notes(line, format, event);
 		return;
 	}
-	decode_result(thread->decoder, event);
+	decode_result(decoder, event);
 	add_tampering(line, call->tampered);
 	if (call->lock || call->schedule)
 		text_add_call_notes(line, format, event);
@@ -292,7 +291,7 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 	decode_exit(thread->decoder, event);
 	if (call->state == CALL_UNFINISHED && !thread->arguments_complete)
 		buffer_add_text(&thread->line, " <unfinished ...>");
-	add_result(lines->format, thread, event);
+	text_add_result(&thread->line, lines->format, thread->decoder, event);
 	end_line(lines, thread, "\n");
 	/* strace has the stack of a thread's last call after the line about its end. */
 	if (call->state != CALL_RETURNED)
@@ -509,6 +508,14 @@ static uint64_t wake_lines(struct sink *sink, uint64_t now_ns)
 	return lines->overdue_ns;
 }
 
+static void end_open_line(struct sink *sink)
+{
+	struct trace_lines *lines = lines_of(sink);
+
+	if (lines->open_thread)
+		end_line(lines, lines->open_thread, " <unfinished ...>\n");
+}
+
 static bool finish_lines(struct sink *sink)
 {
 	struct trace_lines *lines = lines_of(sink);
@@ -523,6 +530,7 @@ static bool finish_lines(struct sink *sink)
 	output_flush(lines->output);
 	map_release(&lines->threads, NULL);
 	stack_lines_release(&lines->stack_lines);
+	lines->output->line_owner = NULL;
 	free(lines);
 	return true;
 }
@@ -538,5 +546,7 @@ struct sink *trace_lines_new(const struct trace_format *format, struct output *o
 		.stack_lines.detail = format->stack_detail,
 		.prefix = {.format = format, .formatted_second = -1},
 	};
+	output->line_owner = &lines->sink;
+	output->end_open_line = end_open_line;
 	return &lines->sink;
 }

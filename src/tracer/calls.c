@@ -143,6 +143,8 @@ static void show_exit(struct tasks *tasks, struct task *task, const struct stop 
 	struct event event = task_event(tasks, task, stop, EVENT_CALL_EXIT);
 
 	event.call = &task->call;
+	task->call.wall_ns =
+		event.monotonic_ns - min_u64(task->call_resumed_ns, event.monotonic_ns);
 	task->call_shown = false;
 	tasks_publish(tasks, &event);
 	count_toward_limit(tasks, task);
@@ -197,8 +199,6 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 	if (tasks->mapping_epoch && made_task(call) && !is_shown(tasks, (pid_t)call->result))
 		tasks_set_mapping_epoch(tasks, 0);
 	if (task->call_shown) {
-		call->wall_ns =
-			stop->monotonic_ns - min_u64(task->call_resumed_ns, stop->monotonic_ns);
 		call->system_ns =
 			stop->system_ns - min_u64(task->call_system_start_ns, stop->system_ns);
 		show_exit(tasks, task, stop);

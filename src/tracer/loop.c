@@ -23,6 +23,7 @@ struct loop {
 	/* Moments of CLOCK_MONOTONIC, or 0 for never. */
 	uint64_t flush_ns;
 	uint64_t wake_ns;
+	uint64_t leave_ns;
 	uint64_t abandon_ns;
 	uint64_t alarm_ns;
 };
@@ -83,11 +84,24 @@ static void handle_fatal_signal(struct loop *loop, int signal)
 		let_go(loop);
 }
 
+/* A command that has not started may be about to install the filter, which needs a tracer. */
+static uint64_t moment_to_leave(const struct loop *loop)
+{
+	if (!loop->leave_ns || loop->tasks->letting_go)
+		return 0;
+
+	const struct task *command = tasks_find(loop->tasks, loop->tasks->command_pid);
+	return command && command->role == ROLE_LAUNCHER ? 0 : loop->leave_ns;
+}
+
 static void keep_deadlines(struct loop *loop)
 {
 	struct tasks *tasks = loop->tasks;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t leave_ns = moment_to_leave(loop);
 
+	if (leave_ns && now_ns >= leave_ns)
+		let_go(loop);
 	if (loop->abandon_ns && now_ns >= loop->abandon_ns)
 		supervisor_abandon(tasks);
 	if (tasks->unflushed && !loop->flush_ns)
@@ -102,7 +116,7 @@ static void keep_deadlines(struct loop *loop)
 		sink_ns = loop->wake_ns;
 	}
 
-	uint64_t next_ns = earlier_moment(sink_ns, loop->abandon_ns);
+	uint64_t next_ns = earlier_moment(sink_ns, loop->abandon_ns ? loop->abandon_ns : leave_ns);
 	if (tasks->held_count)
 		next_ns = earlier_moment(next_ns, supervisor_end_delays(tasks, now_ns));
 	if (next_ns != loop->alarm_ns) {
@@ -115,6 +129,8 @@ void loop_while_shown(struct tasks *tasks)
 {
 	struct loop loop = {.tasks = tasks, .attach_settled = !tasks->options->follow_forks};
 
+	if (tasks->options->selection->duration_ns)
+		loop.leave_ns = clock_ns(CLOCK_MONOTONIC) + tasks->options->selection->duration_ns;
 	waiter_init(&loop.waiter, tasks->options->measure_system_time);
 	for (;;) {
 		int signal = signals_take_fatal();
