@@ -63,7 +63,7 @@ def test_what_was_not_captured_is_said():
     assert '"root"...' in text
     assert "recorded up to 4 bytes" in text
     assert "recorded without -k" in text
-    assert "details were not captured" in text
+    assert "recorded without -yy" in text
 
 
 def test_recording_of_a_killed_run_is_incomplete():

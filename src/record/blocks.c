@@ -7,6 +7,8 @@
 #include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define COMPRESSION_LEVEL 1
 
@@ -15,11 +17,16 @@ struct file_header {
 	uint32_t version;
 };
 
-/* The size stands twice, so that damage to it is not taken for a file that was cut short. */
+/* The check tells a damaged size from a file that was cut short, and shows up a lost block. */
 struct block_header {
 	uint32_t size;
-	uint32_t inverted_size;
+	uint32_t check;
 };
+
+static uint32_t check_of(uint32_t size, uint32_t block_number)
+{
+	return ~size ^ block_number;
+}
 
 int block_writer_start(struct block_writer *writer, int fd)
 {
@@ -44,7 +51,8 @@ int block_write(struct block_writer *writer, struct bytes contents)
 
 	if (ZSTD_isError(size))
 		return -ENOMEM;
-	header = (struct block_header){htole32((uint32_t)size), htole32(~(uint32_t)size)};
+	header = (struct block_header){htole32((uint32_t)size),
+				       htole32(check_of((uint32_t)size, writer->block_count++))};
 	memcpy(packed, &header, sizeof header);
 	return write_all(writer->fd, packed, sizeof header + size);
 }
@@ -63,13 +71,18 @@ bool block_reader_start(struct block_reader *reader, int fd, const char *name)
 	*reader = (struct block_reader){.fd = fd, .name = name, .next_offset = sizeof header};
 	if (count < 0)
 		say_error((int)-count, "%s", name);
-	else if (count != sizeof header ||
-		 memcmp(header.magic, RECORDING_MAGIC, sizeof header.magic) != 0)
+	else if (!count)
+		say("%s: not a utrace recording: it ends at offset 0", name);
+	else if (memcmp(header.magic, RECORDING_MAGIC,
+			min_u64((size_t)count, sizeof header.magic)) != 0)
 		say("%s: not a utrace recording: no signature at offset 0", name);
+	else if (count != sizeof header)
+		block_reader_say_incomplete(reader);
 	else if (le32toh(header.version) != RECORDING_VERSION)
 		say("%s: format version %" PRIu32
-		    " at offset %d is not one that this utrace reads (%d)",
-		    name, le32toh(header.version), RECORDING_MAGIC_SIZE, RECORDING_VERSION);
+		    " at offset %d is %s this utrace, which reads version %d",
+		    name, le32toh(header.version), RECORDING_MAGIC_SIZE,
+		    header.version ? "newer than" : "unknown to", RECORDING_VERSION);
 	else if (!(reader->decompressor = ZSTD_createDCtx()))
 		die("Out of memory");
 	return reader->decompressor;
@@ -79,6 +92,24 @@ void block_reader_say_damaged(const struct block_reader *reader, const char *cau
 {
 	say("%s: the block at offset %" PRIu64 " is damaged: %s", reader->name, reader->offset,
 	    cause);
+}
+
+void block_reader_say_incomplete(const struct block_reader *reader)
+{
+	say("%s: the recording is incomplete: it breaks off at offset %" PRIu64, reader->name,
+	    reader->offset);
+}
+
+bool block_reader_check_end(const struct block_reader *reader)
+{
+	struct stat file;
+
+	if (fstat(reader->fd, &file) < 0 || !S_ISREG(file.st_mode) ||
+	    lseek(reader->fd, 0, SEEK_CUR) >= file.st_size)
+		return true;
+	say("%s: the file is damaged: other data follows the recording, at offset %" PRIu64,
+	    reader->name, reader->next_offset);
+	return false;
 }
 
 static enum block_result damaged(const struct block_reader *reader, const char *cause)
@@ -110,9 +141,9 @@ enum block_result block_read(struct block_reader *reader)
 		return result;
 
 	uint32_t size = le32toh(header.size);
-	if (size != ~le32toh(header.inverted_size) ||
+	if (le32toh(header.check) != check_of(size, reader->block_count++) ||
 	    size > ZSTD_compressBound(RECORDING_MAX_BLOCK_SIZE))
-		return damaged(reader, "its size is wrong");
+		return damaged(reader, "its size or its place in the file is wrong");
 	result = read_exactly(reader, buffer_reserve(&reader->packed, size), size);
 	if (result != BLOCK_READ)
 		return result;

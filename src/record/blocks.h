@@ -9,6 +9,7 @@
 
 struct block_writer {
 	int fd;
+	uint32_t block_count;
 	ZSTD_CCtx *compressor;
 	struct buffer packed;
 };
@@ -23,6 +24,7 @@ struct block_reader {
 	const char *name;
 	uint64_t offset; /* Of the block last read. */
 	uint64_t next_offset;
+	uint32_t block_count;
 	ZSTD_DCtx *decompressor;
 	struct buffer packed;
 	struct buffer contents;
@@ -38,6 +40,9 @@ enum block_result {
 bool block_reader_start(struct block_reader *reader, int fd, const char *name);
 enum block_result block_read(struct block_reader *reader);
 void block_reader_say_damaged(const struct block_reader *reader, const char *cause);
+void block_reader_say_incomplete(const struct block_reader *reader);
+/* Says so if a file has more after the block last read. A pipe is not waited for. */
+bool block_reader_check_end(const struct block_reader *reader);
 void block_reader_release(struct block_reader *reader);
 
 #endif

@@ -2,23 +2,55 @@
 #ifndef UTRACE_RECORD_FORMAT_H
 #define UTRACE_RECORD_FORMAT_H
 
+#include "event/event.h"
 #include "event/stack.h"
-
-#include <stdbool.h>
-#include <stdint.h>
 
 #define RECORDING_MAGIC "\x89utrace\n"
 #define RECORDING_MAGIC_SIZE 8
 #define RECORDING_VERSION 1
 
-/* Neither a block nor, therefore, a record is larger than this when unpacked. */
-#define RECORDING_MAX_BLOCK_SIZE (UINT32_C(64) << 20)
+/* The writer keeps to these limits, and the reader takes a file beyond them for damaged. */
+#define RECORDING_MAX_BLOCK_SIZE (UINT32_C(32) << 20) /* Unpacked. No record spans blocks. */
+#define RECORDING_MAX_CAPTURES 65536                  /* Of one event. */
+#define RECORDING_MAX_THREADS 65536                   /* At one time. */
+#define RECORDING_MAX_FRAMES (UINT32_C(1) << 20)
+#define RECORDING_MAX_DEPTH 65536
+#define RECORDING_MAX_TEXTS (UINT32_C(1) << 20)
+#define RECORDING_MAX_TEXT_SIZE 16384
+#define RECORDING_MAX_TEXT_TOTAL (UINT32_C(64) << 20)
+#define RECORDING_MAX_STACK_TEXT (UINT32_C(4) << 20) /* Of the frames of one stack. */
+#define RECORDING_MAX_LIST 1024                      /* Patterns or paths in the settings. */
+#define RECORDING_MAX_NAME_SIZE 64                   /* Of a thread. */
 
 enum record_type {
 	RECORD_SETTINGS = 1,
+	RECORD_TEXT,
 	RECORD_FRAME,
-	RECORD_EVENT,
 	RECORD_END,
+	RECORD_EVENT = 16, /* Plus its enum event_kind. */
+};
+
+#define LAST_RECORDED_EVENT EVENT_LOSS
+
+/* An event states only those of these that differ from the previous event's. */
+enum event_change {
+	CHANGED_TID = 1 << 0,
+	CHANGED_ABI = 1 << 1,
+	CHANGED_CLOCK_OFFSET = 1 << 2,
+	CHANGED_INSTRUCTION_POINTER = 1 << 3,
+	CHANGED_ANY = (1 << 4) - 1,
+};
+
+/* The optional parts of a call's entry or exit. */
+enum call_part {
+	PART_LOCK = 1 << 0,
+	PART_SCHEDULE = 1 << 1,
+	PART_TAMPERING = 1 << 2,
+	PART_SELECTOR = 1 << 3,
+	PART_RESUMES = 1 << 4,
+	PART_OTHER_ABI = 1 << 5,
+	PARTS_OF_ENTRY = PART_LOCK | PART_TAMPERING | PART_SELECTOR | PART_RESUMES | PART_OTHER_ABI,
+	PARTS_OF_EXIT = PART_LOCK | PART_TAMPERING | PART_SCHEDULE,
 };
 
 /* What follows an event's own fields. */
@@ -27,16 +59,51 @@ enum capture_type {
 	CAPTURE_MEMORY,
 	CAPTURE_FACT,
 	CAPTURE_STACK,
+	CAPTURE_NAME,
 };
 
-/* What a replay must know of the run to print as it would have. */
+struct text_list {
+	const char **items;
+	size_t count;
+};
+
+#define RECORDED_SIGNAL_COUNT 64
+
+/* What a replay must know of the run, to print as it would have and to say what is missing. */
 struct recording_settings {
-	uint32_t string_limit;
-	bool has_stacks;
-	enum stack_detail stack_detail;
 	bool follows_forks;
 	bool has_command;
 	uint32_t process_count; /* The command and those of -p. */
+	bool is_snapshot;       /* --hang */
+	const char *directory;  /* Where utrace ran; empty if that is not known. */
+
+	/* What was captured. */
+	uint32_t string_limit;
+	bool has_stacks;
+	enum stack_detail stack_detail;
+	unsigned fd_details;  /* enum fd_detail */
+	unsigned pid_details; /* enum pid_detail */
+	bool has_new_namespaces;
+	bool has_locks;
+	bool has_schedules;
+	bool has_minor_faults, has_major_faults;
+	bool has_samples;
+	struct text_list markers; /* The patterns that were asked for. */
+
+	/* What was left out. */
+	uint8_t omitted_calls[ABI_COUNT][(FIRST_INNER_ROW + 7) / 8]; /* A bit for each number. */
+	uint64_t omitted_signals;                                    /* Signal N is bit N - 1. */
+	unsigned omitted_statuses;                                   /* enum call_status */
+	bool filtered_by_outcome;                                    /* -z and the like. */
+	bool filtered_by_file;                                       /* -P and the like. */
+	struct text_list paths;                                      /* Those of -P. */
+	struct text_list resolved_paths;                             /* One for each of them. */
 };
+
+static inline bool recording_omits_call(const struct recording_settings *run, enum abi abi,
+					uint64_t number)
+{
+	return number < FIRST_INNER_ROW && run->omitted_calls[abi][number / 8] >> number % 8 & 1;
+}
 
 #endif

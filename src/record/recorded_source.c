@@ -34,8 +34,7 @@ static size_t read_captured(struct source *source, remote_ptr address, void *int
 		const struct captured_range *range = find_range(recorded, address + done);
 
 		if (!range) {
-			/* A decoder reads ahead of a string's end, so a short answer may well do.
-			 */
+			/* A decoder reads past a string's end, so a short answer may do. */
 			recorded->misses += done == 0;
 			break;
 		}
@@ -55,6 +54,10 @@ static bool find_captured_fact(struct source *source, enum fact_kind kind, uint6
 {
 	struct recorded_source *recorded = recorded_of(source);
 
+	if (kind == FACT_PID_NAME && !key) {
+		*value = thread_name_bytes(recorded->name);
+		return value->length;
+	}
 	for (size_t step = 0; step < recorded->fact_count; step++) {
 		size_t index = (recorded->last_fact + step) % recorded->fact_count;
 		const struct captured_fact *fact = &recorded->facts[index];
@@ -85,42 +88,8 @@ void recorded_source_init(struct recorded_source *recorded)
 
 void recorded_source_release(struct recorded_source *recorded)
 {
-	for (size_t i = 0; i < recorded->all_frame_count; i++) {
-		free((char *)recorded->all_frames[i]->module);
-		free((char *)recorded->all_frames[i]->symbol);
-		free((char *)recorded->all_frames[i]->file);
-		free(recorded->all_frames[i]);
-	}
-	free(recorded->all_frames);
-	free(recorded->frames);
 	free(recorded->ranges);
 	free(recorded->facts);
-}
-
-char *wire_get_optional_text(struct wire *wire)
-{
-	if (!wire_get_up_to(wire, 1))
-		return NULL;
-
-	struct bytes text = wire_get_bytes(wire);
-	return xstrndup((const char *)text.data, text.length);
-}
-
-void recorded_source_add_frame(struct recorded_source *recorded, struct wire *wire)
-{
-	struct frame *frame = xcalloc(1, sizeof *frame);
-
-	frame->id = (uint32_t)recorded->all_frame_count;
-	frame->module = wire_get_optional_text(wire);
-	frame->offset = wire_get(wire);
-	frame->symbol = wire_get_optional_text(wire);
-	frame->symbol_offset = wire_get(wire);
-	frame->file = wire_get_optional_text(wire);
-	frame->line = (uint32_t)wire_get_up_to(wire, UINT32_MAX);
-	frame->inlined = wire_get_up_to(wire, 1);
-	recorded->all_frames = array_grow(recorded->all_frames, recorded->all_frame_count,
-					  &recorded->all_frame_capacity, sizeof(struct frame *));
-	recorded->all_frames[recorded->all_frame_count++] = frame;
 }
 
 static void load_range(struct recorded_source *recorded, struct wire *wire)
@@ -129,7 +98,7 @@ static void load_range(struct recorded_source *recorded, struct wire *wire)
 				      &recorded->range_capacity, sizeof *recorded->ranges);
 
 	struct captured_range *range = &recorded->ranges[recorded->range_count++];
-	range->address = wire_get(wire);
+	range->address = wire_get_signed(wire);
 	range->ends_at_fault = wire_get_up_to(wire, 1);
 	range->bytes = wire_get_bytes(wire);
 }
@@ -146,38 +115,36 @@ static void load_fact(struct recorded_source *recorded, struct wire *wire)
 	fact->value = fact->known ? wire_get_bytes(wire) : (struct bytes){0};
 }
 
-static void load_stack(struct recorded_source *recorded, struct wire *wire)
+static void load_name(struct thread_name *name, struct wire *wire)
 {
-	struct stack *stack = &recorded->stack;
+	struct bytes text = wire_get_bytes(wire);
 
-	stack->end = (enum stack_end)wire_get_up_to(wire, STACK_BROKEN);
-	stack->count = 0;
-	for (uint64_t count = wire_get(wire); stack->count < count && !wire->fault;) {
-		uint64_t number = wire_get(wire);
-
-		if (number >= recorded->all_frame_count) {
-			wire_fail(wire, "a stack has a frame that was never described");
-			break;
-		}
-		recorded->frames = array_grow(recorded->frames, stack->count,
-					      &recorded->frame_capacity, sizeof(struct frame *));
-		recorded->frames[stack->count++] = recorded->all_frames[number];
-	}
-	stack->frames = recorded->frames;
-	recorded->has_stack = true;
+	if (text.length > sizeof name->text)
+		wire_fail(wire, "a thread's name is longer than the limit");
+	thread_name_set(name, text);
 }
 
-void recorded_source_load(struct recorded_source *recorded, struct wire *wire)
+void recorded_source_load(struct recorded_source *recorded, struct wire *wire,
+			  struct glossary_reader *glossary, struct thread_name *name)
 {
+	size_t count = 0;
+
 	recorded->range_count = recorded->last_range = 0;
 	recorded->fact_count = recorded->last_fact = 0;
 	recorded->has_stack = false;
-	for (uint64_t type; (type = wire_get_up_to(wire, CAPTURE_STACK)) != CAPTURE_END;) {
-		if (type == CAPTURE_MEMORY)
+	recorded->name = name;
+	for (uint64_t type; (type = wire_get_up_to(wire, CAPTURE_NAME)) != CAPTURE_END;) {
+		if (++count > RECORDING_MAX_CAPTURES) {
+			wire_fail(wire, "an event has more captures than the limit");
+		} else if (type == CAPTURE_MEMORY) {
 			load_range(recorded, wire);
-		else if (type == CAPTURE_FACT)
+		} else if (type == CAPTURE_FACT) {
 			load_fact(recorded, wire);
-		else
-			load_stack(recorded, wire);
+		} else if (type == CAPTURE_NAME) {
+			load_name(name, wire);
+		} else {
+			recorded->stack = glossary_get_stack(glossary, wire);
+			recorded->has_stack = true;
+		}
 	}
 }

@@ -2,9 +2,8 @@
 #ifndef UTRACE_RECORD_RECORDED_SOURCE_H
 #define UTRACE_RECORD_RECORDED_SOURCE_H
 
-#include "event/source.h"
-#include "event/stack.h"
-#include "record/wire.h"
+#include "record/glossary_reader.h"
+#include "record/thread_name.h"
 
 struct captured_range {
 	remote_ptr address;
@@ -29,10 +28,7 @@ struct recorded_source {
 	struct captured_fact *facts;
 	size_t fact_count, fact_capacity, last_fact;
 
-	struct frame **all_frames;
-	size_t all_frame_count, all_frame_capacity;
-	const struct frame **frames;
-	size_t frame_capacity;
+	const struct thread_name *name;
 	struct stack stack;
 	bool has_stack;
 };
@@ -40,12 +36,8 @@ struct recorded_source {
 void recorded_source_init(struct recorded_source *recorded);
 void recorded_source_release(struct recorded_source *recorded);
 
-/* Reads the body of a RECORD_FRAME. */
-void recorded_source_add_frame(struct recorded_source *recorded, struct wire *wire);
-/* Reads an event's captures. They point into the block. */
-void recorded_source_load(struct recorded_source *recorded, struct wire *wire);
-
-/* Reads a flag and, if it is set, a string, which is to be freed. */
-char *wire_get_optional_text(struct wire *wire);
+/* Reads an event's captures, which point into the block. They may change NAME, its thread's. */
+void recorded_source_load(struct recorded_source *recorded, struct wire *wire,
+			  struct glossary_reader *glossary, struct thread_name *name);
 
 #endif

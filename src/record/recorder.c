@@ -1,76 +1,51 @@
 #include "record/recorder.h"
 
+#include "abi/names.h"
+#include "base/clock.h"
 #include "base/diagnostics.h"
-#include "base/map.h"
 #include "base/memory.h"
-#include "decode/decode.h"
 #include "emit/null.h"
-#include "event/stack.h"
 #include "record/blocks.h"
-#include "record/wire.h"
+#include "record/event_writer.h"
+#include "record/inquiry.h"
+#include "record/journal.h"
+#include "record/name_watch.h"
+#include "record/settings_record.h"
 
-#define BLOCK_TARGET_SIZE ((size_t)128 << 10)
-/* Leaves room in a block for the records before an event, and for its stack. */
-#define MAX_CAPTURED_SIZE (RECORDING_MAX_BLOCK_SIZE / 2)
+#define BLOCK_TARGET_SIZE ((size_t)256 << 10)
+/* How long the name of another process, as in the result of getppid, is taken to hold. */
+#define OTHER_NAME_LIFE_NS NS_PER_MS
+
+struct thread {
+	struct decoder *decoder;
+	struct watched_name name;
+	/* An entry waits here while the call's outcome may yet rule it out. */
+	bool holds_entry;
+	struct event entry;
+	struct buffer entry_body;
+};
 
 struct recorder {
 	struct sink sink;
 	const char *name;
-	struct recording_settings settings;
-	struct recording_extras extras;
+	const struct selection *selection;
+	bool has_stacks;
+	struct inquiry inquiry;
+	struct journal journal;
+	struct name_watch names;
+	struct map threads;
+
 	struct block_writer writer;
-	bool failed;
+	struct glossary_writer glossary;
+	struct event previous;
+	struct buffer body; /* An event's details and captures. */
 	struct buffer block;
-
-	struct map decoders;      /* By tid. */
-	struct map frame_numbers; /* From a frame's id to its number in the recording. */
-	uint64_t previous_monotonic_ns;
-	uint64_t previous_clock_offset_ns;
-
-	/* The source that the decoders see: the event's, with each answer written down. */
-	struct source journal;
-	struct source *live;
-	struct buffer captures;
-	struct transfer_visitor transfers;
-	struct operand_visitor operands;
+	bool failed;
 };
 
 static struct recorder *recorder_of(struct sink *sink)
 {
 	return CONTAINER_OF(sink, struct recorder, sink);
-}
-
-/* The journal */
-
-static size_t journal_read(struct source *source, remote_ptr address, void *into, size_t length)
-{
-	struct recorder *recorder = CONTAINER_OF(source, struct recorder, journal);
-	size_t readable = recorder->live->read(recorder->live, address, into, length);
-
-	if (recorder->captures.length + readable <= MAX_CAPTURED_SIZE) {
-		wire_put(&recorder->captures, CAPTURE_MEMORY);
-		wire_put(&recorder->captures, address);
-		wire_put(&recorder->captures, readable < length);
-		wire_put_bytes(&recorder->captures, into, readable);
-	}
-	return readable;
-}
-
-static bool journal_fact(struct source *source, enum fact_kind kind, uint64_t key,
-			 struct bytes *value)
-{
-	struct recorder *recorder = CONTAINER_OF(source, struct recorder, journal);
-	bool known = recorder->live->fact(recorder->live, kind, key, value);
-
-	if (recorder->captures.length <= MAX_CAPTURED_SIZE) {
-		wire_put(&recorder->captures, CAPTURE_FACT);
-		wire_put(&recorder->captures, kind);
-		wire_put(&recorder->captures, key);
-		wire_put(&recorder->captures, known);
-		if (known)
-			wire_put_bytes(&recorder->captures, value->data, value->length);
-	}
-	return known;
 }
 
 static void flush_block(struct sink *sink)
@@ -81,255 +56,164 @@ static void flush_block(struct sink *sink)
 		int error = block_write(&recorder->writer, buffer_bytes(&recorder->block));
 
 		if (error)
-			say_error(-error, "%s: the recording ends here", recorder->name);
+			say_error(-error, "%s: the recording is incomplete from here on",
+				  recorder->name);
 		recorder->failed = error != 0;
 	}
 	recorder->block.length = 0;
 }
 
-static void put_optional_text(struct buffer *record, const char *text)
+static void write_event(struct recorder *recorder, struct thread *thread, const struct event *event,
+			const struct buffer *body)
 {
-	wire_put(record, text != NULL);
-	if (text)
-		wire_put_bytes(record, text, strlen(text));
+	struct buffer *record = &recorder->block;
+
+	event_put_head(record, event, &recorder->previous);
+	buffer_add(record, body->data, body->length);
+	if (thread->name.is_unwritten) {
+		wire_put(record, CAPTURE_NAME);
+		wire_put_bytes(record, thread->name.name.text, thread->name.name.length);
+		thread->name.is_unwritten = false;
+	}
+	wire_put(record, CAPTURE_END);
 }
 
-/* Writes the frame's own record, ahead of the event's, the first time that it is met. */
-static uint64_t number_frame(struct recorder *recorder, const struct frame *frame)
+static void flush_if_full(struct recorder *recorder)
 {
-	uint64_t *number = map_get(&recorder->frame_numbers, frame->id);
-
-	if (number)
-		return *number;
-	number = xcalloc(1, sizeof *number);
-	*number = recorder->frame_numbers.count;
-	map_put(&recorder->frame_numbers, frame->id, number);
-
-	wire_put(&recorder->block, RECORD_FRAME);
-	put_optional_text(&recorder->block, frame->module);
-	wire_put(&recorder->block, frame->offset);
-	put_optional_text(&recorder->block, frame->symbol);
-	wire_put(&recorder->block, frame->symbol_offset);
-	put_optional_text(&recorder->block, frame->file);
-	wire_put(&recorder->block, frame->line);
-	wire_put(&recorder->block, frame->inlined);
-	/* Names can be long enough for one stack to overfill a block. */
 	if (recorder->block.length >= BLOCK_TARGET_SIZE)
 		flush_block(&recorder->sink);
-	return *number;
 }
 
-static void capture_stack(struct recorder *recorder)
+static void write_held_entry(struct recorder *recorder, struct thread *thread)
 {
-	const struct stack *stack =
-		recorder->settings.has_stacks ? recorder->live->stack(recorder->live) : NULL;
-
-	if (!stack)
+	if (!thread->holds_entry)
 		return;
-	wire_put(&recorder->captures, CAPTURE_STACK);
-	wire_put(&recorder->captures, stack->end);
-	wire_put(&recorder->captures, stack->count);
-	for (size_t i = 0; i < stack->count; i++)
-		wire_put(&recorder->captures, number_frame(recorder, stack->frames[i]));
+	thread->holds_entry = false;
+	write_event(recorder, thread, &thread->entry, &thread->entry_body);
+	flush_if_full(recorder);
 }
 
-static bool capture_descriptor(struct operand_visitor *visitor, int fd)
+/* False if the event means nothing without a stack, and none can be stored. */
+static bool add_stack(struct recorder *recorder, const struct event *event, struct buffer *body)
 {
-	struct recorder *recorder = CONTAINER_OF(visitor, struct recorder, operands);
-	struct bytes path;
+	bool is_needed = event->kind == EVENT_PAGE_FAULT || event->kind == EVENT_SAMPLE;
+	bool is_shown = event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_SIGNAL ||
+			event->kind == EVENT_GROUP_STOP || event->kind == EVENT_MARKER;
 
-	journal_fact(&recorder->journal, FACT_FD_PATH, (uint64_t)fd, &path);
-	return false;
+	if (!is_needed && !(is_shown && recorder->has_stacks))
+		return true;
+
+	const struct stack *stack = event->source->stack(event->source);
+	return (stack && glossary_put_stack(&recorder->glossary, body, stack)) || !is_needed;
 }
 
-static bool skip_path(UNUSED struct operand_visitor *visitor, UNUSED struct bytes path)
+static void capture(struct recorder *recorder, struct thread *thread, const struct event *event,
+		    struct buffer *body)
 {
-	return false;
+	struct event journaled = *event;
+
+	body->length = 0;
+	event_put_details(body, event, &recorder->glossary);
+	journaled.source = &recorder->journal.source;
+	journal_begin(&recorder->journal, event, body);
+	inquire(&recorder->inquiry, thread->decoder, &journaled);
+	journal_end(&recorder->journal);
 }
 
-static bool wants_transfer(struct transfer_visitor *visitor, int fd, bool is_write)
+/* Whether the call is kept. If so, its entry has been written. */
+static bool settle_call(struct recorder *recorder, struct thread *thread, const struct call *call)
 {
-	const struct recording_extras *extras =
-		&CONTAINER_OF(visitor, struct recorder, transfers)->extras;
-
-	return number_set_has(is_write ? extras->dumped_writes : extras->dumped_reads,
-			      (uint32_t)fd);
+	if (thread->holds_entry && !selection_wants_outcome(recorder->selection, call)) {
+		thread->holds_entry = false;
+		return false;
+	}
+	write_held_entry(recorder, thread);
+	return true;
 }
 
-static void skip_message(UNUSED struct transfer_visitor *visitor, UNUSED uint64_t index,
-			 UNUSED uint64_t buffer_count)
+static bool is_selected(struct recorder *recorder, struct thread *thread, const struct event *event)
 {
+	if (event->kind == EVENT_CALL_EXIT)
+		return settle_call(recorder, thread, event->call);
+	if (event->kind == EVENT_SIGNAL || event->kind == EVENT_GROUP_STOP)
+		return selection_wants_signal(recorder->selection, event->signal.number);
+	return true;
 }
 
-static void capture_buffer(struct transfer_visitor *visitor, UNUSED int64_t index,
-			   remote_ptr address, uint64_t length)
+static void record_event(struct recorder *recorder, struct thread *thread,
+			 const struct event *event)
 {
-	struct recorder *recorder = CONTAINER_OF(visitor, struct recorder, transfers);
-	uint8_t piece[16384];
+	bool is_held = event->kind == EVENT_CALL_ENTRY &&
+		       selection_depends_on_outcome(recorder->selection);
+	struct buffer *body = is_held ? &thread->entry_body : &recorder->body;
+	bool is_kept = is_selected(recorder, thread, event);
 
-	for (uint64_t done = 0; done < min_u64(length, MAX_CAPTURED_SIZE); done += sizeof piece) {
-		if (!journal_read(&recorder->journal, address + done, piece,
-				  min_u64(length - done, sizeof piece)))
-			break;
+	/* A decoder sees the end of each call that it has begun. */
+	if (is_kept || event->kind == EVENT_CALL_EXIT)
+		capture(recorder, thread, event, body);
+	if (name_watch_update(&recorder->names, &thread->name, event))
+		journal_forget_names(&recorder->journal);
+	if (!is_kept || !add_stack(recorder, event, body))
+		return;
+	if (is_held) {
+		thread->holds_entry = true;
+		thread->entry = *event;
+	} else {
+		write_event(recorder, thread, event, body);
 	}
 }
 
-static void capture_name(struct recorder *recorder, const struct event *event)
+static void free_thread(void *pointer)
 {
-	struct bytes name;
+	struct thread *thread = pointer;
 
-	if (recorder->extras.decode.pid_details & PID_DETAIL_NAME && event_can_show_name(event))
-		journal_fact(&recorder->journal, FACT_PID_NAME, 0, &name);
+	decoder_free(thread->decoder);
+	buffer_release(&thread->entry_body);
+	free(thread);
 }
 
-static void free_decoder(void *decoder)
+static void add_thread(struct recorder *recorder, pid_t tid)
 {
-	if (decoder)
-		decoder_free(decoder);
-}
+	struct thread *thread = xcalloc(1, sizeof *thread);
 
-static void capture(struct recorder *recorder, const struct event *live_event)
-{
-	struct event event = *live_event;
-	uint64_t tid = (uint64_t)event.tid;
-	struct decoder *decoder = map_get(&recorder->decoders, tid);
-
-	recorder->live = event.source;
-	recorder->captures.length = 0;
-	event.source = &recorder->journal;
-	capture_name(recorder, &event);
-	switch (event.kind) {
-	case EVENT_ATTACHED:
-		map_put(&recorder->decoders, tid, decoder_new(null_emitter_new()));
-		break;
-	case EVENT_CALL_ENTRY:
-		decode_operands(&event, &recorder->operands);
-		decode_entry(decoder, &event, &recorder->extras.decode);
-		capture_stack(recorder);
-		break;
-	case EVENT_CALL_EXIT:
-		decode_exit(decoder, &event);
-		if (event.call->state != CALL_RETURNED)
-			break;
-		decode_result(decoder, &event);
-		if (!number_set_is_empty(recorder->extras.dumped_reads) ||
-		    !number_set_is_empty(recorder->extras.dumped_writes))
-			decode_transfer(decoder, &event, &recorder->transfers);
-		break;
-	case EVENT_SIGNAL:
-		decode_signal(decoder, &event, &recorder->extras.decode);
-		capture_stack(recorder);
-		break;
-	case EVENT_GROUP_STOP:
-		capture_stack(recorder);
-		break;
-	case EVENT_EXITED:
-	case EVENT_KILLED:
-	case EVENT_DETACHED:
-		free_decoder(map_remove(&recorder->decoders, tid));
-		break;
-	case EVENT_SUPERSEDED:
-		free_decoder(decoder);
-		map_put(&recorder->decoders, tid,
-			map_remove(&recorder->decoders, (uint64_t)event.former_tid));
-		break;
-	default:
-		break;
-	}
-}
-
-/* Events */
-
-static void put_entry(struct buffer *record, const struct call *call)
-{
-	/* Registers that the call does not use are noise, and would not compress. */
-	bool is_inner = call->syscall && call->syscall->row >= FIRST_INNER_ROW;
-	unsigned count = call->syscall && !is_inner ? call->syscall->arg_count : SYSCALL_MAX_ARGS;
-
-	wire_put(record, call->abi);
-	wire_put_signed(record, call->number);
-	wire_put(record, is_inner ? call->syscall->selector : 0);
-	wire_put(record, count);
-	for (unsigned i = 0; i < count; i++)
-		wire_put_signed(record, call->args[i]);
-	wire_put(record, call->stack_pointer);
-	put_optional_text(record, call->resumes && call_is(call, "restart_syscall")
-					  ? call->resumes->name
-					  : NULL);
-}
-
-static void put_exit(struct buffer *record, const struct call *call)
-{
-	wire_put(record, call->state);
-	wire_put(record, call->tampered);
-	if (call->state != CALL_RETURNED)
-		return;
-	wire_put_signed(record, (uint64_t)call->result);
-	wire_put(record, (uint64_t)call->error);
-	wire_put(record, call->wall_ns);
-	wire_put(record, call->system_ns);
-}
-
-static void put_details(struct buffer *record, const struct event *event)
-{
-	switch (event->kind) {
-	case EVENT_ATTACHED:
-		wire_put(record, event->attached.origin);
-		wire_put(record, event->attached.thread_count);
-		break;
-	case EVENT_CALL_ENTRY:
-		put_entry(record, event->call);
-		break;
-	case EVENT_CALL_EXIT:
-		put_exit(record, event->call);
-		break;
-	case EVENT_SIGNAL:
-		wire_put(record, (uint64_t)event->signal.number);
-		wire_put_bytes(record, event->signal.info, SIGINFO_SIZE);
-		break;
-	case EVENT_GROUP_STOP:
-		wire_put(record, (uint64_t)event->signal.number);
-		break;
-	case EVENT_KILLED:
-		wire_put(record, (uint64_t)event->signal.number);
-		wire_put(record, event->signal.core_dumped);
-		break;
-	case EVENT_EXITED:
-		wire_put(record, (uint64_t)event->exit_status);
-		break;
-	case EVENT_SUPERSEDED:
-		wire_put(record, (uint64_t)event->former_tid);
-		break;
-	case EVENT_DETACHED:
-	default:
-		break;
+	thread->decoder = decoder_new(null_emitter_new());
+	map_put(&recorder->threads, (uint64_t)tid, thread);
+	if (recorder->threads.count > RECORDING_MAX_THREADS) {
+		flush_block(&recorder->sink);
+		say("%s: the recording is incomplete from here on: there are over %d threads",
+		    recorder->name, RECORDING_MAX_THREADS);
+		recorder->failed = true;
 	}
 }
 
 static void accept_event(struct sink *sink, const struct event *event)
 {
 	struct recorder *recorder = recorder_of(sink);
-	struct buffer *record = &recorder->block;
-	uint64_t clock_offset_ns = event->realtime_ns - event->monotonic_ns;
+	uint64_t tid = (uint64_t)event->tid;
+	struct thread *successor = NULL;
 
 	if (recorder->failed)
 		return;
-	capture(recorder, event);
-	wire_put(record, RECORD_EVENT);
-	wire_put(record, event->kind);
-	wire_put(record, (uint64_t)event->tid);
-	wire_put(record, event->abi);
-	wire_put_signed(record, event->monotonic_ns - recorder->previous_monotonic_ns);
-	wire_put_signed(record, clock_offset_ns - recorder->previous_clock_offset_ns);
-	wire_put(record, event->instruction_pointer);
-	put_details(record, event);
-	buffer_add(record, recorder->captures.data, recorder->captures.length);
-	wire_put(record, CAPTURE_END);
+	if (event->kind == EVENT_ATTACHED)
+		add_thread(recorder, event->tid);
+	if (event->kind == EVENT_SUPERSEDED) {
+		successor = map_remove(&recorder->threads, (uint64_t)event->former_tid);
+		if (!successor)
+			return;
+		write_held_entry(recorder, successor);
+	}
 
-	recorder->previous_monotonic_ns = event->monotonic_ns;
-	recorder->previous_clock_offset_ns = clock_offset_ns;
-	if (record->length >= BLOCK_TARGET_SIZE)
-		flush_block(sink);
+	struct thread *thread = map_get(&recorder->threads, tid);
+	record_event(recorder, thread, event);
+	flush_if_full(recorder);
+
+	if (successor) {
+		map_put(&recorder->threads, tid, successor);
+		free_thread(thread);
+	} else if (event->kind == EVENT_EXITED || event->kind == EVENT_KILLED ||
+		   event->kind == EVENT_DETACHED) {
+		free_thread(map_remove(&recorder->threads, tid));
+	}
 }
 
 static bool finish_recording(struct sink *sink)
@@ -338,31 +222,40 @@ static bool finish_recording(struct sink *sink)
 
 	wire_put(&recorder->block, RECORD_END);
 	flush_block(sink);
+	if (recorder->glossary.overflowed)
+		say("%s: some names and frames were left out: there are too many different ones",
+		    recorder->name);
 
 	bool whole = !recorder->failed;
 	block_writer_release(&recorder->writer);
+	glossary_writer_release(&recorder->glossary);
+	journal_release(&recorder->journal);
 	buffer_release(&recorder->block);
-	buffer_release(&recorder->captures);
-	map_release(&recorder->decoders, free_decoder);
-	map_release(&recorder->frame_numbers, free);
+	buffer_release(&recorder->body);
+	map_release(&recorder->threads, free_thread);
 	free(recorder);
 	return whole;
 }
 
-static int start_file(struct recorder *recorder, int fd)
+static int start_file(struct recorder *recorder, int fd, const struct recording_settings *settings)
 {
-	const struct recording_settings *settings = &recorder->settings;
 	AUTO_BUFFER struct buffer record = {0};
 	int error = block_writer_start(&recorder->writer, fd);
 
-	wire_put(&record, RECORD_SETTINGS);
-	wire_put(&record, settings->string_limit);
-	wire_put(&record, settings->has_stacks);
-	wire_put(&record, settings->stack_detail);
-	wire_put(&record, settings->follows_forks);
-	wire_put(&record, settings->has_command);
-	wire_put(&record, settings->process_count);
+	settings_record_put(&record, settings);
 	return error ? error : block_write(&recorder->writer, buffer_bytes(&record));
+}
+
+static bool hides_renaming(const struct recording_settings *settings)
+{
+	static const char *const calls[] = {"execve", "execveat", "prctl", "write"};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
+		if (recording_omits_call(settings, ABI_NATIVE,
+					 (uint64_t)syscall_number_by_name(ABI_NATIVE, calls[i])))
+			return true;
+	}
+	return settings->filtered_by_file;
 }
 
 struct sink *recorder_new(int fd, const char *name, const struct recording_settings *settings,
@@ -373,18 +266,20 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 	*recorder = (struct recorder){
 		.sink = {accept_event, flush_block, finish_recording, NULL},
 		.name = name,
-		.settings = *settings,
-		.extras = *extras,
-		.transfers = {wants_transfer, skip_message, capture_buffer},
-		.operands = {capture_descriptor, skip_path},
-		.journal = {.read = journal_read, .fact = journal_fact},
+		.selection = extras->selection,
+		.has_stacks = settings->has_stacks,
+		.inquiry = {{.string_limit = settings->string_limit,
+			     .fd_details = settings->fd_details,
+			     .pid_details = settings->pid_details,
+			     .new_namespaces = settings->has_new_namespaces},
+			    extras->dumped_reads,
+			    extras->dumped_writes},
+		.names.is_blind = extras->shows_names || hides_renaming(settings),
+		.glossary.records = &recorder->block,
 	};
+	journal_init(&recorder->journal, extras->shows_names ? 0 : OTHER_NAME_LIFE_NS);
 
-	recorder->extras.decode.string_limit = settings->string_limit;
-	recorder->extras.decode.abbreviate = false;
-	recorder->extras.decode.fd_details |= FD_DETAIL_PATH;
-
-	int error = start_file(recorder, fd);
+	int error = start_file(recorder, fd, settings);
 	if (error)
 		die_error(-error, "%s", name);
 	return &recorder->sink;

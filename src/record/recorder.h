@@ -1,15 +1,15 @@
-/* --record: stores each event with all that the decoders, at their most curious, ask about it. */
+/* --record: stores each selected event with all that a replay might ask about it. */
 #ifndef UTRACE_RECORD_RECORDER_H
 #define UTRACE_RECORD_RECORDER_H
 
-#include "decode/decode.h"
-#include "filter/number_set.h"
+#include "filter/selection.h"
 #include "record/format.h"
 
-/* What costs too much to capture unless this run asks for it. */
+/* What the recorder needs besides the settings that it stores. All of it must outlast it. */
 struct recording_extras {
-	struct decode_options decode; /* Its details of fds, pids and namespaces. */
+	const struct selection *selection;
 	const struct number_set *dumped_reads, *dumped_writes;
+	bool shows_names; /* Another sink looks names up at each event, and the two must agree. */
 };
 
 /* Ends the program if FD, which is called NAME in messages, cannot be written to. */

@@ -7,7 +7,10 @@
 
 struct replay;
 
-/* NULL, with a message, if FD (NAME in messages) does not start as a recording does. */
+/*
+ * NULL, with a message, if FD (NAME in messages) does not start as a recording does. The texts in
+ * SETTINGS, like those in events and frames, last until replay_run has finished its sink.
+ */
 struct replay *replay_open(int fd, const char *name, struct recording_settings *settings);
 
 /* Finishes SINK and frees REPLAY. False, with a message, if the file is damaged. */

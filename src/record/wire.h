@@ -9,9 +9,13 @@
 /* LEB128. */
 static inline void wire_put(struct buffer *record, uint64_t value)
 {
+	const size_t longest = 10;
+	char *next = buffer_reserve(record, longest);
+
 	for (; value >= 0x80; value >>= 7)
-		buffer_add_char(record, (char)(value | 0x80));
-	buffer_add_char(record, (char)value);
+		*next++ = (char)(value | 0x80);
+	*next++ = (char)value;
+	record->length = (size_t)(next - record->data);
 }
 
 /* Zigzag, so that small negative numbers and differences stay short. */
@@ -41,18 +45,11 @@ static inline uint64_t wire_fail(struct wire *wire, const char *fault)
 	return 0;
 }
 
+uint64_t wire_get_long(struct wire *wire);
+
 static inline uint64_t wire_get(struct wire *wire)
 {
-	uint64_t value = 0;
-
-	for (unsigned shift = 0; shift < 64 && wire->next < wire->end; shift += 7) {
-		uint8_t byte = *wire->next++;
-
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	return wire_fail(wire, "a number runs past its end");
+	return wire->next != wire->end && *wire->next < 0x80 ? *wire->next++ : wire_get_long(wire);
 }
 
 static inline uint64_t wire_get_up_to(struct wire *wire, uint64_t maximum)
@@ -60,6 +57,13 @@ static inline uint64_t wire_get_up_to(struct wire *wire, uint64_t maximum)
 	uint64_t value = wire_get(wire);
 
 	return value <= maximum ? value : wire_fail(wire, "a value is out of range");
+}
+
+static inline uint64_t wire_get_bits(struct wire *wire, uint64_t known)
+{
+	uint64_t bits = wire_get(wire);
+
+	return bits & ~known ? wire_fail(wire, "a flag is unknown") : bits;
 }
 
 static inline uint64_t wire_get_signed(struct wire *wire)
@@ -78,5 +82,10 @@ static inline struct bytes wire_get_bytes(struct wire *wire)
 	wire->next += length;
 	return (struct bytes){wire->next - length, length};
 }
+
+/* Bytes that are no more than RECORDING_MAX_TEXT_SIZE, as a string that is to be freed. */
+char *wire_get_string(struct wire *wire);
+/* Cuts TEXT to that size. */
+void wire_put_string(struct buffer *record, const char *text);
 
 #endif

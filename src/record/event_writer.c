@@ -1,0 +1,179 @@
+#include "record/event_writer.h"
+
+#include "record/format.h"
+#include "record/wire.h"
+
+void event_put_head(struct buffer *record, const struct event *event, struct event *previous)
+{
+	uint64_t elapsed_ns = event->monotonic_ns - previous->monotonic_ns;
+	uint64_t drift_ns = event->realtime_ns - previous->realtime_ns - elapsed_ns;
+	uint64_t jump = event->instruction_pointer - previous->instruction_pointer;
+	unsigned changes = (event->tid != previous->tid ? CHANGED_TID : 0) |
+			   (event->abi != previous->abi ? CHANGED_ABI : 0) |
+			   (drift_ns ? CHANGED_CLOCK_OFFSET : 0) |
+			   (jump ? CHANGED_INSTRUCTION_POINTER : 0);
+
+	wire_put(record, (uint64_t)RECORD_EVENT + event->kind);
+	wire_put_signed(record, elapsed_ns);
+	wire_put(record, changes);
+	if (changes & CHANGED_TID)
+		wire_put(record, (uint64_t)event->tid);
+	if (changes & CHANGED_ABI)
+		wire_put(record, event->abi);
+	if (changes & CHANGED_CLOCK_OFFSET)
+		wire_put_signed(record, drift_ns);
+	if (changes & CHANGED_INSTRUCTION_POINTER)
+		wire_put(record, event->instruction_pointer);
+	*previous = *event;
+}
+
+static unsigned common_parts(const struct call *call)
+{
+	return (call->lock ? PART_LOCK : 0) | (call->tampered ? PART_TAMPERING : 0);
+}
+
+static void put_common_parts(struct buffer *record, const struct call *call,
+			     struct glossary_writer *glossary)
+{
+	if (call->tampered)
+		wire_put(record, call->tampered);
+	if (!call->lock)
+		return;
+	wire_put(record, call->lock->kind);
+	wire_put(record, call->lock->address);
+	wire_put(record, (uint32_t)call->lock->holder);
+	wire_put(record, glossary_number_text(glossary, call->lock->name));
+	wire_put(record, glossary_number_text(glossary, call->lock->site));
+}
+
+static void put_entry(struct buffer *record, const struct event *event,
+		      struct glossary_writer *glossary)
+{
+	const struct call *call = event->call;
+	bool is_inner = call->syscall && call->syscall->row >= FIRST_INNER_ROW;
+	bool resumes = call->resumes && call_is(call, "restart_syscall");
+	/* Registers that the call does not use are noise, and would not compress. */
+	unsigned count = call->syscall && !is_inner ? call->syscall->arg_count : SYSCALL_MAX_ARGS;
+
+	wire_put(record, common_parts(call) | (is_inner ? PART_SELECTOR : 0) |
+				 (resumes ? PART_RESUMES : 0) |
+				 (call->abi != event->abi ? PART_OTHER_ABI : 0));
+	wire_put_signed(record, call->number);
+	wire_put(record, count);
+	for (unsigned i = 0; i < count; i++)
+		wire_put_signed(record, call->args[i]);
+	wire_put(record, call->stack_pointer);
+	if (call->abi != event->abi)
+		wire_put(record, call->abi);
+	if (is_inner)
+		wire_put(record, call->syscall->selector);
+	if (resumes)
+		wire_put(record, glossary_number_text(glossary, call->resumes->name));
+	put_common_parts(record, call, glossary);
+}
+
+static void put_schedule(struct buffer *record, const struct call_schedule *schedule)
+{
+	wire_put(record, schedule->cpu_ns);
+	wire_put(record, schedule->runq_ns);
+	wire_put(record, schedule->blocked_ns);
+	wire_put(record, schedule->tracer_ns);
+	wire_put(record, schedule->successor_kind);
+	wire_put(record, (uint32_t)schedule->successor);
+	wire_put(record, schedule->to_successor_ns);
+	wire_put(record, schedule->back_ns);
+}
+
+static void put_exit(struct buffer *record, const struct event *event,
+		     struct glossary_writer *glossary)
+{
+	const struct call *call = event->call;
+	bool has_schedule = call->state == CALL_RETURNED && call->schedule;
+
+	wire_put(record, common_parts(call) | (has_schedule ? PART_SCHEDULE : 0));
+	wire_put(record, call->state);
+	wire_put(record, call->wall_ns);
+	if (call->state == CALL_RETURNED) {
+		wire_put_signed(record, (uint64_t)call->result);
+		wire_put(record, (uint64_t)call->error);
+		wire_put(record, call->system_ns);
+	}
+	put_common_parts(record, call, glossary);
+	if (has_schedule)
+		put_schedule(record, call->schedule);
+}
+
+static void put_marker(struct buffer *record, const struct marker_hit *hit,
+		       struct glossary_writer *glossary)
+{
+	wire_put(record, glossary_number_text(glossary, hit->name));
+	wire_put(record, hit->count);
+	for (size_t i = 0; i < hit->count; i++) {
+		wire_put(record, hit->values[i].kind);
+		wire_put_signed(record, hit->values[i].value);
+	}
+}
+
+static void put_fault(struct buffer *record, const struct page_fault *fault,
+		      struct glossary_writer *glossary)
+{
+	wire_put(record, fault->major);
+	wire_put(record, fault->address);
+	wire_put(record, glossary_number_text(glossary, fault->mapping));
+	wire_put(record, fault->offset);
+}
+
+void event_put_details(struct buffer *record, const struct event *event,
+		       struct glossary_writer *glossary)
+{
+	switch (event->kind) {
+	case EVENT_ATTACHED:
+		wire_put(record, event->attached.origin);
+		wire_put(record, event->attached.thread_count);
+		break;
+	case EVENT_CALL_ENTRY:
+		put_entry(record, event, glossary);
+		break;
+	case EVENT_CALL_EXIT:
+		put_exit(record, event, glossary);
+		break;
+	case EVENT_SIGNAL:
+		wire_put(record, (uint64_t)event->signal.number);
+		wire_put_bytes(record, event->signal.info, SIGINFO_SIZE);
+		break;
+	case EVENT_GROUP_STOP:
+		wire_put(record, (uint64_t)event->signal.number);
+		break;
+	case EVENT_KILLED:
+		wire_put(record, (uint64_t)event->signal.number);
+		wire_put(record, event->signal.core_dumped);
+		break;
+	case EVENT_EXITED:
+		wire_put(record, (uint64_t)event->exit_status);
+		break;
+	case EVENT_SUPERSEDED:
+		wire_put(record, (uint64_t)event->former_tid);
+		break;
+	case EVENT_MARKER:
+		put_marker(record, event->marker, glossary);
+		break;
+	case EVENT_PAGE_FAULT:
+		put_fault(record, &event->fault, glossary);
+		break;
+	case EVENT_SAMPLE:
+		wire_put(record, event->sample_period_ns);
+		break;
+	case EVENT_SWITCH:
+		wire_put(record, event->context_switch.out);
+		wire_put(record, event->context_switch.preempted);
+		wire_put(record, event->context_switch.cpu);
+		break;
+	case EVENT_LOSS:
+		wire_put(record, event->loss.kind);
+		wire_put(record, event->loss.count);
+		break;
+	case EVENT_DETACHED:
+	case EVENT_ABI_CHANGED:
+		break;
+	}
+}

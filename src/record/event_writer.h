@@ -1,0 +1,14 @@
+/* An event's record, up to its captures. event_reader.c is the mirror of this. */
+#ifndef UTRACE_RECORD_EVENT_WRITER_H
+#define UTRACE_RECORD_EVENT_WRITER_H
+
+#include "event/event.h"
+#include "record/glossary_writer.h"
+
+/* The type and the fields that all events have. PREVIOUS is all zero at first, and is updated. */
+void event_put_head(struct buffer *record, const struct event *event, struct event *previous);
+/* The fields of its kind. */
+void event_put_details(struct buffer *record, const struct event *event,
+		       struct glossary_writer *glossary);
+
+#endif

@@ -1,0 +1,104 @@
+#include "record/inquiry.h"
+
+#include "record/journal.h"
+
+struct visit {
+	struct operand_visitor operands;
+	struct transfer_visitor transfers;
+	const struct inquiry *inquiry;
+	struct source *source;
+};
+
+static bool ask_for_descriptor(struct operand_visitor *visitor, int fd)
+{
+	struct source *source = CONTAINER_OF(visitor, struct visit, operands)->source;
+	struct bytes path;
+
+	source->fact(source, FACT_FD_PATH, (uint64_t)fd, &path);
+	return false;
+}
+
+/* A relative path says which file it is only together with the working directory. */
+static bool ask_for_directory(struct operand_visitor *visitor, struct bytes path)
+{
+	struct visit *visit = CONTAINER_OF(visitor, struct visit, operands);
+	struct bytes directory;
+
+	if (path.length && path.data[0] != '/')
+		visit->source->fact(visit->source, FACT_CWD, 0, &directory);
+	return false;
+}
+
+static bool wants_transfer(struct transfer_visitor *visitor, int fd, bool is_write)
+{
+	const struct inquiry *inquiry = CONTAINER_OF(visitor, struct visit, transfers)->inquiry;
+
+	return number_set_has(is_write ? inquiry->dumped_writes : inquiry->dumped_reads,
+			      (uint32_t)fd);
+}
+
+static void skip_message(UNUSED struct transfer_visitor *visitor, UNUSED uint64_t index,
+			 UNUSED uint64_t buffer_count)
+{
+}
+
+static void ask_for_buffer(struct transfer_visitor *visitor, UNUSED int64_t index,
+			   remote_ptr address, uint64_t length)
+{
+	struct source *source = CONTAINER_OF(visitor, struct visit, transfers)->source;
+	uint8_t piece[16384];
+
+	for (uint64_t done = 0; done < min_u64(length, JOURNAL_MAX_SIZE); done += sizeof piece) {
+		if (!source->read(source, address + done, piece,
+				  min_u64(length - done, sizeof piece)))
+			break;
+	}
+}
+
+static void ask_for_strings(const struct event *event, uint32_t limit)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	bool cut;
+
+	for (size_t i = 0; i < event->marker->count; i++) {
+		const struct marker_value *value = &event->marker->values[i];
+
+		if (value->kind == MARKER_STRING && value->value)
+			marker_read_string(event->source, value->value, limit, &text, &cut);
+	}
+}
+
+void inquire(const struct inquiry *inquiry, struct decoder *decoder, const struct event *event)
+{
+	struct visit visit = {{.descriptor = ask_for_descriptor, .path = ask_for_directory},
+			      {wants_transfer, skip_message, ask_for_buffer},
+			      inquiry,
+			      event->source};
+
+	switch (event->kind) {
+	case EVENT_ATTACHED:
+		event_process(event);
+		break;
+	case EVENT_CALL_ENTRY:
+		decode_operands(event, &visit.operands);
+		decode_entry(decoder, event, &inquiry->options);
+		break;
+	case EVENT_CALL_EXIT:
+		decode_exit(decoder, event);
+		if (event->call->state != CALL_RETURNED)
+			break;
+		decode_result(decoder, event);
+		if (!number_set_is_empty(inquiry->dumped_reads) ||
+		    !number_set_is_empty(inquiry->dumped_writes))
+			decode_transfer(decoder, event, &visit.transfers);
+		break;
+	case EVENT_SIGNAL:
+		decode_signal(decoder, event, &inquiry->options);
+		break;
+	case EVENT_MARKER:
+		ask_for_strings(event, inquiry->options.string_limit);
+		break;
+	default:
+		break;
+	}
+}
