@@ -37,7 +37,7 @@ static int start_reader(const char *command, pid_t *reader)
 	return ends[1];
 }
 
-static bool is_same_file(int a, int b)
+bool is_same_file(int a, int b)
 {
 	struct stat first;
 	struct stat second;

@@ -12,6 +12,8 @@ struct destination {
 /* Keeps our files off descriptors 0 to 2, while the command still finds closed ones closed. */
 void reserve_standard_descriptors(void);
 
+bool is_same_file(int a, int b);
+
 void destination_open(struct destination *destination, const struct settings *settings);
 /* Waits for the reader, if there is one. */
 void destination_close(struct destination *destination);

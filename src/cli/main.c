@@ -5,7 +5,7 @@
 #include "cli/destination.h"
 #include "cli/feature.h"
 #include "cli/messages.h"
-#include "record/recorder.h"
+#include "cli/recording.h"
 #include "record/replay.h"
 #include "report/color.h"
 #include "report/json_lines.h"
@@ -17,9 +17,6 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
-
-/* More than is shown by default, because it cannot be asked for later. */
-#define RECORDED_STRING_LIMIT 256
 
 static bool wants_color(const struct settings *settings, int fd)
 {
@@ -60,54 +57,20 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 			       struct sink_group *sinks)
 {
 	bool has_command = *settings->command;
-	struct recording_settings run = {
-		.string_limit = settings->string_limit_given ? settings->format.decode.string_limit
-							     : RECORDED_STRING_LIMIT,
-		.has_stacks = settings_need_stacks(settings),
-		.stack_detail = settings->format.stack_detail,
-		.follows_forks = settings->tracer.follow_forks,
-		.has_command = has_command,
-		.process_count = (uint32_t)settings->tracer.pid_count + has_command,
-	};
+	bool follows_forks = settings->tracer.follow_forks;
 
-	struct recording_extras extras = {settings->format.decode, &settings->format.dumped_reads,
-					  &settings->format.dumped_writes};
-
-	settings_fit_run(settings, run.follows_forks, run.has_command, run.process_count);
+	settings_fit_run(settings, follows_forks, has_command,
+			 settings->tracer.pid_count + has_command);
 	destination_open(destination, settings);
 	command_prepare(settings);
 	settings->tracer.quiet = settings->format.quiet & QUIET_ATTACH;
-	settings->tracer.hint_at_unfollowed = !run.follows_forks && !settings->json &&
+	settings->tracer.hint_at_unfollowed = !follows_forks && !settings->json &&
 					      !settings->tracer.quiet &&
 					      isatty(destination->output.fd);
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
-		sink_group_add(sinks, recorder_new(open_recording_for_writing(settings->record),
-						   settings->record, &run, &extras));
+		sink_group_add(sinks, recording_start(settings));
 	return tracer_run(&settings->tracer, &sinks->sink);
-}
-
-static void limit_to_recorded(struct settings *settings, const struct recording_settings *run)
-{
-	uint32_t *string_limit = &settings->format.decode.string_limit;
-
-	if (*string_limit > run->string_limit) {
-		if (settings->string_limit_given)
-			say("%s: strings were recorded up to %u bytes", settings->replay,
-			    run->string_limit);
-		*string_limit = run->string_limit;
-	}
-	if (settings_need_stacks(settings) && !run->has_stacks)
-		say("%s: there are no stacks: it was recorded without -k", settings->replay);
-	else if (settings->format.stack_detail > run->stack_detail)
-		say("%s: there are no %s", settings->replay,
-		    run->stack_detail == STACK_SYMBOLS
-			    ? "source lines: it was recorded without -kk"
-			    : "inlined functions: it was recorded without --stack-trace=inline");
-	settings->format.stacks &= run->has_stacks;
-	if (settings->tracer.follow_forks && !run->follows_forks)
-		say("%s: there are no other threads or children: it was recorded without -f",
-		    settings->replay);
 }
 
 static struct outcome run_replay(struct settings *settings, struct destination *destination,
@@ -119,7 +82,7 @@ static struct outcome run_replay(struct settings *settings, struct destination *
 
 	if (!replay)
 		exit(EXIT_FAILURE);
-	limit_to_recorded(settings, &run);
+	recording_fit(settings, &run);
 	FEATURES_DO(fit_recording, settings, &run);
 	settings_fit_run(settings, run.follows_forks, run.has_command, run.process_count);
 	destination_open(destination, settings);

@@ -69,6 +69,7 @@ struct settings {
 
 	/* What features ask of the run. */
 	bool reports_need_stacks;
+	bool is_snapshot;       /* It shows one moment, as --hang does. */
 	bool trace_is_replaced; /* By a file of theirs: it is printed only with -o or --json. */
 
 	/* What settings_resolve turns into the above, or checks for conflicts. */
