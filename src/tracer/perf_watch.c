@@ -1,0 +1,311 @@
+#include "tracer/perf_watch.h"
+
+#include "base/clock.h"
+#include "base/diagnostics.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "perf/bell.h"
+#include "perf/open.h"
+#include "perf/queue.h"
+#include "tracer/limits.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <unistd.h>
+
+#define STREAM_LIMIT 4
+/* This many threads get whole rings. Each time that their number doubles, rings halve. */
+#define ROOMY_THREADS 8
+/* Between two looks on a timer. Each one that finds nothing doubles the pause. */
+#define SHORTEST_PAUSE_NS (10 * NS_PER_MS)
+#define LONGEST_PAUSE_NS (640 * NS_PER_MS)
+
+struct task_ring {
+	struct perf_ring ring;
+	struct perf_stream *stream;
+	struct task *task;
+	int fd; /* Kept only to ask for the last losses, and so only if it can be spared. */
+	uint64_t lost;
+	uint64_t gap_ns; /* No record has been lost since. */
+};
+
+struct perf_watch {
+	struct perf_stream *streams[STREAM_LIMIT];
+	size_t stream_count;
+	struct task_ring **open_rings;
+	size_t open_count, open_capacity;
+
+	struct perf_queue queue;
+	struct buffer record;
+	uint64_t reached_ns; /* Records up to here have been handed on. */
+
+	struct perf_bell *bell;
+	bool needs_timer;
+	bool found_any;
+	uint64_t pause_ns, next_look_ns;
+};
+
+void perf_watch_add(struct tasks *tasks, struct perf_stream *stream)
+{
+	if (!tasks->perf) {
+		limits_raise();
+		tasks->perf = xcalloc(1, sizeof *tasks->perf);
+		tasks->perf->bell = perf_bell_new();
+	}
+
+	struct perf_watch *watch = tasks->perf;
+	assert(watch->stream_count < STREAM_LIMIT);
+	stream->index = watch->stream_count++;
+	watch->streams[stream->index] = stream;
+	watch->needs_timer |= stream->is_urgent;
+}
+
+void perf_watch_finish(struct tasks *tasks)
+{
+	struct perf_watch *watch = tasks->perf;
+
+	if (!watch)
+		return;
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task)
+		perf_watch_end(tasks, task);
+	if (watch->bell)
+		perf_bell_free(watch->bell);
+	perf_queue_release(&watch->queue);
+	buffer_release(&watch->record);
+	free(watch->open_rings);
+	free(watch);
+	tasks->perf = NULL;
+}
+
+/* Handing on */
+
+static size_t read_nothing(UNUSED struct source *source, UNUSED remote_ptr address,
+			   UNUSED void *into, UNUSED size_t length)
+{
+	return 0;
+}
+
+static bool know_nothing(UNUSED struct source *source, UNUSED enum fact_kind kind,
+			 UNUSED uint64_t key, UNUSED struct bytes *value)
+{
+	return false;
+}
+
+static const struct stack *no_stack(UNUSED struct source *source)
+{
+	return NULL;
+}
+
+struct event perf_watch_event(struct tasks *tasks, const struct task *task, uint64_t time_ns,
+			      enum event_kind kind)
+{
+	static struct source empty_source = {read_nothing, know_nothing, no_stack};
+	struct event event = task_event(tasks, task, &(struct stop){.monotonic_ns = time_ns}, kind);
+
+	event.source = &empty_source;
+	return event;
+}
+
+static void publish_loss(struct tasks *tasks, struct task_ring *own, uint64_t count)
+{
+	struct event event =
+		perf_watch_event(tasks, own->task, tasks->perf->reached_ns, EVENT_LOSS);
+
+	own->lost += count;
+	event.loss.kind = own->stream->loss_kind;
+	event.loss.count = count;
+	tasks_publish(tasks, &event);
+}
+
+static void hand_on_oldest(struct tasks *tasks, struct task_ring *own)
+{
+	struct perf_watch *watch = tasks->perf;
+	struct perf_record record;
+
+	if (perf_ring_take(&own->ring, &watch->record, &record))
+		own->gap_ns = own->stream->gap_ns = clock_ns(CLOCK_MONOTONIC);
+	/* A record gets its time just before it is written, so a scan can miss one narrowly. */
+	record.time_ns = watch->reached_ns = max_u64(record.time_ns, watch->reached_ns);
+	watch->found_any = true;
+	if (record.type == PERF_RECORD_LOST)
+		publish_loss(tasks, own, record.lost);
+	else
+		own->stream->take(own->stream, tasks, own->task, &record);
+}
+
+static void hand_on_until(struct tasks *tasks, uint64_t until_ns)
+{
+	struct perf_watch *watch = tasks->perf;
+
+	for (struct perf_ring *ring; (ring = perf_queue_next(&watch->queue, until_ns));) {
+		hand_on_oldest(tasks, CONTAINER_OF(ring, struct task_ring, ring));
+		perf_queue_offer(&watch->queue, ring);
+	}
+	watch->reached_ns = max_u64(watch->reached_ns, until_ns);
+}
+
+void perf_watch_scan(struct tasks *tasks)
+{
+	struct perf_watch *watch = tasks->perf;
+
+	for (size_t i = 0; watch && i < watch->open_count; i++)
+		perf_queue_offer(&watch->queue, &watch->open_rings[i]->ring);
+}
+
+static void hand_on_all(struct tasks *tasks)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	perf_watch_scan(tasks);
+	hand_on_until(tasks, now_ns);
+}
+
+void perf_watch_catch_up(struct tasks *tasks, const struct task *task, const struct stop *stop)
+{
+	struct perf_watch *watch = tasks->perf;
+
+	if (!watch)
+		return;
+	/* A task reports its stop before it leaves the CPU. */
+	for (size_t i = 0; task && task->rings && i < watch->stream_count; i++) {
+		if (task->rings[i].ring.control)
+			perf_queue_offer(&watch->queue, &task->rings[i].ring);
+	}
+	hand_on_until(tasks, stop->monotonic_ns);
+}
+
+uint64_t perf_watch_keep_up(struct tasks *tasks, uint64_t now_ns)
+{
+	struct perf_watch *watch = tasks->perf;
+
+	if (!watch)
+		return 0;
+
+	bool is_time = watch->needs_timer && now_ns >= watch->next_look_ns;
+	if ((watch->bell && perf_bell_answer(watch->bell)) || is_time)
+		hand_on_all(tasks);
+	if (is_time || (watch->found_any && watch->pause_ns > SHORTEST_PAUSE_NS)) {
+		watch->pause_ns = watch->found_any || !watch->pause_ns
+					  ? SHORTEST_PAUSE_NS
+					  : min_u64(2 * watch->pause_ns, LONGEST_PAUSE_NS);
+		watch->next_look_ns = now_ns + watch->pause_ns;
+		watch->found_any = false;
+	}
+	return watch->next_look_ns;
+}
+
+bool perf_watch_saw_all(const struct task *task, const struct perf_stream *stream,
+			uint64_t since_ns)
+{
+	const struct task_ring *own = task->rings ? &task->rings[stream->index] : NULL;
+
+	return own && own->ring.control && own->gap_ns < since_ns;
+}
+
+bool perf_watch_has_more(const struct task *task, const struct perf_stream *stream)
+{
+	return task->rings[stream->index].ring.queued;
+}
+
+/* A task's rings */
+
+static void warn_of_failure(struct perf_stream *stream, enum perf_ring_failure failure, int error)
+{
+	const char *reason = strerror(error);
+
+	if (stream->has_warned || error == ESRCH)
+		return;
+	if (failure == RING_NOT_MAPPED && error == EPERM)
+		reason = "locked memory has run out (ulimit -l, kernel.perf_event_mlock_kb)";
+	else if (error == EMFILE)
+		reason = "descriptors have run out (ulimit -n)";
+	else if (error == EACCES)
+		reason = "it is setuid or undumpable";
+	say("%s: a thread cannot have a perf event: %s; %s", stream->option, reason,
+	    stream->consequence);
+	stream->has_warned = true;
+}
+
+/* Returns the event's fd, or a negative errno value. */
+static int open_largest(const struct perf_watch *watch, struct task_ring *own,
+			enum perf_ring_failure *failure)
+{
+	const struct perf_stream *stream = own->stream;
+	size_t threads = watch->open_count / watch->stream_count;
+	size_t pages = stream->most_pages;
+
+	for (; threads >= ROOMY_THREADS && pages > stream->fewest_pages; threads /= 2)
+		pages /= 2;
+	for (;; pages /= 2) {
+		int fd = perf_ring_open(&own->ring, &stream->attr, own->task->tid, pages, failure);
+
+		if (fd >= 0 || *failure != RING_NOT_MAPPED || pages <= stream->fewest_pages)
+			return fd;
+	}
+}
+
+static void open_ring(struct perf_watch *watch, struct task_ring *own)
+{
+	enum perf_ring_failure failure;
+	int fd = open_largest(watch, own, &failure);
+
+	if (fd < 0) {
+		own->stream->unwatched_count++;
+		warn_of_failure(own->stream, failure, -fd);
+		return;
+	}
+	if (!watch->bell || !perf_bell_watch(watch->bell, fd))
+		watch->needs_timer = true;
+	own->fd = descriptor_keep_if_spare(fd);
+	watch->open_rings = array_grow(watch->open_rings, watch->open_count, &watch->open_capacity,
+				       sizeof(struct task_ring *));
+	watch->open_rings[watch->open_count++] = own;
+}
+
+static void close_ring(struct tasks *tasks, struct task_ring *own)
+{
+	struct perf_watch *watch = tasks->perf;
+	uint64_t lost = own->fd >= 0 ? perf_count_lost(own->fd) : 0;
+	size_t index = 0;
+
+	if (lost > own->lost)
+		publish_loss(tasks, own, lost - own->lost);
+	while (watch->open_rings[index] != own)
+		index++;
+	watch->open_rings[index] = watch->open_rings[--watch->open_count];
+	perf_queue_remove(&watch->queue, &own->ring);
+	perf_ring_close(&own->ring);
+	close_variable(&own->fd);
+}
+
+void perf_watch_begin(struct tasks *tasks, struct task *task)
+{
+	struct perf_watch *watch = tasks->perf;
+
+	if (!watch || task->rings || !task->announced || task->role == ROLE_HIDDEN)
+		return;
+	task->rings = xcalloc(watch->stream_count, sizeof *task->rings);
+	for (size_t i = 0; i < watch->stream_count; i++) {
+		task->rings[i] = (struct task_ring){.stream = watch->streams[i], .task = task};
+		open_ring(watch, &task->rings[i]);
+	}
+}
+
+void perf_watch_end(struct tasks *tasks, struct task *task)
+{
+	if (!task->rings)
+		return;
+	hand_on_all(tasks);
+	for (size_t i = 0; i < tasks->perf->stream_count; i++) {
+		struct task_ring *own = &task->rings[i];
+
+		if (own->ring.control) {
+			close_ring(tasks, own);
+		} else {
+			own->stream->unwatched_count--;
+			own->stream->gap_ns = tasks->perf->reached_ns;
+		}
+	}
+	free(task->rings);
+	task->rings = NULL;
+}
