@@ -8,9 +8,13 @@
 
 /* Recordings store these values: only append. */
 enum successor_kind {
-	SUCCESSOR_NONE,     /* The call kept its CPU, or switches could not be watched. */
+	SUCCESSOR_NONE,     /* The call kept its CPU. */
 	SUCCESSOR_TRACED,   /* Another traced thread ran in its place. */
 	SUCCESSOR_UNTRACED, /* Something else had the CPU, or nothing did. */
+	SUCCESSOR_UNKNOWN,  /* As UNTRACED, or a traced thread whose switches were not seen. */
+	/* Its own were not seen: there is no back_ns, and runq and blocked hold our delay too. */
+	SUCCESSOR_UNWATCHED,
+	SUCCESSOR_KIND_COUNT,
 };
 
 /* Where a call's time went. */
@@ -18,7 +22,7 @@ struct call_schedule {
 	/* These add up to the call's wall_ns. */
 	uint64_t cpu_ns, runq_ns, blocked_ns, tracer_ns;
 
-	/* About the first time that the call gave up its CPU. */
+	/* About the longest time that the call was off its CPU. */
 	enum successor_kind successor_kind;
 	pid_t successor;
 	uint64_t to_successor_ns; /* From the switch-out to the successor's switch-in. */

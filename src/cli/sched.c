@@ -1,0 +1,31 @@
+#include "base/diagnostics.h"
+#include "cli/feature.h"
+#include "report/losses.h"
+#include "report/schedule_summary.h"
+
+/* clang-format off */
+static const struct option_entry options[] = {
+	HEADING("Scheduling"),
+	{0, "sched", NULL, SETS(format.schedules), OUR_OWN, NULL,
+	 "split each call's time into cpu, runq, blocked and\ntracer, and show who ran in its place"},
+	{0},
+};
+/* clang-format on */
+
+static void resolve(struct settings *settings)
+{
+	settings->tracer.measure_schedules = settings->format.schedules;
+	settings->tracer.publish_switches |= settings->record != NULL;
+}
+
+static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
+{
+	if (settings->format.schedules && settings->summary_mode != SUMMARY_NONE)
+		sink_group_add(sinks, schedule_summary_new(&settings->summary, output));
+	/* A recording may hold losses of any kind. */
+	if (settings->format.schedules || settings->replay)
+		sink_group_add(sinks, losses_new(output, settings->json));
+}
+
+const struct feature sched_feature = {
+	.options = options, .resolve = resolve, .add_reports = add_reports};
