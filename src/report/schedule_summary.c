@@ -239,12 +239,12 @@ static const struct table_column thread_columns[] = {
 	TOTALS_COLUMNS,
 	{"thread", "pid", CELL_COUNT, 7},
 	{"process", "process", CELL_COUNT, 7},
-	{"name", "name", CELL_TEXT, 16},
+	{"name", "comm", CELL_TEXT, 16},
 };
 static const struct table_column process_columns[] = {
 	TOTALS_COLUMNS,
 	{"process", "process", CELL_COUNT, 7},
-	{"name", "name", CELL_TEXT, 16},
+	{"name", "comm", CELL_TEXT, 16},
 };
 /* clang-format on */
 
