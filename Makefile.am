@@ -28,6 +28,7 @@ include src/symbols/files.am
 include src/unwind/files.am
 include src/variables/files.am
 include src/locks/files.am
+include src/perf/files.am
 include src/tracer/files.am
 include src/record/files.am
 include src/report/files.am

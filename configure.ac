@@ -43,6 +43,7 @@ PKG_CHECK_MODULES([LZMA], [liblzma], [], [UTRACE_MISSING([liblzma], [liblzma-dev
 AC_CHECK_LIB([iberty], [rust_demangle_callback], [AC_SUBST([IBERTY_LIBS], [-liberty])],
 	     [UTRACE_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 

@@ -4,6 +4,7 @@ extern const struct feature questions_feature;
 extern const struct feature flame_graph_feature;
 extern const struct feature timeline_feature;
 extern const struct feature locks_feature;
+extern const struct feature sched_feature;
 
 static const struct feature tracing = {.options = tracing_options};
 static const struct feature control = {.options = control_options};
@@ -12,6 +13,7 @@ static const struct feature control = {.options = control_options};
 const struct feature *const features[] = {
 	&tracing,
 	&questions_feature,
+	&sched_feature,
 	&flame_graph_feature,
 	&timeline_feature,
 	&locks_feature,

@@ -30,7 +30,9 @@ static void add_schedule(struct buffer *object, const struct call_schedule *sche
 	} else if (schedule->successor_kind == SUCCESSOR_UNTRACED) {
 		buffer_add_text(object, ",\"successor\":null");
 	}
-	if (schedule->successor_kind != SUCCESSOR_NONE)
+	if (schedule->successor_kind == SUCCESSOR_UNWATCHED)
+		buffer_add_text(object, ",\"switches_unseen\":true");
+	else if (schedule->successor_kind != SUCCESSOR_NONE)
 		json_member_number(object, ",\"back_ns\":", schedule->back_ns);
 	buffer_add_char(object, '}');
 }

@@ -43,6 +43,10 @@ static void add_schedule(struct buffer *line, const struct call_schedule *schedu
 	}
 	if (schedule->successor_kind == SUCCESSOR_NONE)
 		return;
+	if (schedule->successor_kind == SUCCESSOR_UNWATCHED) {
+		buffer_add_text(line, "; switches not seen");
+		return;
+	}
 	buffer_add_text(line, "; ");
 	buffer_add_signed(line, tid);
 	buffer_add_text(line, " -> ");
@@ -51,7 +55,8 @@ static void add_schedule(struct buffer *line, const struct call_schedule *schedu
 		buffer_add_text(line, " in ");
 		add_seconds(line, schedule->to_successor_ns, 0, digits);
 	} else {
-		buffer_add_text(line, "untraced");
+		buffer_add_text(line, schedule->successor_kind == SUCCESSOR_UNTRACED ? "untraced"
+										     : "unknown");
 	}
 	buffer_add_text(line, ", back in ");
 	add_seconds(line, schedule->back_ns, 0, digits);

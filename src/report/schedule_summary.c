@@ -11,9 +11,9 @@
 #define MAX_ROWS 4096
 
 enum grouping {
-	BY_SYSCALL,
-	BY_THREAD,
-	BY_PROCESS,
+	PER_SYSCALL,
+	PER_THREAD,
+	PER_PROCESS,
 	GROUPING_COUNT,
 };
 
@@ -121,11 +121,11 @@ static struct row *syscall_row(struct schedule_summary *summary, const struct ca
 	if (row)
 		return row;
 	if (!call->syscall && summary->syscalls.count >= MAX_ROWS)
-		return &summary->rows[BY_SYSCALL].others;
+		return &summary->rows[PER_SYSCALL].others;
 	format_call_name(&name, call->syscall, call->number);
 	if (call->abi != ABI_NATIVE)
 		buffer_printf(&name, "@%s", abi_designator(call->abi));
-	row = add_row(summary, BY_SYSCALL);
+	row = add_row(summary, PER_SYSCALL);
 	snprintf(row->name, sizeof row->name, "%s", buffer_string(&name));
 	map_put(&summary->syscalls, key, row);
 	return row;
@@ -158,12 +158,12 @@ static struct thread *begin_thread(struct schedule_summary *summary, const struc
 
 	thread->process = map_get(&summary->processes, (uint64_t)process);
 	if (!thread->process) {
-		thread->process = add_row(summary, BY_PROCESS);
+		thread->process = add_row(summary, PER_PROCESS);
 		thread->process->process = process;
 		map_put(&summary->processes, (uint64_t)process, thread->process);
 	}
 	thread->process->live_threads++;
-	thread->own = add_row(summary, BY_THREAD);
+	thread->own = add_row(summary, PER_THREAD);
 	thread->own->tid = event->tid;
 	thread->own->process = process;
 	thread->own->live_threads = 1;
@@ -182,8 +182,8 @@ static void end_thread(struct schedule_summary *summary, pid_t tid)
 		map_remove(&summary->processes, (uint64_t)thread->process->process);
 	if (++summary->ended_threads == MAX_ROWS) {
 		summary->ended_threads = 0;
-		thin_out(&summary->rows[BY_THREAD]);
-		thin_out(&summary->rows[BY_PROCESS]);
+		thin_out(&summary->rows[PER_THREAD]);
+		thin_out(&summary->rows[PER_PROCESS]);
 	}
 }
 
@@ -253,9 +253,9 @@ static const struct {
 	const struct table_column *columns;
 	size_t column_count;
 } layouts[GROUPING_COUNT] = {
-	[BY_SYSCALL] = {"sched_syscall", syscall_columns, ARRAY_LENGTH(syscall_columns)},
-	[BY_THREAD] = {"sched_thread", thread_columns, ARRAY_LENGTH(thread_columns)},
-	[BY_PROCESS] = {"sched_process", process_columns, ARRAY_LENGTH(process_columns)},
+	[PER_SYSCALL] = {"sched_syscall", syscall_columns, ARRAY_LENGTH(syscall_columns)},
+	[PER_THREAD] = {"sched_thread", thread_columns, ARRAY_LENGTH(thread_columns)},
+	[PER_PROCESS] = {"sched_process", process_columns, ARRAY_LENGTH(process_columns)},
 };
 
 static void add_id(struct table *table, pid_t id)
@@ -279,9 +279,9 @@ static void print_row(struct table *table, enum grouping grouping, const struct 
 	table_add_number(table, totals->blocked_ns);
 	table_add_number(table, totals->tracer_ns);
 	table_add_number(table, totals->calls);
-	if (grouping == BY_THREAD)
+	if (grouping == PER_THREAD)
 		add_id(table, row->tid);
-	if (grouping != BY_SYSCALL)
+	if (grouping != PER_SYSCALL)
 		add_id(table, row->process);
 	table_add_text(table, *name ? name : NULL);
 }

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "emit/json.h"
 #include "emit/text.h"
-#include "report/json_lines.h"
+#include "report/json_events.h"
 #include "report/json_members.h"
 #include "report/line_prefix.h"
 #include "report/stack_lines.h"

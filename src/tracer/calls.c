@@ -5,6 +5,7 @@
 #include "tracer/guard.h"
 #include "tracer/remote_memory.h"
 #include "tracer/restart.h"
+#include "tracer/scheduling.h"
 #include "tracer/seccomp.h"
 #include "tracer/tamper.h"
 
@@ -84,6 +85,7 @@ static void show_entry(struct tasks *tasks, struct task *task, const struct stop
 	tamper_with_entry(tasks, task);
 	task->call_shown = true;
 	tasks_publish(tasks, &event);
+	scheduling_begin_call(tasks, task);
 
 	/* The call's time starts here: decoding and unwinding are ours, not the program's. */
 	task->call_resumed_ns = clock_ns(CLOCK_MONOTONIC);
@@ -201,6 +203,7 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 	if (task->call_shown) {
 		call->system_ns =
 			stop->system_ns - min_u64(task->call_system_start_ns, stop->system_ns);
+		call->schedule = scheduling_end_call(task);
 		show_exit(tasks, task, stop);
 	}
 	note_abi(tasks, task, stop);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "tracer/attach.h"
+#include "tracer/perf_watch.h"
 #include "tracer/signals.h"
 #include "tracer/supervisor.h"
 #include "tracer/waiter.h"
@@ -45,6 +46,7 @@ static bool handle_stops(struct loop *loop)
 	struct tasks *tasks = loop->tasks;
 	int error = waiter_collect(&loop->waiter, tasks->by_tid.count);
 
+	perf_watch_scan(tasks);
 	for (size_t i = 0; i < loop->waiter.count; i++) {
 		const struct wait_result *result = &loop->waiter.results[i];
 		struct stop stop;
@@ -99,6 +101,7 @@ static void keep_deadlines(struct loop *loop)
 	struct tasks *tasks = loop->tasks;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t leave_ns = moment_to_leave(loop);
+	uint64_t perf_ns = perf_watch_keep_up(tasks, now_ns);
 
 	if (leave_ns && now_ns >= leave_ns)
 		let_go(loop);
@@ -116,7 +119,8 @@ static void keep_deadlines(struct loop *loop)
 		sink_ns = loop->wake_ns;
 	}
 
-	uint64_t next_ns = earlier_moment(sink_ns, loop->abandon_ns ? loop->abandon_ns : leave_ns);
+	uint64_t next_ns = earlier_moment(earlier_moment(sink_ns, perf_ns),
+					  loop->abandon_ns ? loop->abandon_ns : leave_ns);
 	if (tasks->held_count)
 		next_ns = earlier_moment(next_ns, supervisor_end_delays(tasks, now_ns));
 	if (next_ns != loop->alarm_ns) {

@@ -7,8 +7,10 @@
 #include "tracer/facts.h"
 #include "tracer/guard.h"
 #include "tracer/handover.h"
+#include "tracer/perf_watch.h"
 #include "tracer/proc.h"
 #include "tracer/restart.h"
+#include "tracer/scheduling.h"
 #include "tracer/tamper.h"
 
 #include <signal.h>
@@ -89,6 +91,7 @@ static void start(struct tasks *tasks, struct task *task)
 	task_set_state(tasks, task, TASK_BETWEEN_CALLS);
 	guard_first_stop(task);
 	task_announce(tasks, task, 1);
+	perf_watch_begin(tasks, task);
 }
 
 /* Ends */
@@ -96,6 +99,7 @@ static void start(struct tasks *tasks, struct task *task)
 /* Tells the sink that the task is no longer traced, whether or not we still follow it. */
 static void stop_showing(struct tasks *tasks, struct task *task)
 {
+	perf_watch_end(tasks, task);
 	if (task->announced) {
 		call_cut_short(tasks, task, NULL, CALL_DETACHED);
 
@@ -137,6 +141,7 @@ static void handle_death(struct tasks *tasks, struct task *task, const struct st
 					: (struct outcome){.status = stop->exit_status};
 	}
 	task_announce(tasks, task, 1);
+	perf_watch_end(tasks, task);
 	call_cut_short(tasks, task, stop, CALL_UNFINISHED);
 	if (task->announced) {
 		struct event event =
@@ -164,6 +169,7 @@ static struct task *replace_leader(struct tasks *tasks, struct task *leader, str
 	pid_t former_tid = thread->tid;
 	bool superseded = thread->announced && leader->announced;
 
+	perf_watch_end(tasks, thread);
 	call_cut_short(tasks, leader, stop, CALL_UNFINISHED);
 	guard_call_ended(tasks, leader);
 	if (!superseded)
@@ -191,8 +197,10 @@ static struct task *handle_exec(struct tasks *tasks, struct task *task, const st
 {
 	struct task *thread = tasks_find(tasks, stop->other_tid);
 
+	perf_watch_end(tasks, task);
 	if (thread && thread != task)
 		task = replace_leader(tasks, task, thread, stop);
+	perf_watch_begin(tasks, task);
 	live_source_forget(&tasks->source, task->tid);
 
 	if (task->role == ROLE_LAUNCHER)
@@ -230,6 +238,7 @@ static void go_on(struct tasks *tasks, struct task *task, const struct stop *sto
 		if (handover_try(tasks, task, stop))
 			forget(tasks, task);
 	} else {
+		scheduling_note_resume(task);
 		task_resume(tasks, task);
 		/* Any stop uses an interrupt up. */
 		if (task->plan != PLAN_STAY)
@@ -364,10 +373,22 @@ static struct task *find_or_add(struct tasks *tasks, const struct stop *stop)
 	return task;
 }
 
+static void account_for_time(struct tasks *tasks, const struct stop *stop)
+{
+	struct task *task =
+		tasks_find(tasks, stop->kind == STOP_EXEC ? stop->other_tid : stop->tid);
+
+	perf_watch_catch_up(tasks, task, stop);
+	scheduling_note_stop(task, stop);
+}
+
 void supervisor_handle(struct tasks *tasks, const struct stop *stop)
 {
 	if (tasks->options->debug)
 		say("%d: %s", stop->tid, stop_kind_name(stop->kind));
+
+	if (tasks->perf || tasks->scheduling)
+		account_for_time(tasks, stop);
 
 	struct task *task = find_or_add(tasks, stop);
 	if (!task)

@@ -85,6 +85,9 @@ struct task {
 
 	const struct tamper_rule *tamper_rule; /* For the running call. */
 	struct map tamper_counts;
+
+	struct task_ring *rings;            /* See perf_watch.h. */
+	struct task_scheduling *scheduling; /* See scheduling.h. */
 };
 
 static inline void task_note_syscall(struct task *task, const struct syscall *syscall)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "tracer/scheduling.h"
 
 #include <sys/ptrace.h>
 
@@ -26,6 +27,7 @@ static void free_task(void *pointer)
 {
 	struct task *task = pointer;
 
+	scheduling_forget(task);
 	map_release(&task->tamper_counts, free);
 	free(task);
 }

@@ -27,6 +27,9 @@ struct tasks {
 	pid_t command_pid;
 	struct outcome outcome;
 
+	struct perf_watch *perf;
+	struct scheduling *scheduling;
+
 	/* See guard.h. */
 	bool filtered;
 	bool any_own_filter;

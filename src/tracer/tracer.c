@@ -7,6 +7,8 @@
 #include "tracer/front.h"
 #include "tracer/launch.h"
 #include "tracer/loop.h"
+#include "tracer/perf_watch.h"
+#include "tracer/scheduling.h"
 #include "tracer/signals.h"
 
 #include <errno.h>
@@ -56,6 +58,7 @@ static void trace(struct tasks *tasks, struct launch *launch)
 	const struct tracer_options *options = tasks->options;
 
 	descriptors_release_standard();
+	scheduling_start(tasks);
 	if (!launch || launch_seize(launch, tasks)) {
 		for (size_t i = 0; i < options->pid_count; i++)
 			attach_to(tasks, options->pids[i]);
@@ -63,6 +66,8 @@ static void trace(struct tasks *tasks, struct launch *launch)
 	if (!tasks->awaited_count)
 		tasks->outcome.status = EXIT_FAILURE;
 	loop_while_shown(tasks);
+	perf_watch_finish(tasks);
+	scheduling_finish(tasks);
 	if (!tasks->sink->finish(tasks->sink) && !tasks->outcome.signal && !tasks->outcome.status)
 		tasks->outcome.status = EXIT_FAILURE;
 	tasks->sink = NULL;

@@ -47,6 +47,8 @@ struct tracer_options {
 	bool measure_system_time;
 	bool finds_locks;
 	bool uses_debuginfod;
+	bool measure_schedules;
+	bool publish_switches; /* With measure_schedules. */
 
 	bool follow_forks;
 	bool use_filter; /* Stop the command only on selected calls, if the kernel can. */
