@@ -122,6 +122,12 @@ static bool stops_process(int signal)
 	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
+void restart_before_release(pid_t tid, int signal)
+{
+	if (!stops_process(signal))
+		restart_after_interrupt(&(struct task){.tid = tid});
+}
+
 void restart_after_signal(struct task *task, const struct stop *stop)
 {
 	struct registers registers;

@@ -16,6 +16,8 @@ bool restart_must_see_exit(const struct task *task);
 
 void restart_after_interrupt(struct task *task);
 void restart_after_signal(struct task *task, const struct stop *stop);
+/* For a thread that is stopped once and let go. SIGNAL is what it stopped for, or 0. */
+void restart_before_release(pid_t tid, int signal);
 
 /* An EINTR stands if the trace has shown it, or if job control would cause it anyway. */
 void restart_note_exit(struct task *task);

@@ -1,0 +1,135 @@
+#include "tracer/glimpse.h"
+
+#include "base/files.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+/* Clock ids are small or negative, and nothing is mapped this low. */
+#define LOWEST_ADDRESS 4096
+
+static bool read_state_and_name(pid_t tid, struct glimpse *glimpse)
+{
+	AUTO_BUFFER struct buffer stat = {0};
+	char path[32];
+
+	/* /proc/TID/stat would add up all the threads of the process. */
+	snprintf(path, sizeof path, "task/%d/stat", tid);
+	if (read_proc_file(tid, path, &stat) < 0)
+		return false;
+
+	const char *open = strchr(buffer_string(&stat), '(');
+	const char *close = strrchr(stat.data, ')');
+	if (!open || !close || close < open || !close[1])
+		return false;
+	snprintf(glimpse->name, sizeof glimpse->name, "%.*s", (int)(close - open - 1), open + 1);
+	glimpse->state = close[2];
+	return glimpse->state != 'Z' && glimpse->state != 'X';
+}
+
+static enum abi abi_of_program(pid_t tid, const struct glimpse *glimpse)
+{
+	uint8_t identity[EI_NIDENT];
+	char path[32];
+
+	if ((glimpse->stack_pointer | glimpse->instruction_pointer) > UINT32_MAX)
+		return ABI_NATIVE;
+	snprintf(path, sizeof path, "/proc/%d/exe", tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool is_wide = read_all(fd, identity, sizeof identity) == sizeof identity &&
+		       identity[EI_CLASS] == ELFCLASS64;
+	return is_wide ? ABI_NATIVE : ABI_I386;
+}
+
+/* The file has "running", or "-1 SP IP", or "NUMBER ARG... SP IP". */
+static bool read_call(pid_t tid, struct glimpse *glimpse)
+{
+	AUTO_BUFFER struct buffer line = {0};
+	char *next;
+
+	if (read_proc_file(tid, "syscall", &line) < 0)
+		return false;
+	glimpse->number = (uint64_t)strtoll(buffer_string(&line), &next, 10);
+	if (next == line.data)
+		return false;
+	for (unsigned i = 0; glimpse->number != NO_SYSCALL && i < SYSCALL_MAX_ARGS; i++)
+		glimpse->args[i] = strtoull(next, &next, 16);
+	glimpse->stack_pointer = strtoull(next, &next, 16);
+	glimpse->instruction_pointer = strtoull(next, &next, 16);
+	glimpse->abi = abi_of_program(tid, glimpse);
+	return glimpse->instruction_pointer != 0; /* Or it is a kernel thread. */
+}
+
+/*
+ * An earlier stop, perhaps ours, has turned a timed wait into restart_syscall. The arguments are
+ * still in their registers, and the kernel function that sleeps tells whose they are.
+ */
+static const char *name_of_resumed(pid_t tid, const struct glimpse *glimpse)
+{
+	AUTO_BUFFER struct buffer function = {0};
+
+	/* i386 has two of each, for two sizes of time. */
+	if (glimpse->abi != ABI_NATIVE || glimpse->state != 'S' ||
+	    read_proc_file(tid, "wchan", &function) < 0)
+		return NULL;
+	if (strstr(buffer_string(&function), "poll"))
+		return "poll";
+	/* futex_wait, the other call that sleeps there, has flags in place of this time-out. */
+	if (strstr(function.data, "futex"))
+		return glimpse->args[3] >= LOWEST_ADDRESS ? "futex" : NULL;
+	/* The functions of a plain sleep count as the scheduler's, and are passed over. */
+	if (strstr(function.data, "sleep") || strstr(function.data, "sys"))
+		return glimpse->args[0] < LOWEST_ADDRESS ? "clock_nanosleep" : "nanosleep";
+	return NULL;
+}
+
+static bool is_in(const struct glimpse *glimpse, const char *name)
+{
+	const struct syscall *syscall =
+		glimpse->asleep ? syscall_by_number(glimpse->abi, glimpse->number) : NULL;
+
+	return syscall && strcmp(syscall->name, name) == 0;
+}
+
+bool glimpse_take(pid_t tid, struct glimpse *glimpse)
+{
+	*glimpse = (struct glimpse){.resumed = NO_SYSCALL};
+	if (!read_state_and_name(tid, glimpse))
+		return false;
+	glimpse->asleep = read_call(tid, glimpse);
+
+	const char *name = is_in(glimpse, "restart_syscall") ? name_of_resumed(tid, glimpse) : NULL;
+	if (name)
+		glimpse->resumed = (uint64_t)syscall_number_by_name(glimpse->abi, name);
+	return true;
+}
+
+static bool is_atomic_write(pid_t tid, const struct glimpse *glimpse)
+{
+	char path[48];
+	struct statx file;
+
+	snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, (int)glimpse->args[0]);
+	return glimpse->args[2] <= PIPE_BUF &&
+	       statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &file) == 0 &&
+	       S_ISFIFO(file.stx_mode);
+}
+
+bool glimpse_is_mid_transfer(pid_t tid, const struct glimpse *glimpse)
+{
+	static const char *const piecemeal[] = {"writev",   "pwritev2",   "sendto",   "sendmsg",
+						"sendmmsg", "sendfile64", "sendfile", "recvmmsg"};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(piecemeal); i++) {
+		if (is_in(glimpse, piecemeal[i]))
+			return true;
+	}
+	return (is_in(glimpse, "write") && !is_atomic_write(tid, glimpse)) ||
+	       (is_in(glimpse, "recvfrom") && glimpse->args[3] & MSG_WAITALL) ||
+	       (is_in(glimpse, "recvmsg") && glimpse->args[2] & MSG_WAITALL);
+}

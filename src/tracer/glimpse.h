@@ -1,0 +1,25 @@
+/* What /proc tells of a thread's call without stopping it. */
+#ifndef UTRACE_TRACER_GLIMPSE_H
+#define UTRACE_TRACER_GLIMPSE_H
+
+#include "abi/syscalls.h"
+#include "tracer/arch/arch.h"
+
+struct glimpse {
+	char state; /* As ps shows it. */
+	char name[16];
+	bool asleep; /* The rest is known only then. */
+	enum abi abi;
+	uint64_t number; /* NO_SYSCALL in a page fault, for one. */
+	uint64_t args[SYSCALL_MAX_ARGS];
+	remote_ptr stack_pointer, instruction_pointer;
+	uint64_t resumed; /* The call that a restart_syscall continues; NO_SYSCALL if unknown. */
+};
+
+/* False if the thread has ended. */
+bool glimpse_take(pid_t tid, struct glimpse *glimpse);
+
+/* Whether a stop would end its call with only a part of the data moved. */
+bool glimpse_is_mid_transfer(pid_t tid, const struct glimpse *glimpse);
+
+#endif

@@ -1,0 +1,176 @@
+/* A snapshot as events. Stacks are unwound and locks named here, while the processes run. */
+#include "base/memory.h"
+#include "tracer/snapshot.h"
+#include "tracer/tracer.h"
+#include "unwind/lost_frame_pointer.h"
+
+#define LOCK_FRAME_LIMIT 256
+
+struct teller {
+	struct source source;
+	struct sink *sink;
+	struct unwinder *unwinder;
+	struct locks *locks;
+	const struct snapshot *snapshot;
+
+	struct snapshot_process *process;
+	struct thread_registers *all_registers;
+	size_t register_count;
+	const struct snapshot_thread *thread;
+	const struct stack *stack; /* NULL until it is asked for. */
+};
+
+static struct teller *teller_of(struct source *source)
+{
+	return CONTAINER_OF(source, struct teller, source);
+}
+
+static size_t read_memory(struct source *source, remote_ptr address, void *into, size_t length)
+{
+	struct source *frozen = &teller_of(source)->process->frozen.source;
+
+	return frozen->read(frozen, address, into, length);
+}
+
+static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, struct bytes *value)
+{
+	struct snapshot_process *process = teller_of(source)->process;
+	const struct snapshot_thread *thread = teller_of(source)->thread;
+
+	if (kind == FACT_PID_NAME && !key)
+		*value = (struct bytes){(const uint8_t *)thread->name, strlen(thread->name)};
+	else if (kind == FACT_PROCESS_ID)
+		*value = (struct bytes){(const uint8_t *)&process->pid, sizeof process->pid};
+	else if (kind == FACT_THREAD_STATE)
+		*value = (struct bytes){(const uint8_t *)&thread->state, 1};
+	else
+		return process->frozen.source.fact(&process->frozen.source, kind, key, value);
+	return value->length;
+}
+
+static const struct stack *unwind(struct source *source)
+{
+	struct teller *teller = teller_of(source);
+
+	if (!teller->stack && teller->thread->has_registers)
+		teller->stack = unwinder_capture(teller->unwinder, teller->process->frozen.tid,
+						 &teller->thread->registers, source);
+	return teller->stack;
+}
+
+static void publish(struct teller *teller, enum event_kind kind, struct event event)
+{
+	const struct snapshot_thread *thread = teller->thread;
+
+	event.kind = kind;
+	event.tid = thread->tid;
+	event.abi = thread->has_registers ? thread->registers.abi : ABI_NATIVE;
+	event.monotonic_ns = teller->snapshot->monotonic_ns;
+	event.realtime_ns = teller->snapshot->realtime_ns;
+	event.instruction_pointer = thread->registers.value[thread->registers.ip];
+	event.source = &teller->source;
+	teller->sink->accept(teller->sink, &event);
+}
+
+static bool find_lock(struct teller *teller, struct lock_wait *lock)
+{
+	const struct snapshot_thread *thread = teller->thread;
+	struct waiter_view waiter = {thread->tid, &teller->source, &thread->registers,
+				     teller->all_registers, teller->register_count};
+	const struct lock_finding *finding =
+		thread->waits_on_futex ? locks_find(teller->locks, &waiter, &thread->wait, 0)
+				       : NULL;
+
+	if (!finding)
+		return false;
+	*lock = finding->wait;
+	if (thread->wait_is_over)
+		lock->holder = 0;
+	else if (!lock->holder)
+		lock->holder = finding->absent_holder;
+	return true;
+}
+
+static void tell_of_call(struct teller *teller)
+{
+	struct call call = teller->thread->call;
+	struct lock_wait lock;
+
+	call.lock = find_lock(teller, &lock) ? &lock : NULL;
+	call.entered_ns = teller->snapshot->monotonic_ns;
+	publish(teller, EVENT_CALL_ENTRY, (struct event){.call = &call});
+	call.state = CALL_DETACHED;
+	publish(teller, EVENT_CALL_EXIT, (struct event){.call = &call});
+}
+
+static void tell_of_thread(struct teller *teller, size_t index)
+{
+	struct event attached = {.attached = {ORIGIN_SIBLING, 1}};
+
+	teller->thread = &teller->process->threads[index];
+	teller->stack = NULL;
+	if (!index) {
+		attached.attached.origin = ORIGIN_NAMED;
+		attached.attached.thread_count = (uint32_t)teller->process->thread_count;
+	}
+	publish(teller, EVENT_ATTACHED, attached);
+	if (teller->thread->in_call)
+		tell_of_call(teller);
+	else if (teller->thread->has_registers)
+		publish(teller, EVENT_SAMPLE, (struct event){0});
+	publish(teller, EVENT_DETACHED, (struct event){0});
+}
+
+static void tell_of_process(struct teller *teller, struct snapshot_process *process)
+{
+	AUTO_FREE struct thread_registers *all = xcalloc(process->thread_count, sizeof *all);
+
+	teller->process = process;
+	teller->all_registers = all;
+	teller->register_count = 0;
+	for (size_t i = 0; i < process->thread_count; i++) {
+		struct snapshot_thread *thread = &process->threads[i];
+
+		if (!thread->has_registers)
+			continue;
+		recover_frame_pointer(teller->unwinder, process->frozen.tid,
+				      &process->frozen.source, &thread->registers);
+		all[teller->register_count++] =
+			(struct thread_registers){thread->tid, thread->registers};
+	}
+	for (size_t i = 1; i < process->thread_count; i++)
+		tell_of_thread(teller, i);
+	tell_of_thread(teller, 0);
+}
+
+static struct unwinder *new_unwinder(const struct unwind_options *options)
+{
+	struct unwinder *unwinder = unwinder_new(options);
+
+	/* All the stacks are of one moment, so a mapping need be looked at only once. */
+	unwinder_set_mapping_epoch(unwinder, 1);
+	return unwinder;
+}
+
+struct outcome tracer_snapshot(const struct tracer_options *options, struct sink *sink)
+{
+	struct snapshot snapshot;
+	bool succeeded = snapshot_take(&snapshot, options->pids, options->pid_count);
+	/* The user's limit on frames must not change what is found. */
+	struct unwinder *lock_unwinder = new_unwinder(&(struct unwind_options){
+		.frame_limit = LOCK_FRAME_LIMIT, .debuginfod = options->stacks->debuginfod});
+	struct teller teller = {.source = {read_memory, find_fact, unwind},
+				.sink = sink,
+				.unwinder = new_unwinder(options->stacks),
+				.locks = locks_new(lock_unwinder),
+				.snapshot = &snapshot};
+
+	for (size_t i = 0; i < snapshot.process_count; i++)
+		tell_of_process(&teller, &snapshot.processes[i]);
+	succeeded &= sink->finish(sink);
+	locks_free(teller.locks);
+	unwinder_free(lock_unwinder);
+	unwinder_free(teller.unwinder);
+	snapshot_release(&snapshot);
+	return (struct outcome){.status = succeeded ? EXIT_SUCCESS : EXIT_FAILURE};
+}
