@@ -1,0 +1,242 @@
+#include "report/blocked_threads.h"
+
+#include "abi/names.h"
+#include "base/memory.h"
+#include "emit/json.h"
+#include "emit/text.h"
+#include "locks/futex_wait.h"
+#include "report/json_members.h"
+
+static void forget_lock(struct blocked_thread *thread)
+{
+	free((char *)thread->lock.name);
+	free((char *)thread->lock.site);
+	thread->lock = (struct lock_wait){0};
+	thread->has_lock = false;
+}
+
+static void forget_activity(struct blocked_thread *thread)
+{
+	forget_lock(thread);
+	thread->in_call = false;
+	thread->has_stack = false;
+	thread->call.length = 0;
+}
+
+static void free_thread(void *pointer)
+{
+	struct blocked_thread *thread = pointer;
+
+	if (!thread)
+		return;
+	forget_lock(thread);
+	decoder_free(thread->decoder);
+	buffer_release(&thread->call);
+	free(thread->frames);
+	free(thread->name);
+	free(thread);
+}
+
+static void take_name(struct blocked_thread *thread, struct source *source)
+{
+	struct bytes name;
+
+	if (!source->fact(source, FACT_PID_NAME, 0, &name))
+		return;
+	free(thread->name);
+	thread->name = xstrndup((const char *)name.data, name.length);
+}
+
+static void add_thread(struct blocked_threads *threads, const struct event *event)
+{
+	struct blocked_thread *thread = xcalloc(1, sizeof *thread);
+	struct source *source = event->source;
+	struct bytes value;
+
+	thread->tid = event->tid;
+	thread->process = event_process(event);
+	take_name(thread, source);
+	if (source->fact(source, FACT_THREAD_STATE, 0, &value) && value.length == 1)
+		thread->state = (char)value.data[0];
+	thread->decoder = decoder_new(
+		threads->as_json ? json_emitter_new(&thread->call)
+				 : text_emitter_new(&thread->call, &threads->format->style));
+	free_thread(map_remove(&threads->by_tid, (uint64_t)event->tid));
+	map_put(&threads->by_tid, (uint64_t)event->tid, thread);
+}
+
+static void take_stack(struct blocked_thread *thread, const struct event *event)
+{
+	const struct stack *stack = event->source->stack(event->source);
+
+	if (!stack)
+		return;
+	thread->frames = xreallocarray(thread->frames, stack->count + 1, sizeof(struct frame *));
+	for (size_t i = 0; i < stack->count; i++)
+		thread->frames[i] = stack->frames[i];
+	thread->stack = (struct stack){thread->frames, stack->count, stack->end};
+	thread->has_stack = true;
+}
+
+static void take_lock(struct blocked_thread *thread, const struct event *entry)
+{
+	const struct call *call = entry->call;
+	struct futex_wait wait = {.word = call->lock->address, .has_timeout = true};
+
+	/* Only a timed wait is continued by restart_syscall. */
+	if (!call_is(call, "restart_syscall"))
+		futex_wait_of(call, entry->source, &wait);
+	thread->has_lock = true;
+	thread->lock = *call->lock;
+	thread->lock.name = call->lock->name ? xstrdup(call->lock->name) : NULL;
+	thread->lock.site = call->lock->site ? xstrdup(call->lock->site) : NULL;
+	thread->futex_word = wait.word;
+	/* Python's time-out only reminds the holder, and the wait goes on. */
+	thread->timed = wait.has_timeout && call->lock->kind != LOCK_GIL;
+	thread->lock_is_private = wait.is_private;
+}
+
+/*
+ * In a trace, a holder is the one at the start of the wait. A wake-up means that it has let go,
+ * and a later waiter has seen who came next.
+ */
+static void update_holders(struct blocked_threads *threads, const struct blocked_thread *caller,
+			   const struct call *call)
+{
+	MAP_FOR_EACH(&threads->by_tid, struct blocked_thread, thread) {
+		if (thread->has_lock && thread->futex_word == call->args[0] &&
+		    thread->process == caller->process)
+			thread->lock.holder = call->lock ? call->lock->holder : 0;
+	}
+}
+
+/* Their decoders wait for the exit too, but only for the result. */
+static bool shows_all_on_entry(const struct call *call)
+{
+	const char *name = call->syscall->name;
+
+	return strstr(name, "select") || (strstr(name, "poll") && !strstr(name, "epoll"));
+}
+
+static void decode_call(const struct blocked_threads *threads, struct blocked_thread *thread,
+			const struct event *entry)
+{
+	struct buffer *text = &thread->call;
+	struct call cut_short = *entry->call;
+	struct event exit = *entry;
+
+	thread->options = format_options_for(threads->format, entry->call);
+	buffer_add_text(text, threads->as_json ? "{\"name\":\"" : "");
+	format_call_name(text, cut_short.syscall, cut_short.number);
+	buffer_add_char(text, threads->as_json ? '"' : '(');
+	if (threads->as_json && cut_short.abi != ABI_NATIVE)
+		json_member_text(text, ",\"abi\":", abi_designator(cut_short.abi));
+
+	bool complete = decode_entry(thread->decoder, entry, &thread->options);
+	cut_short.state = CALL_DETACHED;
+	exit.kind = EVENT_CALL_EXIT;
+	exit.call = &cut_short;
+	decode_exit(thread->decoder, &exit);
+	if (!threads->as_json && !complete && !shows_all_on_entry(entry->call))
+		buffer_add_text(text, text->data[text->length - 1] == '(' ? "..." : ", ...");
+	buffer_add_char(text, threads->as_json ? '}' : ')');
+}
+
+static void enter_call(struct blocked_threads *threads, struct blocked_thread *thread,
+		       const struct event *event)
+{
+	const struct call *call = event->call;
+
+	if (thread->in_call && call_is(call, "restart_syscall"))
+		return;
+	forget_activity(thread);
+	if (call_is(call, "exit") || call_is(call, "exit_group"))
+		return;
+	if (!thread->state && (call_is(call, "futex") || call_is(call, "futex_time64")))
+		update_holders(threads, thread, call);
+	thread->in_call = true;
+	take_name(thread, event->source);
+	decode_call(threads, thread, event);
+	take_stack(thread, event);
+	if (call->lock)
+		take_lock(thread, event);
+}
+
+static void end_thread(struct blocked_threads *threads, struct blocked_thread *thread)
+{
+	if (thread->in_call)
+		thread->ended = true;
+	else
+		free_thread(map_remove(&threads->by_tid, (uint64_t)thread->tid));
+}
+
+/* A signal that kills a blocked thread first ends its call, as one to be restarted. */
+static bool is_over(const struct call *call)
+{
+	return call->state == CALL_RETURNED && !errno_means_restart(call->error);
+}
+
+void blocked_threads_accept(struct blocked_threads *threads, const struct event *event)
+{
+	struct blocked_thread *thread = map_get(&threads->by_tid, (uint64_t)event->tid);
+
+	if (event->kind == EVENT_ATTACHED) {
+		add_thread(threads, event);
+	} else if (!thread) {
+		return;
+	} else if (event->kind == EVENT_CALL_ENTRY) {
+		enter_call(threads, thread, event);
+	} else if (event->kind == EVENT_CALL_EXIT && is_over(event->call)) {
+		forget_activity(thread);
+	} else if (event->kind == EVENT_SAMPLE && thread->state) {
+		take_stack(thread, event);
+	} else if (event->kind == EVENT_EXITED || event->kind == EVENT_KILLED) {
+		end_thread(threads, thread);
+	} else if (event->kind == EVENT_SUPERSEDED) {
+		forget_activity(thread);
+		free_thread(map_remove(&threads->by_tid, (uint64_t)event->former_tid));
+	}
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct blocked_thread *a = *(struct blocked_thread *const *)left;
+	const struct blocked_thread *b = *(struct blocked_thread *const *)right;
+
+	if (a->process != b->process)
+		return a->process < b->process ? -1 : 1;
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+struct blocked_thread **blocked_threads_sorted(const struct blocked_threads *threads)
+{
+	struct blocked_thread **all =
+		xcalloc(threads->by_tid.count + 1, sizeof(struct blocked_thread *));
+	size_t count = 0;
+
+	MAP_FOR_EACH(&threads->by_tid, struct blocked_thread, thread)
+		all[count++] = thread;
+	qsort(all, count, sizeof(struct blocked_thread *), compare_threads);
+	return all;
+}
+
+void blocked_threads_release(struct blocked_threads *threads)
+{
+	map_release(&threads->by_tid, free_thread);
+}
+
+const char *blocked_thread_state(const struct blocked_thread *thread)
+{
+	if (thread->ended)
+		return "ended";
+	switch (thread->state) {
+	case 'R':
+		return "running";
+	case 'D':
+		return "uninterruptible";
+	case 'T':
+		return "stopped";
+	default:
+		return thread->in_call ? "blocked" : "unknown";
+	}
+}

@@ -1,0 +1,132 @@
+#include "report/hang.h"
+
+#include "base/memory.h"
+#include "report/hang_parts.h"
+
+struct hang_report {
+	struct sink sink;
+	struct blocked_threads threads;
+	const struct hang_writer *writer;
+	struct output *output;
+	bool *deadlocked;
+};
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_stacks(const struct blocked_thread *a, const struct blocked_thread *b)
+{
+	if (!a->has_stack || !b->has_stack)
+		return a->has_stack - b->has_stack;
+	for (size_t i = 0; i < min_u64(a->stack.count, b->stack.count); i++) {
+		if (a->frames[i] != b->frames[i])
+			return compare_numbers(a->frames[i]->id, b->frames[i]->id);
+	}
+	return a->stack.count != b->stack.count ? compare_numbers(a->stack.count, b->stack.count)
+						: compare_numbers(a->stack.end, b->stack.end);
+}
+
+static int by_stack_then_tid(const void *left, const void *right)
+{
+	const struct blocked_thread *a = *(struct blocked_thread *const *)left;
+	const struct blocked_thread *b = *(struct blocked_thread *const *)right;
+	int order = compare_stacks(a, b);
+
+	return order ? order : compare_numbers((uint64_t)a->tid, (uint64_t)b->tid);
+}
+
+static int by_first_tid(const void *left, const void *right)
+{
+	const struct thread_run *a = left;
+	const struct thread_run *b = right;
+
+	return compare_numbers((uint64_t)a->threads[0]->tid, (uint64_t)b->threads[0]->tid);
+}
+
+static void write_process(const struct hang_report *report, struct thread_run process)
+{
+	AUTO_FREE struct thread_run *groups = xcalloc(process.count, sizeof *groups);
+	struct blocked_thread **threads = process.threads;
+	size_t count = 0;
+
+	report->writer->process(&report->output->pending, process);
+	qsort(threads, process.count, sizeof(struct blocked_thread *), by_stack_then_tid);
+	for (size_t i = 0; i < process.count; i++) {
+		if (!i || !threads[i]->has_stack || compare_stacks(threads[i - 1], threads[i]))
+			groups[count++].threads = &threads[i];
+		groups[count - 1].count++;
+	}
+	qsort(groups, count, sizeof *groups, by_first_tid);
+	for (size_t i = 0; i < count; i++) {
+		report->writer->group(&report->output->pending, groups[i],
+				      report->threads.format->stack_detail);
+		output_commit(report->output);
+	}
+}
+
+static void write_processes(const struct hang_report *report)
+{
+	AUTO_FREE struct blocked_thread **sorted = blocked_threads_sorted(&report->threads);
+
+	for (struct thread_run run = {sorted, 0}; *run.threads; run.threads += run.count) {
+		run.count = 1;
+		while (run.threads[run.count] &&
+		       run.threads[run.count]->process == run.threads[0]->process)
+			run.count++;
+		write_process(report, run);
+	}
+}
+
+static void write_waits(const struct hang_report *report)
+{
+	AUTO_FREE struct blocked_thread **sorted = blocked_threads_sorted(&report->threads);
+	struct buffer *out = &report->output->pending;
+	size_t waits = 0;
+
+	wait_graph_link(&report->threads, sorted);
+	for (struct blocked_thread **thread = sorted; *thread; thread++) {
+		if (waits_for_holder(*thread))
+			report->writer->wait(out, *thread, waits++ == 0);
+	}
+	for (struct blocked_thread **thread = sorted; *thread; thread++) {
+		if ((*thread)->starts_cycle) {
+			report->writer->cycle(out, *thread);
+			*report->deadlocked |= cycle_is_deadlock(*thread);
+		}
+	}
+}
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+	blocked_threads_accept(&CONTAINER_OF(sink, struct hang_report, sink)->threads, event);
+}
+
+static bool finish_report(struct sink *sink)
+{
+	struct hang_report *report = CONTAINER_OF(sink, struct hang_report, sink);
+	struct output *output = report->output;
+
+	write_processes(report);
+	write_waits(report);
+	output_flush(output);
+	blocked_threads_release(&report->threads);
+	free(report);
+	return !output->failed;
+}
+
+struct sink *hang_report_new(const struct trace_format *format, bool as_json, struct output *output,
+			     bool *deadlocked)
+{
+	struct hang_report *report = xcalloc(1, sizeof *report);
+
+	*report = (struct hang_report){
+		.sink = {.accept = accept_event, .finish = finish_report},
+		.threads = {.format = format, .as_json = as_json},
+		.writer = as_json ? &hang_as_json : &hang_as_text,
+		.output = output,
+	};
+	report->deadlocked = deadlocked;
+	return &report->sink;
+}

@@ -1,0 +1,12 @@
+/* --hang: what each thread is blocked in when the events end, and who waits for whom. */
+#ifndef UTRACE_REPORT_HANG_H
+#define UTRACE_REPORT_HANG_H
+
+#include "report/format.h"
+#include "report/output.h"
+
+/* *DEADLOCKED is set when the sink finishes. */
+struct sink *hang_report_new(const struct trace_format *format, bool as_json, struct output *output,
+			     bool *deadlocked);
+
+#endif

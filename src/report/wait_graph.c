@@ -1,0 +1,55 @@
+#include "report/wait_graph.h"
+
+bool waits_for_holder(const struct blocked_thread *thread)
+{
+	return thread->has_lock && (thread->lock.holder || thread->lock.kind == LOCK_MUTEX ||
+				    thread->lock.kind == LOCK_RWLOCK);
+}
+
+static void link_to_holder(const struct blocked_threads *threads, struct blocked_thread *thread)
+{
+	if (!thread->has_lock || !thread->lock.holder)
+		return;
+
+	struct blocked_thread *holder = map_get(&threads->by_tid, (uint64_t)thread->lock.holder);
+	/* After a fork, the child's copy of a lock names the thread that held the parent's. */
+	if (holder && (holder->process == thread->process || !thread->lock_is_private))
+		thread->awaited = holder;
+	else /* Only a snapshot is sure to have every thread of a process. */
+		thread->absence =
+			thread->state && thread->lock_is_private ? HOLDER_EXITED : HOLDER_UNSEEN;
+}
+
+static void mark_cycle(struct blocked_thread *member)
+{
+	struct blocked_thread *lowest = member;
+
+	for (struct blocked_thread *next = member->awaited; next != member; next = next->awaited) {
+		if (next->tid < lowest->tid)
+			lowest = next;
+	}
+	lowest->starts_cycle = true;
+}
+
+void wait_graph_link(const struct blocked_threads *threads, struct blocked_thread **sorted)
+{
+	for (struct blocked_thread **thread = sorted; *thread; thread++)
+		link_to_holder(threads, *thread);
+	for (struct blocked_thread **start = sorted; *start; start++) {
+		struct blocked_thread *thread = *start;
+
+		for (; thread && !thread->reached_from; thread = thread->awaited)
+			thread->reached_from = *start;
+		if (thread && thread->reached_from == *start)
+			mark_cycle(thread);
+	}
+}
+
+bool cycle_is_deadlock(const struct blocked_thread *start)
+{
+	CYCLE_FOR_EACH(start, member) {
+		if (member->timed)
+			return false;
+	}
+	return true;
+}

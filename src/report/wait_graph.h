@@ -1,0 +1,20 @@
+/* Who waits for whom. A thread waits for one other at most, so cycles never share a thread. */
+#ifndef UTRACE_REPORT_WAIT_GRAPH_H
+#define UTRACE_REPORT_WAIT_GRAPH_H
+
+#include "report/blocked_threads.h"
+
+/* Sets each thread's `awaited`, `absence` and `starts_cycle`. SORTED has all of THREADS. */
+void wait_graph_link(const struct blocked_threads *threads, struct blocked_thread **sorted);
+
+/* Whether it waits for something that a thread holds, even if it is not known which. */
+bool waits_for_holder(const struct blocked_thread *thread);
+
+/* False if a time-out will break it. */
+bool cycle_is_deadlock(const struct blocked_thread *start);
+
+#define CYCLE_FOR_EACH(start, member)                                                              \
+	for (const struct blocked_thread *(member) = (start); (member);                            \
+	     (member) = (member)->awaited == (start) ? NULL : (member)->awaited)
+
+#endif

@@ -1,0 +1,314 @@
+"""--hang: one snapshot of a process, its deadlocks, and that it goes on unharmed."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import (
+    ABIS,
+    build_probe,
+    give_to_user,
+    parse_json_lines,
+    read_text,
+    start,
+    start_utrace,
+    state_of,
+    threads_of,
+    tracer_of,
+    utrace,
+    wait_for_state,
+    wait_until,
+    wait_until_blocked_in,
+    wait_until_traced,
+)
+
+# How many snapshots a test takes of a program that never rests.
+ROUNDS = 12
+
+
+def tid_of(target, name):
+    return int(target.wait_for_stdout(rf"^{name} (\d+)$")[1])
+
+
+def wait_until_settled(*pids):
+    """Until no thread has run between two looks."""
+
+    def look():
+        files = [f"/proc/{tid}/status" for pid in pids for tid in threads_of(pid)]
+        return re.findall(r"^(?:State|voluntary\w+):\s*(\w+)", "".join(map(read_text, files)), re.M)
+
+    wait_until(lambda: "R" not in (first := look()) and first == look(), "all threads to sleep")
+
+
+def hanging(way, *names, abi="x86_64", flags=(), **options):
+    """Returns the process, and then the tid of each named thread."""
+    target = start(build_probe("hangs", *flags, abi=abi), way, **options)
+    tids = [tid_of(target, name) for name in names]
+    tid_of(target, "main")
+    wait_until_settled(target.pid)
+    return target, *tids
+
+
+def snapshot(pid, *options, status=0):
+    return utrace("--hang", *options, "-p", pid).check(status).stderr
+
+
+def objects(pid, *options, status=0):
+    return parse_json_lines(snapshot(pid, "--json", *options, status=status))
+
+
+def deadlocks(text):
+    cycles = re.findall(r"^DEADLOCK.*", text, re.MULTILINE)
+    return {frozenset(map(int, re.findall(r"\d+", line))) for line in cycles}
+
+
+def cycle(*tids):
+    return {frozenset(tids)}
+
+
+def stack_under(text, pattern):
+    return re.search(rf"{pattern}.*\n((?: > .*\n)+)", text)[1]
+
+
+@pytest.mark.parametrize("abi", ABIS)
+def test_two_mutexes(abi):
+    target, left, right, bystander = hanging("mutexes", "left", "right", "bystander", abi=abi)
+    text = snapshot(target.pid, status=2)
+    assert text.startswith(f"Process {target.pid} (hangs), 4 threads\n")
+    assert "(cross+" in stack_under(text, rf"\n{right} \(right\): futex\(")
+    assert f"  {target.pid} (hangs) waits to join {bystander} (bystander)\n" in text
+    assert f"  {bystander} (bystander) waits for mutex first, held by {left} (left)\n" in text
+    assert deadlocks(text) == cycle(left, right)
+    assert set(text.partition("\nDEADLOCK")[2].splitlines()[1:]) == {
+        f"  {left} (left) waits for mutex second, held by {right} (right)",
+        f"  {right} (right) waits for mutex first, held by {left} (left)",
+    }
+
+
+def test_each_cycle_is_shown():
+    target, a, b, c, selfish = hanging("two_cycles", "a", "b", "c", "selfish")
+    text = snapshot(target.pid, status=2)
+    assert deadlocks(text) == cycle(a, b, c) | cycle(selfish)
+    assert f"mutex fourth, held by {selfish} itself\n" in text
+
+
+@pytest.mark.parametrize(
+    ("way", "names"),
+    [
+        ("rwlock", ["main", "reader"]),
+        ("join", ["main", "child"]),
+        ("inheriting", ["left", "right"]),
+        ("leaderless", ["left", "right"]),
+    ],
+)
+def test_other_deadlocks(way, names):
+    target, *tids = hanging(way, *names)
+    assert deadlocks(snapshot(target.pid, status=2)) == cycle(*tids)
+
+
+def test_deadlock_between_processes():
+    target, child = hanging("processes", "child")
+    wait_until_settled(target.pid, child)
+    assert deadlocks(snapshot(target.pid, "-p", child, status=2)) == cycle(target.pid, child)
+    assert f"held by {child}, which is not among these threads" in snapshot(target.pid)
+
+
+def test_a_cycle_with_a_time_out_is_no_deadlock():
+    target, left, right = hanging("timed", "left", "right")
+    # The first snapshot leaves the timed wait in restart_syscall.
+    for _ in range(2):
+        wait_until_settled(target.pid)
+        text = snapshot(target.pid)
+        assert "DEADLOCK" not in text
+        assert f"{right} (right) waits, with a time-out, for mutex first, held by {left}" in text
+        assert "\nA cycle that a time-out may break: " in text
+
+
+def test_holder_has_exited():
+    target, quitter = hanging("abandoned", "quitter")
+    assert f"mutex first, held by {quitter}, which has exited" in snapshot(target.pid)
+    (wait,) = (row for row in objects(target.pid) if row["type"] == "hang_wait")
+    assert (wait["lock"]["holder"], wait["holder_state"]) == (quitter, "exited")
+
+
+def test_calls_are_decoded_and_stacks_grouped():
+    os.mkfifo("fifo")
+    give_to_user(Path("fifo"))
+    target, nap, _ = hanging("variety", "nap", "open")
+    for _ in range(2):
+        wait_until_settled(target.pid)
+        text = snapshot(nap)
+        assert re.search(rf"^{target.pid} \(hangs\): read\(0<pipe:\[\d+\]>, \.\.\.\)$", text, re.M)
+        assert f"{nap} (nap): clock_nanosleep(CLOCK_REALTIME, 0, {{tv_sec=3600, " in text
+        assert "(watch\\012\\033): poll(NULL, 0, 3600000)" in text
+        assert "(open): openat(AT_FDCWD<" in text
+        assert '"fifo", O_RDONLY)' in text
+        assert re.search(r"^20 threads with the same stack:\n(\d+, ){19}\d+ \(idle\): ", text, re.M)
+        assert text.count("(idle+") == 1
+        assert "/* condvar never */" in text
+        assert "Who waits" not in text
+    target.send("x")
+    target.wait().check()
+
+
+def test_json():
+    target, left, right = hanging("mutexes", "left", "right", "bystander")[:3]
+    rows = objects(target.pid, "-kk", status=2)
+    assert list(rows[0].values()) == ["hang_process", target.pid, "hangs", 4]
+    (group,) = (row for row in rows if len(row.get("threads", [])) == 2)
+    assert {thread["pid"] for thread in group["threads"]} == {left, right}
+    assert {thread["lock"]["name"] for thread in group["threads"]} == {"first", "second"}
+    assert group["threads"][0]["call"]["args"]["val"] == 2
+    assert any(f.get("symbol") == "cross" and f["file"].endswith("hangs.c") for f in group["stack"])
+    assert rows[-1] == {"type": "deadlock", "pids": sorted([left, right])}
+
+
+def test_running_thread():
+    target = start(build_probe("hangs"), "running")
+    spin = tid_of(target, "spin")
+    wait_until(lambda: re.search(r"running\n > \S+\(spin\+", snapshot(target.pid)), "spinning")
+    assert tracer_of(spin) == 0
+
+
+def test_stopped_process_stays_stopped():
+    target, left, right = hanging("mutexes", "left", "right", "bystander")[:3]
+    target.send_signal(signal.SIGSTOP)
+    for tid in threads_of(target.pid):
+        wait_for_state(tid, "T")
+    assert f"{left} (left): stopped in futex(" in snapshot(target.pid, status=2)
+    for tid in threads_of(target.pid):
+        wait_for_state(tid, "T")
+    target.send_signal(signal.SIGCONT)
+    wait_for_state(right, "S")
+
+
+def test_uninterruptible_thread():
+    target = start(build_probe("hangs"), "in_vfork")
+    tid_of(target, "main")
+    wait_until(lambda: read_text(f"/proc/{target.pid}/syscall").startswith("58 "), "vfork")
+    assert "(in_vfork+" in stack_under(snapshot(target.pid), r"uninterruptible in vfork\(\)")
+    target.send("x")
+    target.wait().check()
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_write_is_not_cut_short(level):
+    (target,) = hanging("big_write", flags=[level], stderr=subprocess.PIPE)
+    stack = stack_under(snapshot(target.pid), r"write\(2<pipe:.*, 1048576\)")
+    assert re.findall(r"hangs\((\w+)", stack) == ["big_write", "main", "_start"]
+    assert len(target.popen.stderr.read()) == 1 << 20
+    target.wait().check()
+
+
+@pytest.mark.parametrize("abi", ABIS)
+def test_server_in_epoll_wait_survives(abi):
+    target, port = hanging("server", "port", abi=abi)
+    assert "epoll_wait(4<anon_inode:[eventpoll]>, " in snapshot(target.pid)
+    wait_until_blocked_in(target.pid, "epoll_wait", abi)
+    with socket.create_connection(("127.0.0.1", port)) as client:
+        assert client.recv(2) == b"hi"
+    target.wait().check()
+
+
+@pytest.mark.parametrize("way", ["busy", "execs", "signals"])
+def test_restless_program(way):
+    target = start(build_probe("hangs"), way)
+    tid_of(target, "main")
+    for _ in range(ROUNDS):
+        assert "Process " in snapshot(target.pid)
+    target.send("x")
+    target.wait().check()
+
+
+def test_python():
+    script = """if True:
+        import ctypes, threading
+        # A PyDLL keeps the GIL during its calls.
+        releasing, keeping = ctypes.CDLL(None), ctypes.PyDLL(None)
+        mutex, held = ctypes.create_string_buffer(64), threading.Event()
+        def work():
+            releasing.pthread_mutex_lock(mutex)
+            print("worker", threading.get_native_id(), flush=True)
+            held.set()
+            while True:
+                pass
+        threading.Thread(target=work).start()
+        held.wait()
+        keeping.pthread_mutex_lock(mutex)
+    """
+    target = start("/usr/bin/python3", "-c", script)
+    worker = tid_of(target, "worker")
+    # The worker wakes every few milliseconds to ask for the GIL again.
+    text = wait_until(
+        lambda: "DEADLOCK" in (text := utrace("--hang", "-p", target.pid).stderr) and text,
+        "the deadlock",
+    )
+    assert deadlocks(text) == cycle(target.pid, worker)
+    assert "waits for gil" in text
+
+
+@pytest.mark.parametrize(
+    ("way", "name", "status"),
+    [("mutexes", "bystander", 2), ("abandoned", "quitter", 0), ("timed", "right", 0)],
+)
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_replay_equals_snapshot(way, name, status, options):
+    target, _ = hanging(way, name)
+    live = snapshot(target.pid, "--record=snapshot", *options, status=status)
+    assert utrace("--replay=snapshot", "--hang", *options).check(status).stderr == live
+
+
+def test_replay_has_running_threads():
+    target = start(build_probe("hangs"), "running")
+    tid_of(target, "spin")
+    live = snapshot(target.pid, "--record=snapshot")
+    assert utrace("--replay=snapshot", "--hang").check().stderr == live
+
+
+def test_end_of_an_ordinary_recording():
+    tracer = start_utrace("--locks", "-k", "--record=run", build_probe("hangs"), "mutexes")
+    main, left, right, _ = (tid_of(tracer, name) for name in ["main", "left", "right", "bystander"])
+    wait_until(lambda: all(state_of(tid) == "S" for tid in threads_of(main)), "the deadlock")
+    wait_until_settled(main, tracer_of(main))
+    os.kill(main, signal.SIGTERM)
+    tracer.wait()
+    text = utrace("--replay=run", "--hang").check(2).stderr
+    assert deadlocks(text) == cycle(left, right)
+    assert "(cross+" in stack_under(text, rf"\n{right} \(right\): ended in futex\(")
+
+
+def test_recording_without_locks():
+    utrace("--record=run", "true").check()
+    assert "recorded without --locks" in utrace("--replay=run", "--hang").check().stderr
+
+
+def test_trouble():
+    gone = start("true")
+    gone.wait()
+    assert "No such process" in snapshot(gone.pid, status=1)
+
+    target = start("cat")
+    start_utrace("-p", target.pid)
+    wait_until_traced(target.pid)
+    assert "already being traced" in snapshot(target.pid, status=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "needs -p PID"),
+        (["true"], "takes no PROG"),
+        (["-c", "--replay=x"], "-c cannot be used with --hang"),
+        (["-e", "read", "--replay=x"], "-e trace cannot be used with --hang"),
+        (["-e", "inject=read:error=EIO", "--replay=x"], "-e inject cannot be used with --hang"),
+        (["-ff", "--replay=x"], "-ff cannot be used with --hang"),
+        (["--locks=mutex", "--replay=x"], "--locks=... cannot be used with --hang"),
+    ],
+)
+def test_refusals(arguments, message):
+    assert message in utrace("--hang", *arguments).check(1).stderr
