@@ -5,6 +5,7 @@ extern const struct feature flame_graph_feature;
 extern const struct feature timeline_feature;
 extern const struct feature locks_feature;
 extern const struct feature sched_feature;
+extern const struct feature hang_feature;
 
 static const struct feature tracing = {.options = tracing_options};
 static const struct feature control = {.options = control_options};
@@ -17,6 +18,7 @@ const struct feature *const features[] = {
 	&flame_graph_feature,
 	&timeline_feature,
 	&locks_feature,
+	&hang_feature,
 	&control,
 	NULL,
 };

@@ -70,6 +70,8 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
 		sink_group_add(sinks, recording_start(settings));
+	if (settings->is_snapshot)
+		return tracer_snapshot(&settings->tracer, &sinks->sink);
 	return tracer_run(&settings->tracer, &sinks->sink);
 }
 

@@ -1,6 +1,6 @@
 /* Reads the command line as getopt_long does, but lets strace's abbreviations come first. */
 #include "base/diagnostics.h"
-#include "cli/option.h"
+#include "cli/feature.h"
 
 #include <stdio.h>
 
@@ -46,6 +46,7 @@ static bool starts_with(struct bytes name, const char *prefix, size_t length)
 static void apply(struct settings *settings, const struct option_entry *entry,
 		  const struct given *given)
 {
+	FEATURES_DO(note_option, settings, entry, given);
 	if (entry->apply)
 		entry->apply(settings, given);
 	else

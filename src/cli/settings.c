@@ -270,6 +270,8 @@ void settings_resolve(struct settings *settings)
 
 bool settings_want_trace(const struct settings *settings)
 {
+	if (settings->hang.wanted)
+		return false;
 	if (settings->summary_mode)
 		return settings->summary_mode == SUMMARY_TOO;
 	if (settings->output || settings->json)

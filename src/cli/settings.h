@@ -3,6 +3,7 @@
 #define UTRACE_CLI_SETTINGS_H
 
 #include "cli/flame_graph.h"
+#include "cli/hang.h"
 #include "cli/questions.h"
 #include "cli/tips.h"
 #include "report/format.h"
@@ -66,6 +67,7 @@ struct settings {
 	struct flame_graph_settings flame_graph;
 	const char *timeline;
 	struct question_settings questions;
+	struct hang_settings hang;
 
 	/* What features ask of the run. */
 	bool reports_need_stacks;

@@ -31,6 +31,7 @@ enum fact_kind {
 	FACT_SHARES_PIDS,    /* Key: 0. Known, and empty, if the thread is in our pid namespace. */
 	FACT_GENERIC_FAMILY, /* Key: the id of a generic netlink family. Its name. */
 	FACT_PROCESS_ID,     /* Key: 0. The pid of the thread's process, as a pid_t. */
+	FACT_THREAD_STATE,   /* Key: 0. A letter, as ps has it. Only a snapshot knows it. */
 };
 
 struct stack;

@@ -11,8 +11,7 @@
 
 #include <sys/ptrace.h>
 
-/* i386's socketcall and ipc are shown, selected and counted as the calls that they carry. */
-static void unwrap_inner_call(pid_t tid, struct call *call)
+void call_unwrap_inner(pid_t tid, struct call *call)
 {
 	const struct syscall *inner = syscall_inside(call->syscall, call->args[0]);
 	uint64_t args[SYSCALL_MAX_ARGS] = {0};
@@ -50,7 +49,7 @@ static void begin_call(struct task *task, const struct stop *stop)
 	};
 	memcpy(task->call.args, stop->entry.args, sizeof task->call.args);
 	if (syscall && syscall->selector_mask)
-		unwrap_inner_call(task->tid, &task->call);
+		call_unwrap_inner(task->tid, &task->call);
 	task_note_syscall(task, task->call.syscall);
 	task->call_shown = false;
 	task->result_lost = false;

@@ -120,6 +120,8 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		return proc_same_namespace(tid, getpid(), "ns/pid");
 	case FACT_PROCESS_ID:
 		return look_up_process(tid, value);
+	case FACT_THREAD_STATE:
+		return false;
 	case FACT_CWD:
 		return read_proc_link(tid, "cwd", value) == 0;
 	}

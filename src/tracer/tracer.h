@@ -73,5 +73,7 @@ struct outcome {
  * process: this returns only in the one that the caller of utrace waits for.
  */
 struct outcome tracer_run(const struct tracer_options *options, struct sink *sink);
+/* The same for one moment of the processes in `pids`, which are left as they were. */
+struct outcome tracer_snapshot(const struct tracer_options *options, struct sink *sink);
 
 #endif

@@ -32,6 +32,8 @@ def measure(command):
         if command.lines and (folder / "trace").read_bytes().count(b"\n") < command.lines:
             sys.exit(f"bench: fewer than {command.lines} lines from: {' '.join(words[2:])}")
         seconds, kibibytes = (folder / "report").read_text().split()
+        if command.reports_seconds:
+            seconds = (folder / "seconds").read_text()
     return Sample(float(seconds), int(kibibytes) * 1024 / 1e6)
 
 

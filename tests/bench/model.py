@@ -23,6 +23,8 @@ class Command:
     words: list | None
     # The least number of lines in the file "trace". A tracer that shows nothing would be fast.
     lines: int = 0
+    # Its figure is what it writes to the file "seconds", and not how long it takes.
+    reports_seconds: bool = False
 
 
 def utrace(*arguments, lines=0):

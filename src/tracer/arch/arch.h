@@ -32,6 +32,10 @@ int64_t arch_call_result(const struct registers *registers, enum abi abi);
 remote_ptr arch_stack_pointer(const struct registers *registers);
 void arch_unwind_registers(const struct registers *registers, struct unwind_registers *unwind);
 
+/* For a thread that is not stopped: what is known from its call. ARGS is NULL outside one. */
+void arch_unwind_registers_of_sleeper(enum abi abi, remote_ptr ip, remote_ptr sp,
+				      const uint64_t *args, struct unwind_registers *unwind);
+
 /* These change one register of a stopped thread. NO_SYSCALL on entry skips the call. */
 int arch_change_call_number(pid_t tid, uint64_t number);
 int arch_change_argument(pid_t tid, enum abi abi, unsigned index, uint64_t value);

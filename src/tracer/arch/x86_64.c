@@ -101,6 +101,24 @@ void arch_unwind_registers(const struct registers *registers, struct unwind_regi
 			  r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->rip}};
 }
 
+void arch_unwind_registers_of_sleeper(enum abi abi, remote_ptr ip, remote_ptr sp,
+				      const uint64_t *args, struct unwind_registers *unwind)
+{
+	static const uint8_t dwarf_numbers[][SYSCALL_MAX_ARGS] = {
+		[ABI_X86_64] = {5, 4, 1, 10, 8, 9},
+		[ABI_I386] = {3, 1, 2, 6, 7, 5},
+	};
+	struct registers registers = {{.rip = ip, .rsp = sp, .orig_rax = args ? 0 : NO_SYSCALL}};
+
+	registers.saved.cs = abi == ABI_I386 ? CODE_SEGMENT_32 : 0;
+	arch_unwind_registers(&registers, unwind);
+	unwind->unknown = ~(UINT64_C(1) << unwind->ip | UINT64_C(1) << unwind->sp);
+	for (unsigned i = 0; args && i < SYSCALL_MAX_ARGS; i++) {
+		unwind->value[dwarf_numbers[unwind->abi][i]] = args[i];
+		unwind->unknown &= ~(UINT64_C(1) << dwarf_numbers[unwind->abi][i]);
+	}
+}
+
 int arch_change_call_number(pid_t tid, uint64_t number)
 {
 	return change_register(tid, AT(orig_rax), number);
