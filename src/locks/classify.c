@@ -57,14 +57,6 @@ static bool may_be_own_lock(const struct futex_wait *wait)
 	return wait->form == FUTEX_FORM_PLAIN && wait->is_private && wait->value == 2;
 }
 
-/* For a set with one member. */
-static enum lock_kind kind_in(unsigned set)
-{
-	unsigned bit = (unsigned)__builtin_ctz(set);
-
-	return bit < LOCK_KIND_COUNT ? (enum lock_kind)bit : LOCK_UNKNOWN;
-}
-
 static void identify_own_lock(const struct evidence *evidence, const struct glibc_clues *clues,
 			      struct sighting *found)
 {
@@ -124,12 +116,15 @@ static void identify_unnamed(const struct evidence *evidence, const struct calle
 static void identify_stripped(const struct evidence *evidence, struct sighting *found)
 {
 	const struct futex_wait *wait = &evidence->wait;
-	/* Only glibc names a clock for a wait that has no time-out. */
-	bool is_glibc_style = wait->is_realtime && !wait->has_timeout;
+	/* Rust's library and musl never name this clock. */
+	bool is_glibc_style = wait->form == FUTEX_FORM_BITSET && wait->is_realtime;
+	bool may_be_mutex = wait->has_timeout && wait->value == 2;
 
 	if (identify_by_pointers(evidence, found) ||
-	    (is_glibc_style &&
-	     (glibc_is_semaphore(evidence, found) || glibc_is_rwlock(evidence, found))))
+	    (wait->form == FUTEX_FORM_PLAIN && glibc_is_barrier(evidence, found)))
+		return;
+	if (is_glibc_style && !may_be_mutex &&
+	    (glibc_is_semaphore(evidence, found) || glibc_is_rwlock(evidence, found)))
 		return;
 	found->needs_holder = glibc_is_mutex(evidence, found);
 }
@@ -173,10 +168,8 @@ static size_t apply_purposes(const struct callers *callers, size_t index, struct
 {
 	unsigned state = verdict->lock.kind ? LOCK_BIT(verdict->lock.kind) : ON_BARE_FUTEX;
 
-	for (; index < callers->count && callers->roles[index]->is_plumbing; index++) {
-		if (callers->roles[index]->built_on & state)
-			state = callers->roles[index]->purpose;
-	}
+	for (; index < callers->count && callers->roles[index]->is_plumbing; index++)
+		state = role_applied_to(callers->roles[index], state);
 	/* Without symbols, nothing tells a monitor from the other things that a JVM parks for. */
 	if (index < callers->count && callers->roles[index]->home == HOME_JVM &&
 	    !callers->roles[index]->is_named)
@@ -231,7 +224,10 @@ struct verdict classify(struct classifier *classifier, const struct evidence *ev
 	size_t index = identify_primitive(evidence, &callers, &verdict.lock);
 	if (is_python(&callers, index))
 		python_is_gil(evidence, &verdict.lock, &classifier->python_thread_index);
-	verdict.site = site_at(&callers, apply_purposes(&callers, index, &verdict));
+	index = apply_purposes(&callers, index, &verdict);
+	verdict.site = site_at(&callers, index);
+	if (verdict.is_bare && callers.roles[0]->part == PART_RAW_CALL && index < callers.count)
+		verdict.raw_caller = callers.roles[index]->frame;
 	return verdict;
 }
 

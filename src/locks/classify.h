@@ -13,8 +13,9 @@ struct classifier {
 
 struct verdict {
 	struct sighting lock;
-	bool is_bare;     /* Nothing has claimed the word, so its type may still tell. */
-	const char *site; /* Lasts as long as the classifier. May be NULL. */
+	bool is_bare; /* Nothing has claimed the word, so its type may still tell. */
+	const struct frame *raw_caller; /* If so, the program's frame that led to syscall(). */
+	const char *site;               /* Lasts as long as the classifier. May be NULL. */
 };
 
 struct verdict classify(struct classifier *classifier, const struct evidence *evidence,

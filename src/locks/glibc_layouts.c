@@ -4,6 +4,7 @@
 
 #define LOCKED_WITH_WAITERS 2
 #define PROCESS_SHARED 128
+#define STACK_SEARCH_SIZE 512
 
 /* Offsets in bytes. */
 struct layout {
@@ -40,6 +41,15 @@ static bool has_same_sharing(const struct evidence *evidence, uint32_t field)
 	return field == (evidence->wait.is_private ? 0 : PROCESS_SHARED);
 }
 
+/* Returns the number of words. */
+static size_t read_stack_top(const struct evidence *evidence, uint8_t stack[STACK_SEARCH_SIZE])
+{
+	remote_ptr top = evidence->registers->value[evidence->registers->sp];
+
+	return evidence->memory->read(evidence->memory, top, stack, STACK_SEARCH_SIZE) /
+	       evidence->word_size;
+}
+
 /* Threads */
 
 /* A struct pthread begins with a pointer to itself, and has another two words on. */
@@ -69,7 +79,6 @@ bool glibc_is_join(const struct evidence *evidence, struct sighting *found)
 
 /* Condition variables */
 
-#define CLEANUP_SEARCH_SIZE 512
 #define ONE_CONDVAR_WAITER 8
 
 /* The word is one of a pair, which is at 32, or at 40 without the fix for glibc's bug 25847. */
@@ -85,12 +94,9 @@ static bool is_signal_word_of(const struct evidence *evidence, remote_ptr condva
 /* In case it is cancelled, a waiter keeps its ticket, the condvar and the mutex on its stack. */
 bool glibc_is_condvar(const struct evidence *evidence, struct sighting *found)
 {
-	const struct unwind_registers *registers = evidence->registers;
-	uint8_t stack[CLEANUP_SEARCH_SIZE];
+	uint8_t stack[STACK_SEARCH_SIZE];
+	size_t count = read_stack_top(evidence, stack);
 	size_t ticket_words = sizeof(uint64_t) / evidence->word_size;
-	size_t count = evidence->memory->read(evidence->memory, registers->value[registers->sp],
-					      stack, sizeof stack) /
-		       evidence->word_size;
 
 	for (size_t i = ticket_words; i + 2 < count; i++) {
 		remote_ptr condvar = evidence_word_in(evidence, stack, i);
@@ -129,30 +135,49 @@ bool glibc_is_arena(const struct evidence *evidence, struct sighting *found)
 }
 
 #define STREAM_MAGIC 0xfbad
-#define LOWEST_POINTER 0x10000
+/* A lock comes after its stream. Each guess costs a read, so those further off are left out. */
+#define NEARBY (UINT64_C(1) << 16)
+#define SAME_FILE (UINT64_C(1) << 31)
 
 static bool is_stream_at(const struct evidence *evidence, remote_ptr stream)
 {
-	return stream >= LOWEST_POINTER && is_aligned(evidence, stream) &&
+	return is_aligned(evidence, stream) &&
 	       evidence_int(evidence, stream) >> 16 == STREAM_MAGIC &&
 	       evidence_word(evidence, stream + layout_of(evidence)->stream_lock) ==
 		       evidence->wait.word;
 }
 
 /* fopen puts the lock after the FILE. For other streams, the waiter has a pointer at hand. */
-bool glibc_is_stream(const struct evidence *evidence, struct sighting *found)
+static remote_ptr find_stream(const struct evidence *evidence)
 {
 	const struct unwind_registers *registers = evidence->registers;
 	remote_ptr lock = evidence->wait.word;
-	remote_ptr stream = lock - layout_of(evidence)->stream_size;
+	uint8_t stack[STACK_SEARCH_SIZE];
 
-	for (unsigned next = 0; !is_stream_at(evidence, stream); next++) {
-		if (next == registers->ip)
-			return false;
-		stream = registers->value[next];
+	if (is_stream_at(evidence, lock - layout_of(evidence)->stream_size))
+		return lock - layout_of(evidence)->stream_size;
+	for (size_t i = 0, count = read_stack_top(evidence, stack); i < count; i++) {
+		remote_ptr stream = evidence_word_in(evidence, stack, i);
+
+		if (lock - stream < NEARBY && is_stream_at(evidence, stream))
+			return stream;
 	}
+	for (unsigned i = 0; i < registers->ip; i++) {
+		if (lock - registers->value[i] < SAME_FILE &&
+		    is_stream_at(evidence, registers->value[i]))
+			return registers->value[i];
+	}
+	return 0;
+}
 
-	remote_ptr owner = evidence_word(evidence, lock + 2 * sizeof(uint32_t));
+bool glibc_is_stream(const struct evidence *evidence, struct sighting *found)
+{
+	remote_ptr stream = find_stream(evidence);
+
+	if (!stream)
+		return false;
+
+	remote_ptr owner = evidence_word(evidence, evidence->wait.word + 2 * sizeof(uint32_t));
 	return sight(found, LOCK_STDIO, stream, (uint32_t)glibc_thread_id(evidence, owner));
 }
 

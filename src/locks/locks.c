@@ -4,6 +4,7 @@
 #include "locks/classify.h"
 #include "locks/glibc_layouts.h"
 #include "locks/holders.h"
+#include "locks/inlined.h"
 #include "locks/roles.h"
 
 struct waiting_thread {
@@ -15,6 +16,7 @@ struct locks {
 	struct unwinder *unwinder;
 	struct variables *variables;
 	struct classifier classifier;
+	struct inlined_locks inlined;
 	struct holders holders;
 	struct map threads;
 };
@@ -41,6 +43,7 @@ void locks_free(struct locks *locks)
 {
 	map_release(&locks->threads, free_thread);
 	holders_release(&locks->holders);
+	inlined_locks_release(&locks->inlined);
 	classifier_release(&locks->classifier);
 	variables_free(locks->variables);
 	free(locks);
@@ -119,6 +122,11 @@ const struct lock_finding *locks_find(struct locks *locks, const struct waiter_v
 		unwinder_capture(locks->unwinder, waiter->tid, waiter->registers, waiter->memory));
 	const struct sighting *seen = &verdict.lock;
 
+	if (verdict.raw_caller) {
+		verdict.lock.kind = inlined_lock_kind(&locks->inlined, locks->unwinder, waiter,
+						      verdict.raw_caller);
+		verdict.is_bare = verdict.lock.kind == LOCK_UNKNOWN;
+	}
 	/* No call that restart_syscall continues has that flag among its arguments by chance. */
 	if (wait->is_presumed && seen->kind == LOCK_UNKNOWN && !wait->is_private)
 		return NULL;

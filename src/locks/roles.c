@@ -77,7 +77,7 @@ static const struct {
 	{"__cxa_guard_acquire", ON_BARE_FUTEX | ON_PTHREADS, KIND(ONCE)},
 	{"std::__atomic_futex_unsigned_base::_M_futex_wait*", ON_BARE_FUTEX, KIND(CONDVAR)},
 	{"std::__atomic_semaphore::* std::counting_semaphore<*", ON_BARE_FUTEX, KIND(SEMAPHORE)},
-	{"std::latch::* std::barrier<* std::__tree_barrier<*", ON_BARE_FUTEX, KIND(BARRIER)},
+	{"std::latch::* std::__atomic_wait_address<*std::latch::* std::barrier<* std::__tree_barrier<*", ON_BARE_FUTEX, KIND(BARRIER)},
 
 	/* Rust */
 	{RUST("*::Mutex*::lock_contended"), ON_BARE_FUTEX, KIND(MUTEX)},
@@ -191,6 +191,7 @@ static struct role *role_new(const struct frame *frame)
 
 	struct role *role = xcalloc(1, sizeof *role + label.length + 1);
 	memcpy(role->label, buffer_string(&label), label.length);
+	role->frame = frame;
 	role->is_named = frame->symbol;
 	role->is_in_library = strstr(file, ".so");
 	for (size_t i = 0; i < ARRAY_LENGTH(homes); i++) {
@@ -199,7 +200,7 @@ static struct role *role_new(const struct frame *frame)
 	}
 	if (frame->symbol)
 		read_name(role, frame->symbol);
-	/* The frame before a stripped interpreter's first named one says nothing. */
+	/* A stripped interpreter has the code of its locks in functions with no names. */
 	role->is_plumbing |= role->home == HOME_GLIBC || role->home == HOME_VDSO ||
 			     (role->home == HOME_PYTHON && !role->is_named);
 	return role;

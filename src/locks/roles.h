@@ -10,6 +10,14 @@
 #define ON_BARE_FUTEX (1U << LOCK_KIND_COUNT)
 #define ON_PARKING (1U << (LOCK_KIND_COUNT + 1)) /* A thread's own sleep, for any purpose. */
 
+/* For a set with one member. */
+static inline enum lock_kind kind_in(unsigned set)
+{
+	unsigned bit = (unsigned)__builtin_ctz(set);
+
+	return bit < LOCK_KIND_COUNT ? (enum lock_kind)bit : LOCK_UNKNOWN;
+}
+
 enum code_home {
 	HOME_OTHER,
 	HOME_VDSO,
@@ -26,6 +34,7 @@ enum glibc_part {
 };
 
 struct role {
+	const struct frame *frame;
 	enum code_home home;
 	bool is_named;
 	bool is_in_library;
@@ -40,6 +49,11 @@ struct role {
 
 	char label[]; /* The symbol, or else the file and offset. Empty if there is neither. */
 };
+
+static inline unsigned role_applied_to(const struct role *role, unsigned state)
+{
+	return role->built_on & state ? role->purpose : state;
+}
 
 /* CACHE is all zero to begin with, and its values are freed with free(). */
 const struct role *role_of(struct map *cache, const struct frame *frame);

@@ -24,6 +24,7 @@ struct ranked_lock {
 	pid_t process;
 	remote_ptr address; /* 0 for a row that stands for several. */
 	char *name;
+	bool is_mapping; /* So many locks have that name. */
 	uint64_t waits, retries, total_ns, longest_ns;
 	struct candidate holders[CANDIDATE_COUNT], sites[CANDIDATE_COUNT];
 };
@@ -83,16 +84,23 @@ static const struct candidate *winner_of(const struct candidate *candidates)
 	return winner;
 }
 
+/* Without the waiting function, for which there is a column. */
+static size_t own_length(const char *name)
+{
+	const char *end = strstr(name, LOCK_SITE_SEPARATOR);
+
+	return end ? (size_t)(end - name) : strlen(name);
+}
+
 /*
  * Two functions may reach one lock by different pointers, and an address may be used again for
  * another lock. The last member in the name tells those cases apart.
  */
 static uint64_t hash_of_member(const char *name)
 {
-	const char *end = strstr(name, LOCK_SITE_SEPARATOR), *start;
+	const char *end = name + own_length(name), *start = end;
 
-	end = end ? end : name + strlen(name);
-	for (start = end; start > name && start[-1] != '.' && start[-1] != '>';)
+	while (start > name && start[-1] != '.' && start[-1] != '>')
 		start--;
 	return hash_more(1, start, (size_t)(end - start));
 }
@@ -124,7 +132,8 @@ static struct ranked_lock *row_for(struct lock_ranking *ranking, pid_t process,
 	if (!row) {
 		row = xcalloc(1, sizeof *row);
 		*row = like;
-		row->name = name ? xstrdup(name) : NULL;
+		row->name = name ? xstrndup(name, own_length(name)) : NULL;
+		row->is_mapping = name && name[own_length(name)];
 		map_put(&ranking->locks, key, row);
 	}
 	return row;

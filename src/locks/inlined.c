@@ -1,0 +1,61 @@
+#include "locks/inlined.h"
+
+#include "base/memory.h"
+#include "locks/roles.h"
+
+static remote_ptr code_of(struct unwinder *unwinder, const struct waiter_view *waiter,
+			  const struct frame *caller)
+{
+	struct frame_states states = {0};
+	remote_ptr code = 0;
+
+	unwinder_capture_states(unwinder, unwinder_visit(unwinder, waiter->tid, waiter->memory),
+				waiter->tid, waiter->registers, waiter->memory, &states);
+	for (size_t i = 0; i < states.count && !code; i++) {
+		if (states.frames[i].frame == caller)
+			code = states.frames[i].code;
+	}
+	free(states.frames);
+	return code;
+}
+
+/* A walk of one frame, which reads the DWARF of that file alone. */
+static enum lock_kind kind_at(struct inlined_locks *locks, const struct waiter_view *waiter,
+			      remote_ptr code)
+{
+	struct unwind_registers there = *waiter->registers;
+	unsigned state = ON_BARE_FUTEX;
+
+	if (!locks->unwinder)
+		locks->unwinder = unwinder_new(
+			&(struct unwind_options){.frame_limit = 1, .detail = STACK_INLINE});
+	there.value[there.ip] = code;
+	there.in_syscall = false;
+
+	const struct stack *stack =
+		unwinder_capture(locks->unwinder, waiter->tid, &there, waiter->memory);
+	for (size_t i = 0; i < stack->count; i++)
+		state = role_applied_to(role_of(&locks->roles, stack->frames[i]), state);
+	unwinder_forget(locks->unwinder, waiter->tid);
+	return kind_in(state);
+}
+
+enum lock_kind inlined_lock_kind(struct inlined_locks *locks, struct unwinder *unwinder,
+				 const struct waiter_view *waiter, const struct frame *caller)
+{
+	enum lock_kind *kind = map_get(&locks->by_frame_id, caller->id);
+
+	if (!kind) {
+		kind = xcalloc(1, sizeof *kind);
+		*kind = kind_at(locks, waiter, code_of(unwinder, waiter, caller));
+		map_put(&locks->by_frame_id, caller->id, kind);
+	}
+	return *kind;
+}
+
+void inlined_locks_release(struct inlined_locks *locks)
+{
+	map_release(&locks->by_frame_id, free);
+	map_release(&locks->roles, free);
+	unwinder_free(locks->unwinder);
+}

@@ -1,0 +1,22 @@
+/* Locks that exist only in headers, such as std::latch, and leave no frame in optimised code. */
+#ifndef UTRACE_LOCKS_INLINED_H
+#define UTRACE_LOCKS_INLINED_H
+
+#include "base/map.h"
+#include "event/lock_wait.h"
+#include "variables/variables.h"
+
+/* All zero to begin with. */
+struct inlined_locks {
+	struct unwinder *unwinder; /* With DWARF, which most programs never need to have read. */
+	struct map roles;
+	struct map by_frame_id;
+};
+
+/* The kind of the lock that is inlined at CALLER, one of the frames that UNWINDER finds. */
+enum lock_kind inlined_lock_kind(struct inlined_locks *locks, struct unwinder *unwinder,
+				 const struct waiter_view *waiter, const struct frame *caller);
+
+void inlined_locks_release(struct inlined_locks *locks);
+
+#endif
