@@ -163,17 +163,24 @@ static void change_kind(struct sighting *found, enum lock_kind kind)
 		*found = (struct sighting){.kind = kind, .object = found->object};
 }
 
-/* Goes outward from INDEX to the program's own code, and returns the index of that. */
-static size_t apply_purposes(const struct callers *callers, size_t index, struct verdict *verdict)
+/* Goes outward from FIRST to the program's own code, and returns the index of that. */
+static size_t apply_purposes(const struct callers *callers, size_t first, struct verdict *verdict)
 {
+	size_t index = first;
 	unsigned state = verdict->lock.kind ? LOCK_BIT(verdict->lock.kind) : ON_BARE_FUTEX;
 
 	for (; index < callers->count && callers->roles[index]->is_plumbing; index++)
 		state = role_applied_to(callers->roles[index], state);
-	/* Without symbols, nothing tells a monitor from the other things that a JVM parks for. */
-	if (index < callers->count && callers->roles[index]->home == HOME_JVM &&
-	    !callers->roles[index]->is_named)
-		state = ON_PARKING;
+
+	/* Without symbols, only its memory tells a monitor from the other things that a JVM parks
+	 * for. */
+	const struct role *above = first < callers->count ? callers->roles[first] : NULL;
+	if (above && above->home == HOME_JVM) {
+		if (!above->is_named && state & ON_PTHREADS)
+			state = ON_PARKING;
+		if (above->is_named ? state == LOCK_BIT(LOCK_MONITOR) : state == ON_PARKING)
+			verdict->jvm_caller = above->frame;
+	}
 	change_kind(&verdict->lock, kind_in(state));
 	verdict->is_bare = state == ON_BARE_FUTEX;
 	return index;

@@ -181,7 +181,7 @@ bool glibc_is_stream(const struct evidence *evidence, struct sighting *found)
 	return sight(found, LOCK_STDIO, stream, (uint32_t)glibc_thread_id(evidence, owner));
 }
 
-const char *glibc_standard_stream(const struct evidence *evidence, remote_ptr stream)
+void glibc_add_stream_name(const struct evidence *evidence, remote_ptr stream, struct buffer *name)
 {
 	static const char *const names[] = {"stdin", "stdout", "stderr"};
 	const struct layout *layout = layout_of(evidence);
@@ -189,7 +189,8 @@ const char *glibc_standard_stream(const struct evidence *evidence, remote_ptr st
 	/* Those that the program opens have their locks close behind them. */
 	bool is_opened = evidence->wait.word - stream <= UINT64_C(2) * layout->stream_size;
 
-	return fd < ARRAY_LENGTH(names) && !is_opened ? names[fd] : NULL;
+	if (fd < ARRAY_LENGTH(names) && !is_opened)
+		buffer_add_text(name, names[fd]);
 }
 
 /* The program's locks */

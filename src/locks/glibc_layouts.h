@@ -23,7 +23,7 @@ bool glibc_is_barrier(const struct evidence *evidence, struct sighting *found);
 /* The tid of the pthread_t THREAD, or 0 if it is none. */
 pid_t glibc_thread_id(const struct evidence *evidence, remote_ptr thread);
 
-/* "stdin", "stdout" or "stderr" if the FILE at STREAM is one of those, or else NULL. */
-const char *glibc_standard_stream(const struct evidence *evidence, remote_ptr stream);
+/* Adds "stdin", "stdout" or "stderr" if the FILE at STREAM is one of those. */
+void glibc_add_stream_name(const struct evidence *evidence, remote_ptr stream, struct buffer *name);
 
 #endif

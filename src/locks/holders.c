@@ -83,6 +83,13 @@ pid_t holders_find(struct holders *holders, pid_t waiter, struct source *source,
 	return is_shared ? thread.tid : 0;
 }
 
+pid_t holders_own_id(struct holders *holders, pid_t waiter)
+{
+	const struct known_thread *self = find_waiter(holders, waiter);
+
+	return self ? self->own_id : 0;
+}
+
 pid_t holders_untranslated(struct holders *holders, pid_t waiter, pid_t id)
 {
 	const struct known_thread *self = find_waiter(holders, waiter);

@@ -20,6 +20,9 @@ struct holders {
 pid_t holders_find(struct holders *holders, pid_t waiter, struct source *source, pid_t id,
 		   bool is_shared);
 
+/* The tid by which the process knows WAITER, or 0. */
+pid_t holders_own_id(struct holders *holders, pid_t waiter);
+
 /* ID, if the waiter's tids are ours, and else 0. */
 pid_t holders_untranslated(struct holders *holders, pid_t waiter, pid_t id);
 

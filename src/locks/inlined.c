@@ -1,23 +1,8 @@
 #include "locks/inlined.h"
 
 #include "base/memory.h"
+#include "locks/frame_code.h"
 #include "locks/roles.h"
-
-static remote_ptr code_of(struct unwinder *unwinder, const struct waiter_view *waiter,
-			  const struct frame *caller)
-{
-	struct frame_states states = {0};
-	remote_ptr code = 0;
-
-	unwinder_capture_states(unwinder, unwinder_visit(unwinder, waiter->tid, waiter->memory),
-				waiter->tid, waiter->registers, waiter->memory, &states);
-	for (size_t i = 0; i < states.count && !code; i++) {
-		if (states.frames[i].frame == caller)
-			code = states.frames[i].code;
-	}
-	free(states.frames);
-	return code;
-}
 
 /* A walk of one frame, which reads the DWARF of that file alone. */
 static enum lock_kind kind_at(struct inlined_locks *locks, const struct waiter_view *waiter,
@@ -47,7 +32,7 @@ enum lock_kind inlined_lock_kind(struct inlined_locks *locks, struct unwinder *u
 
 	if (!kind) {
 		kind = xcalloc(1, sizeof *kind);
-		*kind = kind_at(locks, waiter, code_of(unwinder, waiter, caller));
+		*kind = kind_at(locks, waiter, frame_code(unwinder, waiter, caller));
 		map_put(&locks->by_frame_id, caller->id, kind);
 	}
 	return *kind;

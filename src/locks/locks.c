@@ -2,14 +2,17 @@
 
 #include "base/memory.h"
 #include "locks/classify.h"
+#include "locks/frame_code.h"
 #include "locks/glibc_layouts.h"
 #include "locks/holders.h"
+#include "locks/hotspot.h"
 #include "locks/inlined.h"
 #include "locks/roles.h"
 
 struct waiting_thread {
 	struct lock_finding finding;
 	struct buffer name;
+	remote_ptr java_thread;
 };
 
 struct locks {
@@ -17,6 +20,7 @@ struct locks {
 	struct variables *variables;
 	struct classifier classifier;
 	struct inlined_locks inlined;
+	struct hotspot hotspot;
 	struct holders holders;
 	struct map threads;
 };
@@ -44,6 +48,7 @@ void locks_free(struct locks *locks)
 	map_release(&locks->threads, free_thread);
 	holders_release(&locks->holders);
 	inlined_locks_release(&locks->inlined);
+	hotspot_release(&locks->hotspot);
 	classifier_release(&locks->classifier);
 	variables_free(locks->variables);
 	free(locks);
@@ -104,12 +109,38 @@ static void add_variable(struct locks *locks, const struct waiter_view *waiter,
 		buffer_add_text(&thread->name, LOCK_SITE_SEPARATOR);
 		buffer_add_text(&thread->name, lock->site);
 	}
-	lock->name = buffer_string(&thread->name);
 }
 
 static bool has_variable(const struct futex_wait *wait, enum lock_kind kind)
 {
 	return wait->form != FUTEX_FORM_SEVERAL && kind != LOCK_JOIN;
+}
+
+/* What the stack and the word's surroundings leave open. May give the lock its name. */
+static void look_further(struct locks *locks, const struct waiter_view *waiter,
+			 const struct evidence *evidence, struct verdict *verdict,
+			 struct waiting_thread *thread)
+{
+	struct sighting *seen = &verdict->lock;
+
+	if (verdict->raw_caller) {
+		seen->kind = inlined_lock_kind(&locks->inlined, locks->unwinder, waiter,
+					       verdict->raw_caller);
+		verdict->is_bare = seen->kind == LOCK_UNKNOWN;
+	} else if (verdict->jvm_caller) {
+		struct java_waiter java = {
+			.view = waiter,
+			.variables = locks->variables,
+			.frame = verdict->jvm_caller,
+			.code = frame_code(locks->unwinder, waiter, verdict->jvm_caller),
+			.own_id = holders_own_id(&locks->holders, waiter->tid),
+			.thread = &thread->java_thread,
+		};
+
+		hotspot_find_monitor(&locks->hotspot, evidence, &java, seen, &thread->name);
+	} else if (seen->kind == LOCK_STDIO && seen->object) {
+		glibc_add_stream_name(evidence, seen->object, &thread->name);
+	}
 }
 
 const struct lock_finding *locks_find(struct locks *locks, const struct waiter_view *waiter,
@@ -121,30 +152,26 @@ const struct lock_finding *locks_find(struct locks *locks, const struct waiter_v
 		&locks->classifier, &evidence,
 		unwinder_capture(locks->unwinder, waiter->tid, waiter->registers, waiter->memory));
 	const struct sighting *seen = &verdict.lock;
-
-	if (verdict.raw_caller) {
-		verdict.lock.kind = inlined_lock_kind(&locks->inlined, locks->unwinder, waiter,
-						      verdict.raw_caller);
-		verdict.is_bare = verdict.lock.kind == LOCK_UNKNOWN;
-	}
-	/* No call that restart_syscall continues has that flag among its arguments by chance. */
-	if (wait->is_presumed && seen->kind == LOCK_UNKNOWN && !wait->is_private)
-		return NULL;
-
 	struct waiting_thread *thread = thread_for(locks, waiter->tid);
 	struct lock_wait *lock = &thread->finding.wait;
 
 	thread->name.length = 0;
+	look_further(locks, waiter, &evidence, &verdict, thread);
+	/* No other call that restart_syscall continues has that flag among its arguments by chance.
+	 */
+	if (wait->is_presumed && seen->kind == LOCK_UNKNOWN && !wait->is_private)
+		return NULL;
+
 	thread->finding = (struct lock_finding){
 		.wait = {.kind = seen->kind,
 			 .address = seen->object ? seen->object : wait->word,
 			 .site = verdict.site},
 	};
 	settle_holder(locks, waiter, wait, seen, &thread->finding);
-	if (seen->kind == LOCK_STDIO && seen->object)
-		lock->name = glibc_standard_stream(&evidence, seen->object);
-	if (!lock->name && has_variable(wait, lock->kind) &&
+	if (!thread->name.length && has_variable(wait, lock->kind) &&
 	    (verdict.is_bare || !(unnamed_kinds & LOCK_BIT(lock->kind))))
 		add_variable(locks, waiter, &verdict, thread);
+	if (thread->name.length)
+		lock->name = buffer_string(&thread->name);
 	return &thread->finding;
 }

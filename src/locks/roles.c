@@ -65,7 +65,6 @@ static const struct {
 	 PART_NONE, KIND(STDIO)},
 };
 
-#define ON_PTHREADS (KIND(MUTEX) | KIND(CONDVAR))
 #define RUST(path) "std::" path " <std::" path
 
 /* clang-format off */
@@ -108,7 +107,7 @@ static const char thread_bodies[] =
 static const char plumbing[] =
 	"__* _IO_* _int_* std::* <std::* core::* <core::* alloc::* operator?new* operator?delete* "
 	"PyThread_acquire_lock* _PySemaphore_* _PyParkingLot_* _PyMutex_* PyCOND_* "
-	"*PlatformMonitor::wait* Monitor::wait* Mutex::lock* ObjectSynchronizer::*";
+	"*PlatformMonitor::wait* Monitor::wait* Mutex::lock* *Synchronizer::* PosixSemaphore::*";
 
 static const struct {
 	const char *names;

@@ -10,6 +10,8 @@
 #define ON_BARE_FUTEX (1U << LOCK_KIND_COUNT)
 #define ON_PARKING (1U << (LOCK_KIND_COUNT + 1)) /* A thread's own sleep, for any purpose. */
 
+#define ON_PTHREADS (LOCK_BIT(LOCK_MUTEX) | LOCK_BIT(LOCK_CONDVAR))
+
 /* For a set with one member. */
 static inline enum lock_kind kind_in(unsigned set)
 {

@@ -105,16 +105,11 @@ static uint64_t hash_of_member(const char *name)
 	return hash_more(1, start, (size_t)(end - start));
 }
 
-/* Their words belong to threads, and not to what is awaited. */
-static bool is_ranked_by_site(enum lock_kind kind)
-{
-	return kind == LOCK_JOIN || kind == LOCK_MONITOR;
-}
-
 static struct ranked_lock *row_for(struct lock_ranking *ranking, pid_t process,
 				   const struct lock_wait *lock)
 {
-	bool by_site = is_ranked_by_site(lock->kind);
+	/* Threads come and go, and their addresses are used again. */
+	bool by_site = lock->kind == LOCK_JOIN;
 	struct ranked_lock like = {
 		.kind = lock->kind, .process = process, .address = by_site ? 0 : lock->address};
 	const char *name = lock->name;
@@ -190,13 +185,21 @@ static void accept_event(struct sink *sink, const struct event *event)
 
 /* Printing */
 
+/* clang-format off */
 static const struct table_column columns[] = {
-	{"seconds", "total_ns", CELL_SECONDS, 11}, {"longest", "max_ns", CELL_SECONDS, 11},
-	{"waits", "waits", CELL_COUNT, 9},         {"EAGAIN", "eagain", CELL_COUNT_OR_BLANK, 9},
-	{"holder", "holder", CELL_COUNT, 7},       {NULL, "pid", CELL_COUNT, 0},
-	{NULL, "address", CELL_TEXT, 0},           {"kind", "kind", CELL_TEXT, 9},
-	{"lock", "name", CELL_TEXT, 16},           {"call site", "site", CELL_TEXT, 16},
+	{"seconds", "total_ns", CELL_SECONDS, 11},
+	{"longest", "max_ns", CELL_SECONDS, 11},
+	{"waits", "waits", CELL_COUNT, 9},
+	{"EAGAIN", "eagain", CELL_COUNT_OR_BLANK, 9},
+	{"holder", "holder", CELL_COUNT, 7},
+	{NULL, "pid", CELL_COUNT, 0},
+	{"kind", "kind", CELL_TEXT, 9},
+	{NULL, "address", CELL_TEXT, 0},
+	{NULL, "name", CELL_TEXT, 0},
+	{"lock", NULL, CELL_TEXT, 16},
+	{"call site", "site", CELL_TEXT, 16},
 };
+/* clang-format on */
 
 static void add_id(struct table *table, uint64_t id)
 {
@@ -208,18 +211,23 @@ static void add_id(struct table *table, uint64_t id)
 
 static void add_row(struct table *table, const struct ranked_lock *row, const char *kind)
 {
+	AUTO_BUFFER struct buffer label = {0};
 	char address[24];
 
 	snprintf(address, sizeof address, "0x%" PRIx64, row->address);
+	buffer_add_text(&label, row->name ? row->name : "");
+	if (row->is_mapping && row->address)
+		buffer_printf(&label, " %s", address);
 	table_add_number(table, row->total_ns);
 	table_add_number(table, row->longest_ns);
 	table_add_number(table, row->waits);
 	table_add_number(table, row->retries);
 	add_id(table, winner_of(row->holders)->id);
 	add_id(table, (uint64_t)row->process);
-	table_add_text(table, row->address ? address : NULL);
 	table_add_text(table, kind);
+	table_add_text(table, row->address ? address : NULL);
 	table_add_text(table, row->name);
+	table_add_text(table, buffer_string(&label));
 	table_add_text(table, winner_of(row->sites)->text);
 }
 
