@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
+from harness import build_probe, parse_json_lines, reachable, read_text, run, start_utrace, utrace
 from harness import lock_zoo as zoo
-from harness import parse_json_lines, reachable, read_text, run, start_utrace
 
 
 def cxx(*flags):
@@ -96,3 +96,28 @@ def test_objects_and_holders(title):
         # These two do not store their holders.
         if exhibit.kind not in ("once", "malloc"):
             assert lock.get("holder", 0) == exhibit.holder, exhibit
+
+
+def busy(**options):
+    return [build_probe(zoo.ZOO_DIR / "busy.c", "-O2", **options)]
+
+
+@pytest.mark.parametrize(
+    ("program", "least_named"),
+    [
+        pytest.param(busy, 1, id="whole"),
+        pytest.param(lambda: zoo.without_debug_symbols(stripped(busy())), 0.95, id="stripped"),
+        pytest.param(lambda: busy(abi="i386"), 0.95, id="i386"),
+        # With no names at all, a mutex is told by its holder, who may have left.
+        pytest.param(lambda: stripped(busy(static=True)), 0.3, id="static and stripped"),
+    ],
+)
+def test_locks_that_change_meanwhile(program, least_named):
+    result = utrace("--locks", "--json", "-o", "trace", *program()).check()
+    locks = [line.split() for line in result.stdout.splitlines()]
+    truth = {int(start) + i: kind for start, size, kind in locks for i in range(int(size))}
+    calls = [call for call in parse_json_lines(read_text("trace")) if "lock" in call]
+    pairs = [(truth.get(int(call["args"]["uaddr"], 16)), call["lock"]["kind"]) for call in calls]
+    score = Counter((true, told) for true, told in pairs if true)
+    assert all(told in (true, "unknown") for true, told in score), score
+    assert sum(score[kind, kind] for _, _, kind in locks) >= least_named * score.total() > 0, score

@@ -58,11 +58,21 @@ static void resolve(struct settings *settings)
 	}
 }
 
+static void fit_recording(struct settings *settings, const struct recording_settings *run)
+{
+	if (!settings->format.locks || run->has_locks)
+		return;
+	say("%s: there are no locks: it was recorded without --locks", settings->replay);
+	settings->selection.hidden_locks = 0;
+}
+
 static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
 {
 	if (settings->format.locks && settings->summary_mode != SUMMARY_NONE)
 		sink_group_add(sinks, lock_ranking_new(&settings->summary, output));
 }
 
-const struct feature locks_feature = {
-	.options = options, .resolve = resolve, .add_reports = add_reports};
+const struct feature locks_feature = {.options = options,
+				      .resolve = resolve,
+				      .fit_recording = fit_recording,
+				      .add_reports = add_reports};

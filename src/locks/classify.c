@@ -13,6 +13,8 @@
 
 #define FRAME_LIMIT 32
 #define OWN_LOCK_KINDS (LOCK_BIT(LOCK_MALLOC) | LOCK_BIT(LOCK_STDIO))
+/* Their functions call the program back, which may jump to any other wait. */
+#define CALLBACK_KINDS (OWN_LOCK_KINDS | LOCK_BIT(LOCK_ONCE))
 
 /* From the one that makes the call, outward. */
 struct callers {
@@ -69,7 +71,8 @@ static void identify_own_lock(const struct evidence *evidence, const struct glib
 }
 
 /* The function says which kind it is. The layout adds the object and the holder, if it fits. */
-static void identify_named(const struct evidence *evidence, unsigned kinds, struct sighting *found)
+static void identify_named(const struct evidence *evidence, const struct glibc_clues *clues,
+			   struct sighting *found)
 {
 	static bool (*const layouts[LOCK_KIND_COUNT])(const struct evidence *,
 						      struct sighting *) = {
@@ -78,13 +81,17 @@ static void identify_named(const struct evidence *evidence, unsigned kinds, stru
 		[LOCK_BARRIER] = glibc_is_barrier, [LOCK_JOIN] = glibc_is_join,
 	};
 
-	if (kinds == (LOCK_BIT(LOCK_CONDVAR) | LOCK_BIT(LOCK_MUTEX))) {
+	if (clues->kinds == ON_PTHREADS) {
+		/* The condvar's own inner lock is taken with no mutex function in between. */
+		bool may_retake = evidence->wait.form == FUTEX_FORM_PLAIN &&
+				  (clues->depth > 2 || evidence->wait.value != 2);
+
 		if (!glibc_is_condvar(evidence, found) &&
-		    !(evidence->wait.form == FUTEX_FORM_PLAIN && glibc_is_mutex(evidence, found)))
+		    !(may_retake && glibc_is_mutex(evidence, found)))
 			found->kind = LOCK_CONDVAR;
 		return;
 	}
-	found->kind = kind_in(kinds);
+	found->kind = kind_in(clues->kinds);
 	if (layouts[found->kind])
 		layouts[found->kind](evidence, found);
 }
@@ -102,13 +109,19 @@ static void identify_unnamed(const struct evidence *evidence, const struct calle
 {
 	const struct futex_wait *wait = &evidence->wait;
 
-	if (identify_by_pointers(evidence, found) || glibc_is_mutex(evidence, found) ||
+	if (identify_by_pointers(evidence, found) ||
 	    (wait->form == FUTEX_FORM_BITSET && glibc_is_semaphore(evidence, found)))
 		return;
+	if (glibc_is_mutex(evidence, found)) {
+		/* Some other function waits, such as setuid for a count of threads. */
+		found->needs_holder = clues->names_caller;
+		return;
+	}
 
 	bool is_in_progress = wait->value % 4 == 1;
-	if (wait->form == FUTEX_FORM_PLAIN && wait->is_private && is_in_progress &&
-	    clues->depth == 1 && !callers->roles[0]->is_named)
+	bool may_be_once = clues->kinds == LOCK_BIT(LOCK_ONCE) ||
+			   (clues->depth == 1 && !callers->roles[0]->is_named);
+	if (wait->form == FUTEX_FORM_PLAIN && wait->is_private && is_in_progress && may_be_once)
 		found->kind = LOCK_ONCE;
 }
 
@@ -148,8 +161,8 @@ static size_t identify_primitive(const struct evidence *evidence, const struct c
 			identify_stripped(evidence, found);
 	} else if (clues.is_own_lock) {
 		identify_own_lock(evidence, &clues, found);
-	} else if (clues.kinds & ~OWN_LOCK_KINDS) {
-		identify_named(evidence, clues.kinds, found);
+	} else if (clues.kinds & ~CALLBACK_KINDS) {
+		identify_named(evidence, &clues, found);
 	} else {
 		identify_unnamed(evidence, callers, &clues, found);
 	}

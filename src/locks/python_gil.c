@@ -4,6 +4,7 @@
 
 #define CONDVAR_SIZE 48
 #define THREAD_STATE_WORDS 40
+#define COUNT_LIMIT (UINT64_C(1) << 40) /* Beyond any count, and below most pointers. */
 
 /* What struct _gil_runtime_state has before its first condvar, since Python 3.7. */
 enum gil_field {
@@ -38,6 +39,24 @@ static pid_t thread_of_state(const struct evidence *evidence, remote_ptr address
 	return 0;
 }
 
+static uint64_t pair_size(const struct evidence *evidence)
+{
+	return CONDVAR_SIZE + (evidence->word_size == 8 ? 40 : 24);
+}
+
+/* A condvar, with no more woken than came, and a mutex of the default kind. */
+static bool is_pair_at(const struct evidence *evidence, remote_ptr condvar)
+{
+	struct {
+		uint64_t arrivals, woken, rest[4];
+		uint32_t lock, depth, owner, users_and_kind[2];
+	} pair;
+
+	return evidence_read(evidence, condvar, &pair, sizeof pair) &&
+	       pair.woken <= pair.arrivals && pair.arrivals < COUNT_LIMIT && pair.lock <= 2 &&
+	       !pair.depth && !(uint8_t)pair.users_and_kind[evidence->word_size == 8];
+}
+
 static bool is_gil_at(const struct evidence *evidence, remote_ptr condvar, struct sighting *found,
 		      size_t *thread_index)
 {
@@ -52,7 +71,9 @@ static bool is_gil_at(const struct evidence *evidence, remote_ptr condvar, struc
 	uint64_t locked = evidence_word_in(evidence, fields, GIL_LOCKED);
 
 	if (!microseconds || microseconds > UINT32_MAX || locked > 1 || state <= UINT16_MAX ||
-	    state % evidence->word_size)
+	    state % evidence->word_size ||
+	    evidence_word_in(evidence, fields, GIL_SWITCH_COUNT) - 1 >= COUNT_LIMIT ||
+	    !is_pair_at(evidence, condvar) || !is_pair_at(evidence, condvar + pair_size(evidence)))
 		return false;
 	*found = (struct sighting){
 		.kind = LOCK_GIL,
@@ -64,10 +85,9 @@ static bool is_gil_at(const struct evidence *evidence, remote_ptr condvar, struc
 
 bool python_is_gil(const struct evidence *evidence, struct sighting *found, size_t *thread_index)
 {
-	unsigned pair_size = CONDVAR_SIZE + (evidence->word_size == 8 ? 40 : 24);
 	remote_ptr condvar = found->object - (found->kind == LOCK_MUTEX ? CONDVAR_SIZE : 0);
 
 	return (found->kind == LOCK_MUTEX || found->kind == LOCK_CONDVAR) && found->object &&
 	       (is_gil_at(evidence, condvar, found, thread_index) ||
-		is_gil_at(evidence, condvar - pair_size, found, thread_index));
+		is_gil_at(evidence, condvar - pair_size(evidence), found, thread_index));
 }

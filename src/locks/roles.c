@@ -46,6 +46,7 @@ static const struct {
 	 PART_WAITER, 0},
 	{"pthread_mutex_*lock_full", PART_WAITER, KIND(MUTEX)},
 	{"pthread_once_slow", PART_WAITER, KIND(ONCE)},
+	{"pthread_once", PART_NONE, KIND(ONCE)},
 	{"pthread_barrier_*", PART_WAITER, KIND(BARRIER)},
 	{"pthread_mutex_*lock* mtx_*lock", PART_NONE, KIND(MUTEX)},
 	/* A waiter takes its mutex back before it returns. */

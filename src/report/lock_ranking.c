@@ -128,7 +128,7 @@ static struct ranked_lock *row_for(struct lock_ranking *ranking, pid_t process,
 		row = xcalloc(1, sizeof *row);
 		*row = like;
 		row->name = name ? xstrndup(name, own_length(name)) : NULL;
-		row->is_mapping = name && name[own_length(name)];
+		row->is_mapping = name && name[own_length(name)] && !strstr(row->name, "+0x");
 		map_put(&ranking->locks, key, row);
 	}
 	return row;
