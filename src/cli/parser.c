@@ -1,6 +1,7 @@
 /* Reads the command line as getopt_long does, but lets strace's abbreviations come first. */
 #include "base/diagnostics.h"
 #include "cli/feature.h"
+#include "cli/values.h"
 
 #include <stdio.h>
 
@@ -69,7 +70,7 @@ void options_apply_expression(struct settings *settings, const struct given *giv
 			}
 		}
 	}
-	syscall_set_parse(&settings->selection.calls, given->value);
+	set_calls(settings, given);
 }
 
 struct match {
