@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -48,6 +49,13 @@ int perf_probe(const struct perf_event_attr *wanted)
 
 	AUTO_CLOSE int fd = perf_open(&attr, 0);
 	return fd < 0 ? fd : 0;
+}
+
+bool perf_has_ended(int fd)
+{
+	struct pollfd state = {.fd = fd};
+
+	return poll(&state, 1, 0) != 0;
 }
 
 uint64_t perf_count_lost(int fd)

@@ -16,6 +16,9 @@ int perf_open(const struct perf_event_attr *wanted, pid_t tid);
 /* 0 if this process may open WANTED at all, or a negative errno value. */
 int perf_probe(const struct perf_event_attr *wanted);
 
+/* The kernel ends a thread's events when it exits, and when it runs a setuid program. */
+bool perf_has_ended(int fd);
+
 /* How many records the kernel has dropped so far; 0 before Linux 6.0, which does not say. */
 uint64_t perf_count_lost(int fd);
 

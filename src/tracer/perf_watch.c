@@ -309,3 +309,14 @@ void perf_watch_end(struct tasks *tasks, struct task *task)
 	free(task->rings);
 	task->rings = NULL;
 }
+
+void perf_watch_note_exec(struct tasks *tasks, struct task *task)
+{
+	for (size_t i = 0; task->rings && i < tasks->perf->stream_count; i++) {
+		const struct task_ring *own = &task->rings[i];
+
+		if (!own->ring.control || own->fd < 0 || perf_has_ended(own->fd))
+			perf_watch_end(tasks, task);
+	}
+	perf_watch_begin(tasks, task);
+}

@@ -34,8 +34,9 @@ void perf_watch_add(struct tasks *tasks, struct perf_stream *stream);
 /* Before the sink is finished. */
 void perf_watch_finish(struct tasks *tasks);
 
-/* For a stopped task. An execve can end its events, so they are ended and begun again there. */
+/* These two are for a stopped task. */
 void perf_watch_begin(struct tasks *tasks, struct task *task);
+void perf_watch_note_exec(struct tasks *tasks, struct task *task);
 /* Before the task's last event: hands on what is left. */
 void perf_watch_end(struct tasks *tasks, struct task *task);
 
