@@ -15,7 +15,15 @@ static const struct option_entry options[] = {
 static void resolve(struct settings *settings)
 {
 	settings->tracer.measure_schedules = settings->format.schedules;
-	settings->tracer.publish_switches |= settings->record != NULL;
+	settings->tracer.publish_switches = settings->record || settings->timeline;
+}
+
+static void fit_recording(struct settings *settings, const struct recording_settings *run)
+{
+	if (settings->format.schedules && !run->has_schedules)
+		say("%s: there are no scheduling times: it was recorded without --sched",
+		    settings->replay);
+	settings->format.schedules &= run->has_schedules;
 }
 
 static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
@@ -28,4 +36,8 @@ static void add_reports(struct settings *settings, struct sink_group *sinks, str
 }
 
 const struct feature sched_feature = {
-	.options = options, .resolve = resolve, .add_reports = add_reports};
+	.options = options,
+	.resolve = resolve,
+	.fit_recording = fit_recording,
+	.add_reports = add_reports,
+};

@@ -243,7 +243,7 @@ static const struct table_column thread_columns[] = {
 };
 static const struct table_column process_columns[] = {
 	TOTALS_COLUMNS,
-	{"process", "process", CELL_COUNT, 7},
+	{"process", "pid", CELL_COUNT, 7},
 	{"name", "comm", CELL_TEXT, 16},
 };
 /* clang-format on */

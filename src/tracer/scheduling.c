@@ -74,13 +74,15 @@ static void note_switch_in(struct scheduling *all, struct task *task, uint64_t t
 static void take_switch(struct perf_stream *stream, struct tasks *tasks, struct task *task,
 			const struct perf_record *record)
 {
+	/* A thread's events end before its last switch-out, so their end stands in for it. */
+	bool is_last = record->type == PERF_RECORD_EXIT && task->state == TASK_EXITING;
 	struct context_switch change = {
-		.out = record->misc & PERF_RECORD_MISC_SWITCH_OUT,
+		.out = is_last || record->misc & PERF_RECORD_MISC_SWITCH_OUT,
 		.preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
 		.cpu = record->cpu,
 	};
 
-	if (record->type != PERF_RECORD_SWITCH)
+	if (record->type != PERF_RECORD_SWITCH && !is_last)
 		return;
 	if (change.out)
 		note_switch_out(task->scheduling, record->time_ns, change);
@@ -110,7 +112,8 @@ void scheduling_start(struct tasks *tasks)
 		.attr = {.type = PERF_TYPE_SOFTWARE,
 			 .config = PERF_COUNT_SW_DUMMY,
 			 .sample_type = PERF_SAMPLE_CPU,
-			 .context_switch = 1},
+			 .context_switch = 1,
+			 .task = 1},
 		.most_pages = MOST_PAGES,
 		.fewest_pages = FEWEST_PAGES,
 		.loss_kind = LOST_SWITCHES,
@@ -233,5 +236,7 @@ const struct call_schedule *scheduling_end_call(struct task *task)
 {
 	struct task_scheduling *own = task->scheduling;
 
-	return own && own->is_measured ? meter_end_call(&own->meter, task->call.wall_ns) : NULL;
+	if (!own || !own->is_measured || task->call.state != CALL_RETURNED)
+		return NULL;
+	return meter_end_call(&own->meter, task->call.wall_ns);
 }

@@ -17,7 +17,7 @@ void scheduling_begin_call(struct tasks *tasks, struct task *task);
 void scheduling_note_resume(struct task *task);
 /* After perf_watch_catch_up. TASK may be NULL. */
 void scheduling_note_stop(struct task *task, const struct stop *stop);
-/* For a call that has returned, and has its wall_ns. NULL if it was not measured. */
+/* For a call that has its wall_ns. NULL if it has not returned, or was not measured. */
 const struct call_schedule *scheduling_end_call(struct task *task);
 void scheduling_forget(struct task *task);
 
