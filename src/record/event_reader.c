@@ -76,7 +76,8 @@ static void get_schedule(struct wire *wire, struct call_schedule *schedule)
 	schedule->runq_ns = wire_get(wire);
 	schedule->blocked_ns = wire_get(wire);
 	schedule->tracer_ns = wire_get(wire);
-	schedule->successor_kind = (enum successor_kind)wire_get_up_to(wire, SUCCESSOR_UNTRACED);
+	schedule->successor_kind =
+		(enum successor_kind)wire_get_up_to(wire, SUCCESSOR_KIND_COUNT - 1);
 	schedule->successor = (pid_t)wire_get_up_to(wire, UINT32_MAX);
 	schedule->to_successor_ns = wire_get(wire);
 	schedule->back_ns = wire_get(wire);

@@ -146,6 +146,7 @@ static void show_exit(struct tasks *tasks, struct task *task, const struct stop 
 	event.call = &task->call;
 	task->call.wall_ns =
 		event.monotonic_ns - min_u64(task->call_resumed_ns, event.monotonic_ns);
+	task->call.schedule = scheduling_end_call(task);
 	task->call_shown = false;
 	tasks_publish(tasks, &event);
 	count_toward_limit(tasks, task);
@@ -202,7 +203,6 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 	if (task->call_shown) {
 		call->system_ns =
 			stop->system_ns - min_u64(task->call_system_start_ns, stop->system_ns);
-		call->schedule = scheduling_end_call(task);
 		show_exit(tasks, task, stop);
 	}
 	note_abi(tasks, task, stop);

@@ -169,7 +169,7 @@ static struct task *replace_leader(struct tasks *tasks, struct task *leader, str
 	pid_t former_tid = thread->tid;
 	bool superseded = thread->announced && leader->announced;
 
-	perf_watch_end(tasks, thread);
+	perf_watch_end(tasks, leader);
 	call_cut_short(tasks, leader, stop, CALL_UNFINISHED);
 	guard_call_ended(tasks, leader);
 	if (!superseded)
@@ -197,10 +197,9 @@ static struct task *handle_exec(struct tasks *tasks, struct task *task, const st
 {
 	struct task *thread = tasks_find(tasks, stop->other_tid);
 
-	perf_watch_end(tasks, task);
 	if (thread && thread != task)
 		task = replace_leader(tasks, task, thread, stop);
-	perf_watch_begin(tasks, task);
+	perf_watch_note_exec(tasks, task);
 	live_source_forget(&tasks->source, task->tid);
 
 	if (task->role == ROLE_LAUNCHER)
