@@ -59,7 +59,9 @@ def test_every_type_is_listed_and_documented():
     }
     page = (SOURCE_DIR / "doc" / "json.md").read_text()
     assert listed == defined
-    assert listed <= set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE))
+    types = [SCHEMA["definitions"][name]["properties"]["type"] for name in listed]
+    names = {name for each in types for name in each.get("enum") or [each["const"]]}
+    assert names <= set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE))
 
 
 def test_structs_are_objects_and_flags_are_arrays():

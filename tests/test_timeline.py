@@ -105,6 +105,13 @@ def test_filters_and_stacks_apply_on_stdout():
     assert "(chdir+0x" in failure["args"]["stack"][0]
 
 
+def test_a_replay_gives_the_same_timeline():
+    utrace("-f", "--timeline=live.json", "--record=r", *PYTHON, NAMED_THREADS).check()
+    assert utrace("--replay=r", "--timeline=t.json").check().stderr == ""
+    assert Timeline().slices
+    assert read_text("t.json") == read_text("live.json")
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_file_is_whole_however_utrace_ends(ending):
     target = start("cat")

@@ -126,3 +126,8 @@ void die_usage(const char *format, ...)
 	say_bare("Try '%s -h' for more information.", program_invocation_name);
 	exit(diagnostics.failure_status);
 }
+
+void die_quietly(void)
+{
+	exit(diagnostics.failure_status);
+}

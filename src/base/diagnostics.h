@@ -15,6 +15,8 @@ PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
 PRINTF_LIKE(2) _Noreturn void die_error(int error, const char *format, ...);
 /* For a mistake on the command line: also points to -h. FORMAT may be NULL. */
 PRINTF_LIKE(1) _Noreturn void die_usage(const char *format, ...);
+/* For what has been reported already. */
+_Noreturn void die_quietly(void);
 
 /* It is 1 to begin with. */
 void diagnostics_set_failure_status(int status);

@@ -1,8 +1,24 @@
 #include "report/json_events.h"
 
+#include "base/clock.h"
 #include "emit/json.h"
 #include "report/additions_json.h"
 #include "report/json_members.h"
+
+void json_begin_event(struct buffer *object, const struct trace_format *format, const char *type,
+		      const struct event *event)
+{
+	struct bytes name;
+
+	json_member_text(object, "{\"type\":", type);
+	json_member_number(object, ",\"pid\":", (uint64_t)event->tid);
+	if (format->decode.pid_details & PID_DETAIL_NAME && event_can_show_name(event) &&
+	    event->source->fact(event->source, FACT_PID_NAME, 0, &name)) {
+		buffer_add_text(object, ",\"comm\":");
+		json_add_string(object, name);
+	}
+	json_member_number(object, ",\"time_us\":", event->realtime_ns / NS_PER_US);
+}
 
 void json_add_call_identity(struct buffer *object, const struct trace_format *format,
 			    const struct event *entry)

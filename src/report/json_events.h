@@ -5,6 +5,10 @@
 
 #include "report/format.h"
 
+/* Opens the object, with its type, thread and time. */
+void json_begin_event(struct buffer *object, const struct trace_format *format, const char *type,
+		      const struct event *event);
+
 /* A call's members before its arguments, and from its exit on. DECODER writes to OBJECT. */
 void json_add_call_identity(struct buffer *object, const struct trace_format *format,
 			    const struct event *entry);

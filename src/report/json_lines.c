@@ -1,6 +1,5 @@
 #include "report/json_lines.h"
 
-#include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "emit/json.h"
@@ -38,21 +37,6 @@ static void take_stack(const struct json_lines *lines, struct thread *thread,
 		json_add_stack(&thread->stack, stack, lines->format->stack_detail);
 }
 
-static void begin_object(const struct trace_format *format, struct buffer *object, const char *type,
-			 const struct event *event)
-{
-	struct bytes name;
-
-	json_member_text(object, "{\"type\":", type);
-	json_member_number(object, ",\"pid\":", (uint64_t)event->tid);
-	if (format->decode.pid_details & PID_DETAIL_NAME && event_can_show_name(event) &&
-	    event->source->fact(event->source, FACT_PID_NAME, 0, &name)) {
-		buffer_add_text(object, ",\"comm\":");
-		json_add_string(object, name);
-	}
-	json_member_number(object, ",\"time_us\":", event->realtime_ns / NS_PER_US);
-}
-
 static void drop_object(struct thread *thread)
 {
 	thread->object.length = 0;
@@ -71,7 +55,7 @@ static void end_object(struct thread *thread)
 static void add_entry(const struct json_lines *lines, struct thread *thread,
 		      const struct event *event)
 {
-	begin_object(lines->format, &thread->object, "syscall", event);
+	json_begin_event(&thread->object, lines->format, "syscall", event);
 	json_add_call_identity(&thread->object, lines->format, event);
 	thread->options = format_options_for(lines->format, event->call);
 	decode_entry(thread->decoder, event, &thread->options);
@@ -93,8 +77,8 @@ static void add_signal(const struct json_lines *lines, struct thread *thread,
 {
 	if (!selection_wants_signal(lines->format->selection, event->signal.number))
 		return;
-	begin_object(lines->format, &thread->object,
-		     event->kind == EVENT_SIGNAL ? "signal" : "stop", event);
+	json_begin_event(&thread->object, lines->format,
+			 event->kind == EVENT_SIGNAL ? "signal" : "stop", event);
 	json_member_signal(&thread->object, ",\"name\":", event->signal.number);
 	if (event->kind == EVENT_SIGNAL)
 		decode_signal(thread->decoder, event, &lines->format->decode);
@@ -107,7 +91,7 @@ static void add_activity(const struct json_lines *lines, struct thread *thread,
 {
 	if (!selection_wants_activity(lines->format->selection, event))
 		return;
-	begin_object(lines->format, &thread->object, json_activity_type(event), event);
+	json_begin_event(&thread->object, lines->format, json_activity_type(event), event);
 	json_add_activity(&thread->object, lines->format, event);
 	take_stack(lines, thread, event);
 	end_object(thread);
@@ -118,7 +102,7 @@ static void add_end(const struct json_lines *lines, struct thread *thread,
 {
 	if (!format_shows_death(lines->format, event))
 		return;
-	begin_object(lines->format, &thread->object, "exit", event);
+	json_begin_event(&thread->object, lines->format, "exit", event);
 	json_add_death(&thread->object, event);
 	end_object(thread);
 }
@@ -152,7 +136,7 @@ static void add_superseded(struct json_lines *lines, struct thread *leader,
 	struct output *former_output = thread->output;
 
 	if (!(lines->format->quiet & QUIET_SUPERSEDED)) {
-		begin_object(lines->format, &leader->object, "superseded", event);
+		json_begin_event(&leader->object, lines->format, "superseded", event);
 		json_member_number(&leader->object,
 				   ",\"former_pid\":", (uint64_t)event->former_tid);
 		end_object(leader);
