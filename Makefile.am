@@ -32,6 +32,7 @@ include src/perf/files.am
 include src/tracer/files.am
 include src/record/files.am
 include src/report/files.am
+include src/diff/files.am
 include src/cli/files.am
 include tests/files.am
 include doc/files.am

@@ -6,6 +6,7 @@ extern const struct feature timeline_feature;
 extern const struct feature locks_feature;
 extern const struct feature sched_feature;
 extern const struct feature hang_feature;
+extern const struct feature diff_feature;
 
 static const struct feature tracing = {.options = tracing_options};
 static const struct feature control = {.options = control_options};
@@ -19,6 +20,7 @@ const struct feature *const features[] = {
 	&timeline_feature,
 	&locks_feature,
 	&hang_feature,
+	&diff_feature, /* After the reports that it excludes. */
 	&control,
 	NULL,
 };

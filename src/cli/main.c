@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/completion.h"
 #include "cli/destination.h"
+#include "cli/diff.h"
 #include "cli/feature.h"
 #include "cli/messages.h"
 #include "cli/recording.h"
@@ -83,11 +84,14 @@ static struct outcome run_replay(struct settings *settings, struct destination *
 		replay_open(open_recording_for_reading(settings->replay), settings->replay, &run);
 
 	if (!replay)
-		exit(EXIT_FAILURE);
+		die_quietly();
 	recording_fit(settings, &run);
 	FEATURES_DO(fit_recording, settings, &run);
 	settings_fit_run(settings, run.follows_forks, run.has_command, run.process_count);
 	destination_open(destination, settings);
+	if (settings->diff)
+		return (struct outcome){
+			.status = diff_run(settings, replay, &run, &destination->output)};
 	add_reports(sinks, settings, &destination->output);
 
 	bool succeeded = replay_run(replay, &settings->selection, &sinks->sink) &&
@@ -124,6 +128,7 @@ int main(int argc, char **argv)
 	}
 	reserve_standard_descriptors();
 	settings_init(&settings);
+	diff_anticipate(argv);
 	diagnostics_hold();
 	options_parse(&settings, argc, argv);
 	messages_begin(&settings);

@@ -66,6 +66,7 @@ struct settings {
 	/* Each feature's own. */
 	struct flame_graph_settings flame_graph;
 	const char *timeline;
+	const char *diff;
 	struct question_settings questions;
 	struct hang_settings hang;
 
