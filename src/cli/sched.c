@@ -26,12 +26,19 @@ static void fit_recording(struct settings *settings, const struct recording_sett
 	settings->format.schedules &= run->has_schedules;
 }
 
+static bool uses_perf_events(const struct settings *settings)
+{
+	const struct selection *selection = &settings->selection;
+
+	return settings->format.schedules || selection->samples || selection->minor_faults ||
+	       selection->major_faults;
+}
+
 static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
 {
 	if (settings->format.schedules && settings->summary_mode != SUMMARY_NONE)
 		sink_group_add(sinks, schedule_summary_new(&settings->summary, output));
-	/* A recording may hold losses of any kind. */
-	if (settings->format.schedules || settings->replay)
+	if (uses_perf_events(settings))
 		sink_group_add(sinks, losses_new(output, settings->json));
 }
 
