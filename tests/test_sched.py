@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 from collections import Counter
 from itertools import pairwise
@@ -258,6 +259,7 @@ def test_threads_beyond_locked_memory_use_schedstat():
 def test_lost_switches_are_counted(as_json):
     turns = 10_000
     options = ["--sched", "-f", "-o", "trace", "-e", "nanosleep", *["--json"] * as_json]
+    options += ["--record", "r"]
     front = start_utrace(*options, *load("flood", turns))
     tracer = tracer_of(int(front.wait_for_stdout(r"ready (\d+)\n")[1]))
     os.kill(tracer, signal.SIGSTOP)
@@ -272,14 +274,27 @@ def test_lost_switches_are_counted(as_json):
         assert_slept(*calls_in(events, "nanosleep"), 20)
     else:
         [lost] = re.findall(r"(\d+) context switches were lost", result.stderr)
+    assert f" {lost} context switches were lost" in utrace("--replay", "r").check().stderr
     # Each turn is an out and an in for both threads, and their rings hold less than a third.
     assert 2.5 * turns < int(lost) < 5 * turns
 
 
-def test_rings_are_read_while_nothing_stops():
-    naps = "import time\nfor _ in range(4000): time.sleep(1e-6)"
-    events, _ = trace("-e", "chdir", "python3", "-c", naps)
-    assert not of_type(events, "lost")
+@pytest.mark.parametrize("missing", ["afs_syscall", "eventfd2"], ids=["bell", "timer"])
+def test_rings_are_read_while_nothing_stops(missing):
+    """The naps make more switches than a ring holds."""
+    inside = [build_probe("with_failing_calls"), missing, "--"]
+    events, _ = trace("--seccomp-bpf", "-e", "chdir", *load("short-naps", 3500), inside=inside)
+    assert [event["type"] for event in events] == ["exit"]
+
+
+def test_a_program_that_cannot_be_watched_is_not_called_running():
+    secret = Path(shutil.copy(*load(), "secret")).resolve()
+    secret.chmod(0o111)
+    events, result = trace(secret, "sleep")
+    [sleep] = calls_in(events, "nanosleep")
+    assert_slept(sleep, 100)
+    assert sleep["switches_unseen"]
+    assert result.stderr.count("setuid or undumpable") == 1
 
 
 @pytest.mark.parametrize("view", [["-T"], ["--json"], ["-c", "-w"]])

@@ -186,6 +186,12 @@ static void sleep_once(void)
 	sleep_ms(100);
 }
 
+static void short_naps(void)
+{
+	for (long i = 0; i < number; i++)
+		raw(SYS_nanosleep, &(struct timespec){.tv_nsec = 200000});
+}
+
 static void sleep_on_cue(void)
 {
 	while (probe_await())
@@ -200,6 +206,7 @@ int main(int argc, char **argv)
 	} loads[] = {
 		{"sleep", sleep_once},
 		{"sleep-on-cue", sleep_on_cue},
+		{"short-naps", short_naps},
 		{"zeros", read_zeros},
 		{"zeros-beside-hog", read_zeros_beside_hog},
 		{"naps-beside-hog", nap_beside_hog},

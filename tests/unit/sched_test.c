@@ -1,8 +1,10 @@
 #include "unit.h"
 
 #include "perf/queue.h"
+#include "report/schedule_summary.h"
 #include "tracer/call_meter.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Rings, with this file as the kernel. */
@@ -53,7 +55,7 @@ TEST(records_of_each_shape_are_read_across_the_end_of_the_ring)
 		ck_assert(!perf_ring_take(&fake.ring, &copy, &record));
 		ck_assert(record.time_ns == time && record.cpu == 3);
 		ck_assert_uint_eq(record.body.length, sizeof sample);
-		ck_assert_mem_eq(record.body.data, sample, sizeof sample);
+		ck_assert(memcmp(record.body.data, sample, sizeof sample) == 0);
 		perf_ring_take(&fake.ring, &copy, &record);
 		ck_assert(record.time_ns == time + 1 && record.cpu == 5 && record.lost == 42);
 		perf_ring_take(&fake.ring, &copy, &record);
@@ -192,4 +194,51 @@ TEST(schedstat_alone_splits_a_single_turn_exactly)
 	ASSERT_SPLIT(&slept, 30, 20, 50, 0);
 	ck_assert_int_eq(slept.successor_kind, SUCCESSOR_UNWATCHED);
 	ASSERT_SPLIT(&overran, 90, 10, 0, 0);
+}
+
+/* The totals */
+
+static bool know_nothing(struct source *source, enum fact_kind kind, uint64_t key,
+			 struct bytes *value)
+{
+	return false;
+}
+
+TEST(short_lived_threads_share_a_row_and_lose_no_time)
+{
+	struct source source = {.fact = know_nothing};
+	struct selection selection;
+	struct summary_options options = {.selection = &selection, .as_json = true};
+	FILE *file = tmpfile();
+	struct output output = {.fd = fileno(file)};
+	struct sink *sink = schedule_summary_new(&options, &output);
+	const unsigned threads = 30000;
+
+	selection_init(&selection);
+	for (unsigned tid = 1; tid <= threads; tid++) {
+		struct call_schedule schedule = {.cpu_ns = tid == 5 ? 1000 : 1};
+		struct call call = {
+			.state = CALL_RETURNED, .wall_ns = schedule.cpu_ns, .schedule = &schedule};
+		enum event_kind life[] = {EVENT_ATTACHED, EVENT_CALL_EXIT, EVENT_EXITED};
+
+		for (size_t i = 0; i < ARRAY_LENGTH(life); i++)
+			sink->accept(sink, &(struct event){.kind = life[i],
+							   .tid = (pid_t)tid,
+							   .source = &source,
+							   .call = &call});
+	}
+	sink->finish(sink);
+
+	unsigned rows = 0, total_ns = 0, wall_ns;
+	char line[256];
+	for (rewind(file); fgets(line, sizeof line, file);) {
+		if (sscanf(line, "{\"type\":\"sched_thread\",\"wall_ns\":%u", &wall_ns) != 1)
+			continue;
+		ck_assert(rows++ || strstr(line, "\"pid\":5,"));
+		total_ns += wall_ns;
+	}
+	ck_assert_uint_lt(rows, threads / 3);
+	ck_assert_uint_eq(total_ns, threads + 999);
+	buffer_release(&output.pending);
+	fclose(file);
 }
