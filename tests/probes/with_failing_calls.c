@@ -10,6 +10,7 @@ static unsigned number_of(const char *name)
 {
 	return strcmp(name, "seccomp") == 0            ? SYS_seccomp
 	       : strcmp(name, "perf_event_open") == 0  ? SYS_perf_event_open
+	       : strcmp(name, "eventfd2") == 0         ? SYS_eventfd2
 	       : strcmp(name, "pidfd_getfd") == 0      ? SYS_pidfd_getfd
 	       : strcmp(name, "process_vm_readv") == 0 ? SYS_process_vm_readv
 						       : SYS_afs_syscall;
