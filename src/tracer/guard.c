@@ -177,9 +177,9 @@ void guard_entry(struct tasks *tasks, struct task *task)
 {
 	const struct call *call = &task->call;
 
-	if (call_is(call, "seccomp"))
+	if (tasks->filtered && call_is(call, "seccomp"))
 		guard_seccomp(tasks, task);
-	else if (call_is(call, "prctl"))
+	else if (tasks->filtered && call_is(call, "prctl"))
 		guard_prctl(tasks, task);
 	else if (call_is(call, "clone"))
 		mask_untraced(tasks, task, 0, call->args[0]);
@@ -189,19 +189,25 @@ void guard_entry(struct tasks *tasks, struct task *task)
 		guard_ptrace(tasks, task);
 }
 
+bool guard_grants_privileges(const char *path)
+{
+	struct stat program;
+
+	if (geteuid() == 0 || stat(path, &program) < 0)
+		return false;
+	return ((program.st_mode & S_ISUID) && program.st_uid != geteuid()) ||
+	       ((program.st_mode & S_ISGID) && program.st_gid != getegid()) ||
+	       getxattr(path, "security.capability", NULL, 0) > 0;
+}
+
 void guard_exec(struct tasks *tasks, const struct task *task)
 {
 	char path[32];
-	struct stat program;
 
 	/* A shown task gains no privilege under strace either. */
-	if (task->role != ROLE_HIDDEN || geteuid() == 0 || tasks->warned_of_filter)
+	if (task->role != ROLE_HIDDEN || tasks->warned_of_filter)
 		return;
 	snprintf(path, sizeof path, "/proc/%d/exe", task->tid);
-	if (stat(path, &program) < 0)
-		return;
-	if (((program.st_mode & S_ISUID) && program.st_uid != geteuid()) ||
-	    ((program.st_mode & S_ISGID) && program.st_gid != getegid()) ||
-	    getxattr(path, "security.capability", NULL, 0) > 0)
+	if (guard_grants_privileges(path))
 		guard_warn(tasks, task->tid, "cannot gain the privileges of its program");
 }

@@ -6,6 +6,9 @@
  * - A CLONE_UNTRACED child would have no tracer: the flag is masked, and the child is hidden.
  * - A debugger cannot attach to a hidden task: that task is handed over (handover.h).
  * - Strict mode and setuid programs cannot work: the user is told what to do.
+ *
+ * Markers also need a tracer for every task that shares their memory, so the second and the third
+ * hold for them too.
  */
 #ifndef UTRACE_TRACER_GUARD_H
 #define UTRACE_TRACER_GUARD_H
@@ -17,6 +20,8 @@ void guard_entry(struct tasks *tasks, struct task *task);
 /* The call has made its child, has returned or never will. */
 void guard_call_ended(struct tasks *tasks, struct task *task);
 void guard_exec(struct tasks *tasks, const struct task *task);
+/* Whether running the program at PATH would, were it not traced. */
+bool guard_grants_privileges(const char *path);
 
 /* PARENT is NULL as long as it is not known. */
 void guard_inherit(const struct tasks *tasks, struct task *child, const struct task *parent);

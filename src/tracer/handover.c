@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "tracer/descriptors.h"
 #include "tracer/guard.h"
+#include "tracer/marker_calls.h"
 #include "tracer/proc.h"
 #include "tracer/remote_call.h"
 #include "tracer/remote_memory.h"
@@ -18,8 +19,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define ARGS(...) ((const uint64_t[SYSCALL_MAX_ARGS]){__VA_ARGS__})
 
 bool handover_is_possible_at(const struct stop *stop)
 {
@@ -90,12 +89,13 @@ static remote_ptr place_filter(const struct remote_caller *caller, const struct 
 /* Returns the listener's number in the task, or a negative errno value. */
 static int64_t load_filter(struct remote_caller *caller, remote_ptr filter)
 {
-	const uint64_t *args =
-		ARGS(SECCOMP_SET_MODE_FILTER,
-		     SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter);
+	const uint64_t *args = CALL_ARGS(
+		SECCOMP_SET_MODE_FILTER,
+		SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter);
 	int64_t result = remote_call(caller, "seccomp", args);
 
-	if (result == -EACCES && remote_call(caller, "prctl", ARGS(PR_SET_NO_NEW_PRIVS, 1)) == 0)
+	if (result == -EACCES &&
+	    remote_call(caller, "prctl", CALL_ARGS(PR_SET_NO_NEW_PRIVS, 1)) == 0)
 		result = remote_call(caller, "seccomp", args);
 	return result;
 }
@@ -113,7 +113,7 @@ static bool redirect_to_responder(struct remote_caller *caller, const struct buf
 	if (listener >= 0)
 		start_responder(listener);
 	/* close may be one of the calls that now need the responder. */
-	remote_call(caller, "close", ARGS((uint64_t)remote_listener));
+	remote_call(caller, "close", CALL_ARGS((uint64_t)remote_listener));
 	return listener >= 0;
 }
 
@@ -122,12 +122,13 @@ bool handover_try(struct tasks *tasks, struct task *task, const struct stop *sto
 	AUTO_BUFFER struct buffer program = {0};
 	AUTO_CLOSE int pidfd = open_descriptor_table(task->tid);
 	struct remote_caller caller = {0};
+	struct syscall_set stopping = marker_calls_with_selected(tasks->options);
 	bool redirected = false;
 
 	task->plan = PLAN_STAY;
 	/* A filter of the task's own might kill it for the calls that we would make. */
 	if (pidfd >= 0 && !task->has_own_filter && !task->inherits_own_filter &&
-	    seccomp_build(&tasks->options->selection->calls, SECCOMP_TO_LISTENER, &program) &&
+	    seccomp_build(&stopping, SECCOMP_TO_LISTENER, &program) &&
 	    remote_call_begin(&caller, stop)) {
 		redirected = redirect_to_responder(&caller, &program, pidfd);
 		remote_call_end(&caller);

@@ -40,8 +40,7 @@ static remote_ptr find_call_instruction(pid_t tid, enum abi abi)
 	return found ? vdso + (remote_ptr)(found - code) : 0;
 }
 
-/* Waits for the task's next stop, but leaves its death uncollected. */
-static bool wait_for_stop(pid_t tid, struct stop *stop)
+bool remote_wait_for_stop(pid_t tid, struct stop *stop)
 {
 	siginfo_t info;
 	int status;
@@ -57,18 +56,24 @@ static bool wait_for_stop(pid_t tid, struct stop *stop)
 	return !stop_is_death(stop) && stop->kind != STOP_VANISHED;
 }
 
+static bool run_to_stop(struct remote_caller *caller, enum __ptrace_request request,
+			struct stop *stop)
+{
+	ptrace(request, caller->tid, NULL, NULL);
+	caller->dying = !remote_wait_for_stop(caller->tid, stop);
+	/* It cannot be blocked. */
+	if (!caller->dying && stop->kind == STOP_SIGNAL && stop->signal.number == SIGSTOP)
+		caller->was_sent_sigstop = true;
+	return !caller->dying;
+}
+
 static int64_t run_to_exit(struct remote_caller *caller)
 {
 	struct stop stop;
 
-	while (!caller->dying) {
-		ptrace(PTRACE_SYSCALL, caller->tid, NULL, NULL);
-		if (!wait_for_stop(caller->tid, &stop))
-			caller->dying = true;
-		else if (stop.kind == STOP_CALL_EXIT)
+	while (run_to_stop(caller, PTRACE_SYSCALL, &stop)) {
+		if (stop.kind == STOP_CALL_EXIT)
 			return stop.result;
-		else if (stop.kind == STOP_SIGNAL) /* Only SIGSTOP cannot be blocked. */
-			caller->was_sent_sigstop = true;
 	}
 	return -ESRCH;
 }
@@ -117,4 +122,20 @@ void remote_call_end(struct remote_caller *caller)
 	       &caller->original_mask);
 	if (caller->was_sent_sigstop)
 		syscall(SYS_tkill, caller->tid, SIGSTOP);
+}
+
+void remote_call_end_at_signal(struct remote_caller *caller, const struct stop *stop)
+{
+	const uint64_t others = ~signal_bit(stop->signal.number);
+	struct stop next;
+
+	/* Only at the delivery of a signal can one be given its original details. */
+	if (!caller->dying && ptrace(PTRACE_SETSIGMASK, caller->tid, sizeof others, &others) == 0 &&
+	    syscall(SYS_tkill, caller->tid, stop->signal.number) == 0) {
+		while (run_to_stop(caller, PTRACE_CONT, &next) &&
+		       (next.kind != STOP_SIGNAL || next.signal.number != stop->signal.number))
+			continue;
+		ptrace(PTRACE_SETSIGINFO, caller->tid, NULL, stop->signal.info);
+	}
+	remote_call_end(caller);
 }

@@ -5,6 +5,8 @@
 #include "tracer/arch/arch.h"
 #include "tracer/stop.h"
 
+#define CALL_ARGS(...) ((const uint64_t[SYSCALL_MAX_ARGS]){__VA_ARGS__})
+
 struct remote_caller {
 	pid_t tid;
 	enum abi abi;
@@ -22,5 +24,16 @@ int64_t remote_call(struct remote_caller *caller, const char *name,
 		    const uint64_t args[SYSCALL_MAX_ARGS]);
 /* Leaves the task stopped, to be resumed or detached. */
 void remote_call_end(struct remote_caller *caller);
+/* The same after a STOP_SIGNAL: the task is about to be given that signal once more. */
+void remote_call_end_at_signal(struct remote_caller *caller, const struct stop *stop);
+
+/* Waits for the next stop of a task that was resumed. False if it dies: that is left uncollected.
+ */
+bool remote_wait_for_stop(pid_t tid, struct stop *stop);
+
+static inline uint64_t signal_bit(int signal)
+{
+	return UINT64_C(1) << (signal - 1);
+}
 
 #endif

@@ -118,6 +118,26 @@ void stop_classify(struct stop *stop, pid_t tid, int wait_status)
 	stop->kind = classify(stop, wait_status);
 }
 
+bool stop_is_current(pid_t tid)
+{
+	unsigned long ignored;
+
+	return ptrace(PTRACE_GETEVENTMSG, tid, NULL, &ignored) == 0;
+}
+
+bool stop_classify_current(struct stop *stop, pid_t tid)
+{
+	siginfo_t info;
+
+	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) < 0)
+		return false;
+
+	/* At a stop of ptrace's own, the code is the status. */
+	bool is_status = info.si_code > 0xff || info.si_code == SYSCALL_TRAP;
+	stop_classify(stop, tid, W_STOPCODE(is_status ? info.si_code : info.si_signo));
+	return true;
+}
+
 const char *stop_kind_name(enum stop_kind kind)
 {
 	static const char *const names[] = {

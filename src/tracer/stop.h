@@ -51,6 +51,10 @@ struct stop {
 
 /* Fills in all but the times. */
 void stop_classify(struct stop *stop, pid_t tid, int wait_status);
+/* Whether the task is in a stop, be that collected or not. */
+bool stop_is_current(pid_t tid);
+/* The same for the stop that a task is in, without its wait status. False if it is in none. */
+bool stop_classify_current(struct stop *stop, pid_t tid);
 const char *stop_kind_name(enum stop_kind kind);
 
 static inline bool stop_is_death(const struct stop *stop)

@@ -7,6 +7,7 @@
 #include "tracer/facts.h"
 #include "tracer/guard.h"
 #include "tracer/handover.h"
+#include "tracer/markers.h"
 #include "tracer/perf_watch.h"
 #include "tracer/proc.h"
 #include "tracer/restart.h"
@@ -17,6 +18,8 @@
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+
+static void end_hold(struct tasks *tasks, struct task *task);
 
 /* Births */
 
@@ -84,6 +87,8 @@ static void handle_new_task(struct tasks *tasks, struct task *parent, pid_t tid)
 			task_announce(tasks, child, 1);
 	}
 	guard_call_ended(tasks, parent);
+	if (child && tasks->markers && markers_inherit(tasks, parent, child))
+		end_hold(tasks, child);
 }
 
 static void start(struct tasks *tasks, struct task *task)
@@ -114,6 +119,7 @@ static void forget(struct tasks *tasks, struct task *task)
 {
 	guard_call_ended(tasks, task);
 	stop_showing(tasks, task);
+	markers_forget(task);
 	tasks_remove(tasks, task);
 }
 
@@ -177,6 +183,7 @@ static struct task *replace_leader(struct tasks *tasks, struct task *leader, str
 	/* After a hidden thread's execve, nothing is shown but how the process ends. */
 	thread->announced = leader->announced;
 	task_set_awaited(tasks, thread, leader->awaited);
+	markers_forget(leader);
 	tasks_remove(tasks, leader);
 
 	live_source_forget(&tasks->source, former_tid);
@@ -227,13 +234,25 @@ static void show_signal(struct tasks *tasks, struct task *task, const struct sto
 
 /* Resuming */
 
+static bool can_detach(const struct tasks *tasks, const struct task *task)
+{
+	/* Without a filter, there is nothing to hand over. */
+	bool wanted =
+		task->plan == PLAN_DETACH || (task->plan == PLAN_HAND_OVER && !tasks->filtered);
+
+	return wanted && !tamper_skips_call(task) && !restart_must_see_exit(task);
+}
+
 static void go_on(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
 	if (task->hold != HOLD_NONE)
 		return;
-	if (task->plan == PLAN_DETACH && !tamper_skips_call(task) && !restart_must_see_exit(task)) {
+
+	bool may_leave = !tasks->markers || markers_prepare(tasks, task, stop);
+	if (may_leave && can_detach(tasks, task)) {
 		detach(tasks, task);
-	} else if (task->plan == PLAN_HAND_OVER && stop && handover_is_possible_at(stop)) {
+	} else if (may_leave && tasks->filtered && task->plan == PLAN_HAND_OVER && stop &&
+		   handover_is_possible_at(stop)) {
 		if (handover_try(tasks, task, stop))
 			forget(tasks, task);
 	} else {
@@ -242,6 +261,8 @@ static void go_on(struct tasks *tasks, struct task *task, const struct stop *sto
 		/* Any stop uses an interrupt up. */
 		if (task->plan != PLAN_STAY)
 			task_interrupt(task);
+		if (tasks->markers)
+			markers_after_resume(task);
 	}
 }
 
@@ -304,13 +325,9 @@ static void handle_last_call_stop(struct tasks *tasks, struct task *task, const 
 	}
 }
 
-static void handle_stopped(struct tasks *tasks, struct task *task, const struct stop *stop)
+/* Returns the task that is now at the stop, which execve can change. */
+static struct task *act_on_stop(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
-	if (task->state == TASK_NEW)
-		start(tasks, task);
-	else if (task->state == TASK_GROUP_STOPPED)
-		task_set_state(tasks, task, TASK_BETWEEN_CALLS);
-
 	switch (stop->kind) {
 	case STOP_CALL_ENTRY:
 	case STOP_CALL_FILTERED:
@@ -347,6 +364,22 @@ static void handle_stopped(struct tasks *tasks, struct task *task, const struct 
 		note_last_name(task);
 		call_cut_short(tasks, task, stop, CALL_UNFINISHED);
 		break;
+	}
+	return task;
+}
+
+static void handle_stopped(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	if (task->state == TASK_NEW)
+		start(tasks, task);
+	else if (task->state == TASK_GROUP_STOPPED)
+		task_set_state(tasks, task, TASK_BETWEEN_CALLS);
+
+	if (!tasks->markers) {
+		task = act_on_stop(tasks, task, stop);
+	} else if (!markers_take_stop(tasks, task, stop)) {
+		task = act_on_stop(tasks, task, stop);
+		markers_follow_stop(tasks, task, stop);
 	}
 	go_on(tasks, task, stop);
 }
@@ -399,7 +432,7 @@ void supervisor_handle(struct tasks *tasks, const struct stop *stop)
 	else if (task->hold == HOLD_NONE)
 		handle_stopped(tasks, task, stop);
 
-	if (tasks->held_count && tasks->filtered)
+	if (tasks->held_count && tasks_follow_all(tasks))
 		end_finished_holds(tasks);
 }
 
@@ -415,10 +448,18 @@ static void let_go(struct tasks *tasks, struct task *task)
 		return;
 	} else {
 		task->plan = PLAN_DETACH;
+		task_set_awaited(tasks, task, true);
 		task_interrupt(task);
 	}
 	if (delayed)
 		end_hold(tasks, task);
+}
+
+static void begin_letting_go(struct tasks *tasks)
+{
+	tasks->letting_go = true;
+	if (tasks->markers)
+		markers_unpatch_all(tasks);
 }
 
 void supervisor_let_go(struct tasks *tasks)
@@ -430,7 +471,7 @@ void supervisor_let_go(struct tasks *tasks)
 
 	AUTO_FREE struct task **all = tasks_snapshot(tasks);
 
-	tasks->letting_go = true;
+	begin_letting_go(tasks);
 	for (struct task **task = all; *task; task++)
 		let_go(tasks, *task);
 }
@@ -453,7 +494,7 @@ void supervisor_abandon(struct tasks *tasks)
 {
 	AUTO_FREE struct task **all = tasks_snapshot(tasks);
 
-	tasks->letting_go = true;
+	begin_letting_go(tasks);
 	for (struct task **task = all; *task; task++) {
 		if ((*task)->awaited && tasks->options->kill_on_exit)
 			kill_task(tasks, *task);

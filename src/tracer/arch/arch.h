@@ -13,6 +13,11 @@
 /* A function may use this much below its stack pointer. */
 #define ARCH_RED_ZONE 128
 
+/* A marker is a nop, and a breakpoint has its size: a thread that has trapped is past both. */
+#define ARCH_NOP 0x90
+#define ARCH_BREAKPOINT 0xcc
+#define ARCH_BREAKPOINT_SIZE 1
+
 struct registers {
 	struct user_regs_struct saved;
 };
@@ -31,6 +36,11 @@ uint64_t arch_call_argument(const struct registers *registers, enum abi abi, uns
 int64_t arch_call_result(const struct registers *registers, enum abi abi);
 remote_ptr arch_stack_pointer(const struct registers *registers);
 void arch_unwind_registers(const struct registers *registers, struct unwind_registers *unwind);
+remote_ptr arch_instruction_pointer(const struct registers *registers);
+remote_ptr arch_fs_base(const struct registers *registers);
+remote_ptr arch_gs_base(const struct registers *registers);
+/* The low 8 bytes of a vector register. */
+int arch_get_vector(pid_t tid, unsigned number, uint64_t *value);
 
 /* For a thread that is not stopped: what is known from its call. ARGS is NULL outside one. */
 void arch_unwind_registers_of_sleeper(enum abi abi, remote_ptr ip, remote_ptr sp,

@@ -74,6 +74,31 @@ remote_ptr arch_stack_pointer(const struct registers *registers)
 	return registers->saved.rsp;
 }
 
+remote_ptr arch_instruction_pointer(const struct registers *registers)
+{
+	return registers->saved.rip;
+}
+
+remote_ptr arch_fs_base(const struct registers *registers)
+{
+	return registers->saved.fs_base;
+}
+
+remote_ptr arch_gs_base(const struct registers *registers)
+{
+	return registers->saved.gs_base;
+}
+
+int arch_get_vector(pid_t tid, unsigned number, uint64_t *value)
+{
+	struct user_fpregs_struct vectors;
+
+	if (ptrace(PTRACE_GETFPREGS, tid, NULL, &vectors) < 0)
+		return -errno;
+	memcpy(value, &vectors.xmm_space[(size_t)number * 4], sizeof *value);
+	return 0;
+}
+
 void arch_unwind_registers(const struct registers *registers, struct unwind_registers *unwind)
 {
 	const struct user_regs_struct *r = &registers->saved;

@@ -1,0 +1,333 @@
+/* Which tasks share which patches: births, attaching, execve and ends. */
+#include "base/clock.h"
+#include "base/diagnostics.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "tracer/arch/arch.h"
+#include "tracer/marked_task.h"
+#include "tracer/markers.h"
+#include "tracer/proc.h"
+#include "tracer/remote_memory.h"
+#include "tracer/rescue.h"
+
+#include <linux/kcmp.h>
+#include <linux/sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A parent that is killed as it forks never reports its child. */
+#define PARENT_PATIENCE_NS (500 * NS_PER_MS)
+/* A thread in an uninterruptible sleep must not keep the others stopped. */
+#define SIBLING_PATIENCE_NS (200 * NS_PER_MS)
+
+/* The run */
+
+void markers_begin(struct tasks *tasks)
+{
+	const struct tracer_options *options = tasks->options;
+	struct rlimit files;
+
+	if (!options->marker_count)
+		return;
+	tasks->markers = xcalloc(1, sizeof *tasks->markers);
+	sdt_catalog_init(&tasks->markers->catalog, options->markers, options->marker_count);
+	call_effects_init(&tasks->markers->effects);
+	rescue_begin(tasks);
+	/* Each patched process takes a descriptor. The command has been forked already. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+void markers_conclude(struct tasks *tasks)
+{
+	rescue_end();
+	sdt_catalog_report_unmatched(&tasks->markers->catalog);
+}
+
+void markers_release(struct tasks *tasks)
+{
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task)
+		markers_forget(task);
+	sdt_catalog_release(&tasks->markers->catalog);
+	free(tasks->markers);
+	tasks->markers = NULL;
+}
+
+/* Restoring */
+
+static void unpatch_for(struct task *task)
+{
+	struct marked_task *marked = task->marked;
+
+	patches_undo(marked->patches);
+	marked->trap.repair_is_due |= trap_action_is_special(&marked->trap);
+}
+
+void marked_task_unpatch(struct tasks *tasks, struct task *task, const char *reason)
+{
+	struct patches *patches = task->marked->patches;
+
+	if (patches->undone)
+		return;
+	if (reason && patches->sites.count)
+		say("process %d %s, so its markers are no longer traced", task->tid, reason);
+	MAP_FOR_EACH(&tasks->by_tid, struct task, other) {
+		if (other->marked && other->marked->patches == patches)
+			unpatch_for(other);
+	}
+}
+
+void markers_unpatch_all(struct tasks *tasks)
+{
+	/* What was restored earlier has had its repair, and its action is no longer tracked. */
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
+		if (task->marked && !task->marked->patches->undone)
+			task->marked->trap.repair_is_due |=
+				trap_action_is_special(&task->marked->trap);
+	}
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
+		if (task->marked)
+			patches_undo(task->marked->patches);
+	}
+}
+
+void markers_forget(struct task *task)
+{
+	if (!task->marked)
+		return;
+	patches_drop(task->marked->patches);
+	trap_state_release(&task->marked->trap);
+	free(task->marked);
+	task->marked = NULL;
+}
+
+/* Births */
+
+static void mark(struct task *task, struct patches *patches, struct trap_state trap)
+{
+	task->marked = xcalloc(1, sizeof *task->marked);
+	task->marked->patches = patches;
+	task->marked->trap = trap;
+}
+
+static void keep_if_hidden(struct tasks *tasks, struct task *task)
+{
+	if (task->role == ROLE_HIDDEN && !tasks->letting_go) {
+		task->plan = PLAN_STAY;
+		task_set_awaited(tasks, task, false);
+	}
+}
+
+static void share_memory(struct tasks *tasks, struct task *task, const struct task *kin,
+			 struct trap_state trap)
+{
+	struct patches *patches = kin->marked->patches;
+
+	patches->users++;
+	mark(task, patches, trap);
+	if (!patches->undone || patches->out_of_reach)
+		keep_if_hidden(tasks, task);
+}
+
+/* The task has not run in it yet, so no trap is on its way. */
+static void own_memory(struct tasks *tasks, struct task *task, struct patches *patches,
+		       struct trap_state trap)
+{
+	mark(task, patches, trap);
+	if (patches->out_of_reach) {
+		say("the markers of process %d cannot be unpatched: if it outlives utrace, it may "
+		    "die "
+		    "of SIGTRAP",
+		    task->tid);
+		keep_if_hidden(tasks, task);
+	} else if (task->role == ROLE_HIDDEN || task->plan != PLAN_STAY || tasks->letting_go) {
+		patches_undo(patches);
+		map_release(&patches->sites, free);
+		map_release(&patches->semaphores, free);
+	}
+}
+
+static uint64_t clone_flags_of(const struct task *parent, pid_t child)
+{
+	struct call call = parent->call;
+	struct registers registers;
+	uint64_t flags;
+
+	/* The filter may have let the call through unseen, but not one of another ABI. */
+	if (parent->state != TASK_IN_CALL && arch_get_registers(parent->tid, &registers) == 0 &&
+	    (call.abi == arch_code_abi(&registers) ||
+	     call.number != arch_call_number(&registers))) {
+		call.abi = arch_code_abi(&registers);
+		call.syscall = syscall_by_number(call.abi, arch_call_number(&registers));
+		call.args[0] = arch_call_argument(&registers, call.abi, 0);
+	}
+	if (call_is(&call, "vfork"))
+		return CLONE_VM;
+	if (call_is(&call, "clone"))
+		return (uint32_t)call.args[0];
+	if (call_is(&call, "clone3") &&
+	    remote_read(parent->tid, call.args[0], &flags, sizeof flags) == sizeof flags)
+		return flags;
+	return proc_status_number(child, "Tgid") == child ? 0
+							  : CLONE_VM | CLONE_SIGHAND | CLONE_THREAD;
+}
+
+bool markers_inherit(struct tasks *tasks, struct task *parent, struct task *child)
+{
+	if (child->marked)
+		return false;
+
+	const struct marked_task *model = parent->marked;
+	uint64_t flags = clone_flags_of(parent, child->tid);
+	struct trap_state trap = trap_state_inherit(&model->trap, flags);
+
+	trap.action->known &= marked_task_is_watched(model) || (flags & CLONE_SIGHAND);
+	if (flags & CLONE_VM)
+		share_memory(tasks, child, parent, trap);
+	else
+		own_memory(tasks, child, patches_copy(model->patches, child->tid), trap);
+	if (model->patches->undone && !(flags & CLONE_VM))
+		patches_undo(child->marked->patches);
+	child->marked->is_guest = (flags & CLONE_VM) && !(flags & CLONE_THREAD);
+	return child->hold == HOLD_DELAY;
+}
+
+static const struct task *find_sibling(const struct tasks *tasks, pid_t process)
+{
+	const struct task *leader = tasks_find(tasks, process);
+
+	if (leader && leader->marked)
+		return leader;
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
+		if (task->marked && task->marked->process == process)
+			return task;
+	}
+	return NULL;
+}
+
+static void hold_briefly(struct tasks *tasks, struct task *task, uint64_t patience_ns)
+{
+	task->held_until_ns = clock_ns(CLOCK_MONOTONIC) + patience_ns;
+	task_set_hold(tasks, task, HOLD_DELAY);
+}
+
+static void meet_process(struct tasks *tasks, struct task *task)
+{
+	struct sdt_catalog *catalog = &tasks->markers->catalog;
+	bool forked = task->origin == ORIGIN_FORKED;
+
+	if (forked) {
+		own_memory(tasks, task, patches_recognize(catalog, task->tid),
+			   trap_state_new(task->tid, NULL));
+	} else {
+		mark(task, patches_new(), trap_state_new(task->tid, NULL));
+		task->marked->patches->undone = task->role == ROLE_LAUNCHER || tasks->letting_go;
+	}
+	task->marked->patches->awaits_scan = true;
+}
+
+void marked_task_meet(struct tasks *tasks, struct task *task, bool may_wait_for_parent)
+{
+	pid_t process = (pid_t)proc_status_number(task->tid, "Tgid");
+	const struct task *sibling = find_sibling(tasks, process);
+	bool forked = task->origin == ORIGIN_FORKED;
+
+	if (sibling) {
+		share_memory(tasks, task, sibling,
+			     trap_state_new(task->tid, &sibling->marked->trap));
+	} else if (forked && may_wait_for_parent && !tasks->letting_go) {
+		hold_briefly(tasks, task, PARENT_PATIENCE_NS);
+		return;
+	} else {
+		meet_process(tasks, task);
+	}
+	task->marked->process = process;
+
+	/* So that no marker goes by after the user has been told that we are attached. */
+	if (!forked && !tasks->markers->has_all_threads && !task->marked->patches->undone) {
+		task->marked->held_for_scan = true;
+		hold_briefly(tasks, task, SIBLING_PATIENCE_NS);
+	}
+}
+
+/* Attaching */
+
+static bool runs_without_us(pid_t tid)
+{
+	AUTO_BUFFER struct buffer status = {0};
+
+	read_proc_file(tid, "status", &status);
+
+	const char *state = proc_field(&status, "State");
+	const char *tracer = proc_field(&status, "TracerPid");
+	return state && tracer && *state != 'Z' && *state != 'X' &&
+	       strtol(tracer, NULL, 10) != getpid();
+}
+
+/* Returns a task that shares the memory and is not ours, or 0. */
+static pid_t find_stranger(const struct tasks *tasks, const struct task *task)
+{
+	AUTO_FREE pid_t *threads = proc_list_threads(task->tid);
+	pid_t parent = (pid_t)proc_status_number(task->tid, "PPid");
+
+	for (const pid_t *tid = threads; *tid; tid++) {
+		if (!tasks_find(tasks, *tid) && runs_without_us(*tid))
+			return *tid;
+	}
+	return syscall(SYS_kcmp, task->tid, parent, KCMP_VM, 0, 0) == 0 ? parent : 0;
+}
+
+void marked_task_scan_if_ready(struct tasks *tasks, struct task *task)
+{
+	struct patches *patches = task->marked->patches;
+
+	if (!patches->awaits_scan || patches->undone || !tasks->markers->has_all_threads ||
+	    !task->marked->trap.action->known || task->state == TASK_EXITING)
+		return;
+	patches->awaits_scan = false;
+
+	pid_t stranger = find_stranger(tasks, task);
+	if (!stranger) {
+		patches_apply(patches, &tasks->markers->catalog, task->tid, EVERY_ADDRESS);
+		return;
+	}
+	say("the markers of process %d are not traced: they would kill %d, which shares its memory",
+	    task->tid, stranger);
+	marked_task_unpatch(tasks, task, NULL);
+}
+
+void markers_attached(struct tasks *tasks)
+{
+	tasks->markers->has_all_threads = true;
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
+		if (!task->marked)
+			continue;
+		marked_task_scan_if_ready(tasks, task);
+		if (task->marked->held_for_scan)
+			task->held_until_ns = 1;
+	}
+}
+
+/* execve */
+
+void marked_task_exec(struct tasks *tasks, struct task *task)
+{
+	struct marked_task *marked = task->marked;
+	struct trap_state trap = marked->trap;
+
+	trap_state_exec(&trap);
+	trap.action->known &= marked_task_is_watched(marked);
+	trap_read_mask(&trap, task->tid);
+	patches_drop(marked->patches);
+	free(marked);
+	own_memory(tasks, task, patches_new(), trap);
+	patches_apply(task->marked->patches, &tasks->markers->catalog, task->tid, EVERY_ADDRESS);
+
+	/* It was followed only for the memory that it has now left. */
+	if (task->role == ROLE_HIDDEN && !task->announced && !tasks->filtered &&
+	    !tasks->options->kill_on_exit) {
+		task->plan = PLAN_DETACH;
+		task_set_awaited(tasks, task, true);
+	}
+}

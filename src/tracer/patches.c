@@ -1,0 +1,283 @@
+#include "tracer/patches.h"
+
+#include "base/diagnostics.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "tracer/arch/arch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* A count of the tools that want its marker. */
+struct semaphore {
+	remote_ptr address;
+	uint16_t before;
+};
+
+struct scan {
+	struct patches *patches;
+	pid_t tid;
+	bool recognizing; /* It changes nothing, and notes what was changed before. */
+	struct buffer listing;
+};
+
+/* Memory */
+
+static bool open_memory(struct patches *patches, pid_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "/proc/%d/mem", tid);
+	if (patches->memory < 0)
+		patches->memory = open(path, O_RDWR | O_CLOEXEC);
+	return patches->memory >= 0;
+}
+
+/* These two return -1 for what cannot be read. */
+static int read_code(const struct patches *patches, remote_ptr address)
+{
+	uint8_t code;
+
+	return pread(patches->memory, &code, sizeof code, (off_t)address) == sizeof code ? code
+											 : -1;
+}
+
+static int read_count(const struct patches *patches, remote_ptr address)
+{
+	uint16_t count;
+
+	return pread(patches->memory, &count, sizeof count, (off_t)address) == sizeof count ? count
+											    : -1;
+}
+
+static bool write_code(const struct patches *patches, remote_ptr address, uint8_t code)
+{
+	return pwrite(patches->memory, &code, sizeof code, (off_t)address) == sizeof code;
+}
+
+static bool write_count(const struct patches *patches, remote_ptr address, uint16_t count)
+{
+	return pwrite(patches->memory, &count, sizeof count, (off_t)address) == sizeof count;
+}
+
+/* Records */
+
+struct patches *patches_new(void)
+{
+	struct patches *patches = xcalloc(1, sizeof *patches);
+
+	patches->users = 1;
+	patches->memory = -1;
+	return patches;
+}
+
+void patches_drop(struct patches *patches)
+{
+	if (--patches->users)
+		return;
+	close_variable(&patches->memory);
+	map_release(&patches->sites, free);
+	map_release(&patches->semaphores, free);
+	free(patches);
+}
+
+static void note_site(struct patches *patches, struct patch_site site)
+{
+	map_put(&patches->sites, site.address, memcpy(xcalloc(1, sizeof site), &site, sizeof site));
+}
+
+static void note_semaphore(struct patches *patches, struct semaphore semaphore)
+{
+	map_put(&patches->semaphores, semaphore.address,
+		memcpy(xcalloc(1, sizeof semaphore), &semaphore, sizeof semaphore));
+}
+
+/* The parent may have been patched or restored since it forked, so the child's memory decides. */
+struct patches *patches_copy(const struct patches *parent, pid_t child)
+{
+	struct patches *patches = patches_new();
+
+	patches->awaits_scan = parent->awaits_scan;
+	if (!parent->sites.count && !parent->semaphores.count)
+		return patches;
+	patches->out_of_reach = !open_memory(patches, child) && errno != ENOENT && errno != ESRCH &&
+				(!parent->undone || parent->out_of_reach);
+	MAP_FOR_EACH(&parent->sites, struct patch_site, site) {
+		if (patches->out_of_reach || read_code(patches, site->address) == ARCH_BREAKPOINT)
+			note_site(patches, *site);
+	}
+	MAP_FOR_EACH(&parent->semaphores, struct semaphore, semaphore) {
+		if (read_count(patches, semaphore->address) > semaphore->before)
+			note_semaphore(patches, *semaphore);
+	}
+	return patches;
+}
+
+/* Restoring */
+
+static void restore_site(const struct patches *patches, remote_ptr address)
+{
+	if (read_code(patches, address) == ARCH_BREAKPOINT)
+		write_code(patches, address, ARCH_NOP);
+}
+
+static void lower_semaphore(const struct patches *patches, remote_ptr address)
+{
+	int count = read_count(patches, address);
+
+	if (count > 0)
+		write_count(patches, address, (uint16_t)(count - 1));
+}
+
+static void remove_range(struct patches *patches, struct map *records, struct address_range range,
+			 void (*restore)(const struct patches *patches, remote_ptr address))
+{
+	AUTO_FREE remote_ptr *found = NULL;
+	size_t count = 0;
+	size_t capacity = 0;
+
+	/* Both kinds of record begin with their address. */
+	MAP_FOR_EACH(records, remote_ptr, address) {
+		if (*address < range.start || *address >= range.end)
+			continue;
+		found = array_grow(found, count, &capacity, sizeof *found);
+		found[count++] = *address;
+	}
+	for (size_t i = 0; i < count; i++) {
+		restore(patches, found[i]);
+		free(map_remove(records, found[i]));
+	}
+}
+
+void patches_remove_sites(struct patches *patches, struct address_range range)
+{
+	remove_range(patches, &patches->sites, range, restore_site);
+}
+
+void patches_remove_semaphores(struct patches *patches, struct address_range range)
+{
+	remove_range(patches, &patches->semaphores, range, lower_semaphore);
+}
+
+void patches_undo(struct patches *patches)
+{
+	patches->undone = true;
+	if (patches->memory < 0)
+		return;
+	MAP_FOR_EACH(&patches->semaphores, struct semaphore, semaphore)
+		lower_semaphore(patches, semaphore->address);
+	MAP_FOR_EACH(&patches->sites, struct patch_site, site)
+		restore_site(patches, site->address);
+	close(patches->memory);
+	patches->memory = -1;
+}
+
+/* Patching */
+
+/* A program may map a file's code without its data, and have something else there. */
+static bool has_data(struct scan *scan, const struct region *code, const struct sdt_marker *marker,
+		     uint64_t bias)
+{
+	remote_ptr start = marker->data_address + bias;
+	struct region data;
+
+	return maps_search(&scan->listing, start, &data, NULL) && data.device == code->device &&
+	       data.inode == code->inode &&
+	       data.offset + (start - data.start) == marker->data_offset &&
+	       maps_search(&scan->listing, marker->semaphore + bias, &data, NULL) &&
+	       data.writable && !data.shared;
+}
+
+static void raise_semaphore(struct scan *scan, remote_ptr address)
+{
+	struct patches *patches = scan->patches;
+	int count = map_get(&patches->semaphores, address) ? -1 : read_count(patches, address);
+
+	if (scan->recognizing) {
+		if (count > 0)
+			note_semaphore(patches, (struct semaphore){address, (uint16_t)(count - 1)});
+	} else if (count >= 0 && count < UINT16_MAX) {
+		note_semaphore(patches, (struct semaphore){address, (uint16_t)count});
+		write_count(patches, address, (uint16_t)(count + 1));
+	}
+}
+
+/* Returns why it cannot, or NULL. The record comes first, in case noting it is our end. */
+static const char *patch(struct patches *patches, struct patch_site site)
+{
+	int code = read_code(patches, site.address);
+
+	if (code == ARCH_BREAKPOINT)
+		return "another tool has a breakpoint there";
+	if (code != ARCH_NOP)
+		return code < 0 ? "its code cannot be read"
+				: "its note is malformed: there is no nop";
+	note_site(patches, site);
+	if (write_code(patches, site.address, ARCH_BREAKPOINT))
+		return NULL;
+	free(map_remove(&patches->sites, site.address));
+	return "the kernel forbids writing to its code";
+}
+
+static void scan_marker(struct scan *scan, const struct region *code, const struct sdt_file *file,
+			struct sdt_marker *marker)
+{
+	struct patches *patches = scan->patches;
+	struct patch_site site = {code->start + (marker->offset - code->offset), marker};
+	uint64_t bias = site.address - marker->address;
+	const char *obstacle = NULL;
+
+	if (marker->offset - code->offset >= code->end - code->start ||
+	    patches_find(patches, site.address))
+		return;
+	if (!open_memory(patches, scan->tid))
+		obstacle = "the process's memory cannot be opened";
+	else if (!scan->recognizing)
+		obstacle = patch(patches, site);
+	else if (read_code(patches, site.address) == ARCH_BREAKPOINT)
+		note_site(patches, site);
+
+	if (obstacle)
+		sdt_marker_complain(file, marker, obstacle);
+	else if (marker->semaphore && patches_find(patches, site.address) &&
+		 has_data(scan, code, marker, bias))
+		raise_semaphore(scan, marker->semaphore + bias);
+}
+
+static void scan_range(struct scan *scan, struct sdt_catalog *catalog, struct address_range range)
+{
+	AUTO_BUFFER struct buffer path = {0};
+	struct region region;
+
+	read_proc_file(scan->tid, "maps", &scan->listing);
+	for (const char *line = buffer_string(&scan->listing); maps_next(&line, &region, &path);) {
+		/* Writing to a shared mapping would change the file. */
+		if (!region.executable || region.shared || !region.inode ||
+		    region.end <= range.start || region.start >= range.end)
+			continue;
+
+		struct mapped_file mapped = {scan->tid, &region, buffer_string(&path)};
+		struct sdt_file *file = sdt_catalog_look_up(catalog, &mapped);
+		for (size_t i = 0; file && i < file->marker_count; i++)
+			scan_marker(scan, &region, file, &file->markers[i]);
+	}
+	buffer_release(&scan->listing);
+}
+
+void patches_apply(struct patches *patches, struct sdt_catalog *catalog, pid_t tid,
+		   struct address_range range)
+{
+	if (!patches->undone && !patches->awaits_scan)
+		scan_range(&(struct scan){.patches = patches, .tid = tid}, catalog, range);
+}
+
+struct patches *patches_recognize(struct sdt_catalog *catalog, pid_t child)
+{
+	struct scan scan = {.patches = patches_new(), .tid = child, .recognizing = true};
+
+	if (catalog->with_markers.count)
+		scan_range(&scan, catalog, EVERY_ADDRESS);
+	return scan.patches;
+}
