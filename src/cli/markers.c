@@ -1,0 +1,95 @@
+#include "base/diagnostics.h"
+#include "base/memory.h"
+#include "cli/destination.h"
+#include "cli/feature.h"
+#include "report/marker_counts.h"
+#include "report/marker_list.h"
+
+#include <unistd.h>
+
+static void add_pattern(struct settings *settings, const struct given *given)
+{
+	struct tracer_options *tracer = &settings->tracer;
+	struct selection *selection = &settings->selection;
+	struct marker_pattern pattern = marker_pattern_parse(given->value);
+
+	tracer->markers = array_grow(tracer->markers, tracer->marker_count,
+				     &settings->markers.pattern_capacity, sizeof pattern);
+	tracer->markers[tracer->marker_count++] = pattern;
+	selection->markers = array_grow(selection->markers, selection->marker_count,
+					&settings->markers.glob_capacity, sizeof pattern.glob);
+	selection->markers[selection->marker_count++] = pattern.glob;
+}
+
+static void set_listed(struct settings *settings, const struct given *given)
+{
+	if (settings->markers.listed)
+		die("--usdt-list takes one file or pid");
+	settings->markers.listed = given->value;
+}
+
+/* clang-format off */
+static const struct option_entry options[] = {
+	HEADING("SDT (USDT) markers"),
+	{0, "usdt", "PATTERN", DOES(add_pattern), OUR_OWN, NULL,
+	 "show hits of the markers that match PROVIDER:NAME, a glob;\n"
+	 "NAME(TYPE,...) gives types: int, uint, hex, ptr, str, float"},
+	{0, "usdt-list", "FILE", DOES(set_listed), OUR_OWN, NULL,
+	 "list the markers of a program, a library or a pid"},
+	{0},
+};
+/* clang-format on */
+
+static _Noreturn void list_markers(const struct settings *settings)
+{
+	const struct tracer_options *tracer = &settings->tracer;
+	struct marker_list_options list = {tracer->markers, tracer->marker_count, settings->json};
+	struct destination destination = {.output = {.fd = STDOUT_FILENO, .name = "stdout"}};
+
+	if (*settings->command || tracer->pid_count || settings->replay || settings->record ||
+	    settings->summary_mode || settings->output_separately)
+		die_usage(
+			"--usdt-list cannot be used with PROG, -p, -c, -ff, --record or --replay");
+	if (settings->output)
+		destination_open(&destination, settings);
+
+	bool succeeded = marker_list_print(settings->markers.listed, &list, &destination.output);
+	destination_close(&destination);
+	exit(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static void resolve(struct settings *settings)
+{
+	if (settings->markers.listed)
+		list_markers(settings);
+}
+
+static void fit_recording(struct settings *settings, const struct recording_settings *run)
+{
+	const struct tracer_options *tracer = &settings->tracer;
+	bool has_types = false;
+
+	for (size_t i = 0; i < tracer->marker_count; i++)
+		has_types |= tracer->markers[i].type_count > 0;
+	if (tracer->marker_count && !run->markers.count)
+		say("%s: there are no markers: it was recorded without --usdt", settings->replay);
+	else if (has_types)
+		say("%s: markers are shown with the types that they were recorded with",
+		    settings->replay);
+}
+
+static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
+{
+	/* In a live run, the tracer knows of markers that were never hit, and tells itself. */
+	bool names_unhit = settings->replay && settings->tracer.marker_count;
+
+	if (settings->selection.marker_count && (settings->summary_mode || names_unhit))
+		sink_group_add(sinks, marker_counts_new(&settings->summary,
+							settings->summary_mode ? output : NULL,
+							names_unhit));
+}
+
+const struct feature markers_feature = {.options = options,
+					.resolve = resolve,
+					.fit_recording = fit_recording,
+					.add_reports = add_reports};

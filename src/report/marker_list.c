@@ -1,0 +1,143 @@
+#include "report/marker_list.h"
+
+#include "base/diagnostics.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "report/json_members.h"
+#include "report/stack_lines.h"
+#include "symbols/sdt_notes.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define NAME_COLUMN_LIMIT 60
+#define PID_DIGIT_LIMIT 9
+
+struct listing {
+	const struct marker_list_options *options;
+	struct output *output;
+	bool names_files;
+	bool failed;
+	size_t count;
+};
+
+static bool is_wanted(const struct listing *listing, const struct sdt_note *note)
+{
+	for (size_t i = 0; i < listing->options->pattern_count; i++) {
+		if (marker_pattern_matches(&listing->options->patterns[i], note->name))
+			return true;
+	}
+	return !listing->options->pattern_count;
+}
+
+static void add_object(struct buffer *object, const struct sdt_note *note, const char *path)
+{
+	json_member_text(object, "{\"type\":\"marker_site\",\"name\":", note->name);
+	json_member_text(object, ",\"file\":", path);
+	json_member_hex(object, ",\"address\":", note->address);
+	buffer_add_text(object, note->semaphore ? ",\"semaphore\":true" : ",\"semaphore\":false");
+	json_member_text(object, ",\"arguments\":", note->arguments);
+	buffer_add_text(object, "}\n");
+}
+
+/* PATH is NULL if it goes without saying. */
+static void add_line(struct buffer *line, const struct sdt_note *note, const char *path,
+		     size_t width)
+{
+	text_add_name(line, note->name);
+	buffer_add_repeated(line, ' ', width - min_u64(strlen(note->name), width));
+	buffer_printf(line, "  %-9s  (", note->semaphore ? "semaphore" : "-");
+	text_add_name(line, note->arguments);
+	buffer_add_text(line, path ? ")  in " : ")");
+	text_add_name(line, path ? path : "");
+	buffer_add_char(line, '\n');
+}
+
+static void list_image(struct listing *listing, struct image *image, const char *path)
+{
+	struct sdt_notes notes = sdt_notes_read(image);
+	AUTO_FREE char *shown_path = sdt_escape(path);
+	struct buffer *text = &listing->output->pending;
+	size_t width = 0;
+
+	for (size_t i = 0; i < notes.count; i++) {
+		if (is_wanted(listing, &notes.items[i]))
+			width = max_u64(width,
+					min_u64(strlen(notes.items[i].name), NAME_COLUMN_LIMIT));
+	}
+	for (size_t i = 0; i < notes.count; i++) {
+		if (!is_wanted(listing, &notes.items[i]))
+			continue;
+		if (listing->options->as_json)
+			add_object(text, &notes.items[i], path);
+		else
+			add_line(text, &notes.items[i], listing->names_files ? path : NULL, width);
+		listing->count++;
+	}
+	output_flush(listing->output);
+	sdt_notes_complain(&notes, shown_path);
+	listing->failed |= notes.problem != NULL;
+	sdt_notes_release(&notes);
+	image_free(image);
+}
+
+static void list_file(struct listing *listing, const char *path)
+{
+	if (access(path, R_OK) < 0)
+		die_error(errno, "Can't open '%s'", path);
+
+	AUTO_CLOSE int fd = locate_open_path(0, ROUTE_OUR_ROOT, path);
+	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
+	if (!image)
+		die("%s: not an ELF file", path);
+	list_image(listing, image, path);
+}
+
+static void list_mapped_file(struct listing *listing, const struct mapped_file *mapped)
+{
+	struct file_version version;
+	enum route route = locate_file(mapped, &version);
+	AUTO_CLOSE int fd = route == ROUTE_NONE ? -1 : locate_open(mapped, route, &version);
+	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
+
+	if (image)
+		list_image(listing, image, mapped->path);
+	else if (fd < 0)
+		sdt_complain_of_unreadable(mapped);
+}
+
+static void list_process(struct listing *listing, pid_t pid)
+{
+	AUTO_BUFFER struct buffer maps = {0};
+	AUTO_BUFFER struct buffer path = {0};
+	struct region region, previous = {0};
+	int error = read_proc_file(pid, "maps", &maps);
+
+	if (error < 0)
+		die_error(error == -ENOENT ? ESRCH : -error, "Can't list the markers of process %d",
+			  pid);
+	listing->names_files = true;
+	for (const char *line = buffer_string(&maps); maps_next(&line, &region, &path);) {
+		if (!region.executable || region.shared || !region.inode ||
+		    (region.inode == previous.inode && region.device == previous.device))
+			continue;
+		list_mapped_file(listing,
+				 &(struct mapped_file){pid, &region, buffer_string(&path)});
+		previous = region;
+	}
+}
+
+bool marker_list_print(const char *target, const struct marker_list_options *options,
+		       struct output *output)
+{
+	struct listing listing = {.options = options, .output = output};
+	size_t digits = strspn(target, "0123456789");
+
+	if (digits && digits <= PID_DIGIT_LIMIT && !target[digits] && access(target, F_OK) < 0)
+		list_process(&listing, (pid_t)strtol(target, NULL, 10));
+	else
+		list_file(&listing, target);
+	if (!listing.count && !listing.failed)
+		say("%s: no markers%s", target, options->pattern_count ? " match" : "");
+	return !listing.failed && !output->failed;
+}

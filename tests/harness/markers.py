@@ -1,0 +1,14 @@
+"""Building programs that have SDT markers."""
+
+from .probes import build_probe
+
+# Debian keeps <sys/sdt.h>, which suits both ABIs, where only the 64-bit one looks.
+SDT_FLAGS = ["-idirafter", "/usr/include/x86_64-linux-gnu"]
+
+
+def marker_lives(**options):
+    return build_probe("marker_lives", *SDT_FLAGS, **options)
+
+
+def marker_library(**options):
+    return build_probe("marker_library", *SDT_FLAGS, "-shared", "-fPIC", **options)
