@@ -2,6 +2,7 @@
 
 extern const struct feature questions_feature;
 extern const struct feature flame_graph_feature;
+extern const struct feature markers_feature;
 extern const struct feature timeline_feature;
 extern const struct feature locks_feature;
 extern const struct feature sched_feature;
@@ -16,6 +17,7 @@ const struct feature *const features[] = {
 	&tracing,
 	&questions_feature,
 	&sched_feature,
+	&markers_feature,
 	&flame_graph_feature,
 	&timeline_feature,
 	&locks_feature,

@@ -4,6 +4,7 @@
 
 #include "cli/flame_graph.h"
 #include "cli/hang.h"
+#include "cli/markers.h"
 #include "cli/questions.h"
 #include "cli/tips.h"
 #include "report/format.h"
@@ -65,6 +66,7 @@ struct settings {
 
 	/* Each feature's own. */
 	struct flame_graph_settings flame_graph;
+	struct marker_settings markers;
 	const char *timeline;
 	const char *diff;
 	struct question_settings questions;

@@ -80,6 +80,8 @@ static const char *parse_line(const char *text, struct region *region)
 	region->end = take_number(&text, 16);
 	size_t permissions = strcspn(text, " \n");
 	region->executable = memchr(text, 'x', permissions);
+	region->writable = memchr(text, 'w', permissions);
+	region->shared = memchr(text, 's', permissions);
 	text += permissions;
 	region->offset = take_number(&text, 16);
 	unsigned device_major = (unsigned)take_number(&text, 16);
@@ -98,6 +100,15 @@ static void copy_name(const char *text, struct buffer *name)
 		buffer_add(name, escaped ? "\n" : text, 1);
 		text += escaped ? strlen(newline) : 1;
 	}
+}
+
+bool maps_next(const char **cursor, struct region *region, struct buffer *name)
+{
+	if (!**cursor)
+		return false;
+	copy_name(parse_line(*cursor, region), name);
+	*cursor = next_line(*cursor);
+	return true;
 }
 
 bool maps_search(struct buffer *listing, remote_ptr address, struct region *region,

@@ -14,6 +14,7 @@ struct region {
 	dev_t device;
 	uint64_t inode; /* 0 without a file. */
 	bool executable;
+	bool writable, shared; /* Known only from a listing. */
 };
 
 bool region_equal(const struct region *a, const struct region *b);
@@ -30,6 +31,9 @@ int maps_query(int fd, remote_ptr address, struct region *region, struct buffer 
 /* The slow way, for any kernel: searches LISTING, the text of /proc/TID/maps. */
 bool maps_search(struct buffer *listing, remote_ptr address, struct region *region,
 		 struct buffer *name);
+
+/* Reads the line at *CURSOR of such a listing, and moves on. False at the end. */
+bool maps_next(const char **cursor, struct region *region, struct buffer *name);
 
 /* Where the first byte of REGION's file is mapped, or 0. */
 remote_ptr maps_file_start(struct buffer *listing, const struct region *region);

@@ -90,7 +90,8 @@ static struct task *seize(struct tasks *tasks, pid_t tid, enum thread_origin ori
 	if (ptrace(PTRACE_SEIZE, tid, NULL, (long)tasks_ptrace_options(tasks->options, false)) < 0)
 		return NULL;
 
-	struct task *task = tasks_add(tasks, tid, ROLE_SHOWN, origin);
+	bool shown = origin == ORIGIN_NAMED || tasks->options->follow_forks;
+	struct task *task = tasks_add(tasks, tid, shown ? ROLE_SHOWN : ROLE_HIDDEN, origin);
 	task_interrupt(task);
 	return task;
 }

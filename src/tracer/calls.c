@@ -115,7 +115,8 @@ void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
 		watch_mappings(tasks, &task->call);
 		if (task->role == ROLE_SHOWN || starts_command(task))
 			show_entry(tasks, task, stop);
-		if (tasks->filtered && task->role != ROLE_LAUNCHER && !tamper_skips_call(task))
+		if (tasks_follow_all(tasks) && task->role != ROLE_LAUNCHER &&
+		    !tamper_skips_call(task))
 			guard_entry(tasks, task);
 		if (!filtered || task->call_shown || task->masked_clone.active ||
 		    starts_command(task))

@@ -3,6 +3,7 @@
 #include "base/diagnostics.h"
 #include "base/files.h"
 #include "tracer/attach.h"
+#include "tracer/marker_calls.h"
 #include "tracer/seccomp.h"
 
 #include <errno.h>
@@ -27,8 +28,11 @@ void launch_prepare(struct launch *launch, const struct tracer_options *options)
 		/* With SIGCHLD ignored, a child's status would be lost. */
 		.sigchld_was_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN,
 	};
-	if (options->use_filter)
-		seccomp_build(&options->selection->calls, SECCOMP_TO_TRACER, &launch->filter);
+	if (options->use_filter) {
+		struct syscall_set stopping = marker_calls_with_selected(options);
+
+		seccomp_build(&stopping, SECCOMP_TO_TRACER, &launch->filter);
+	}
 }
 
 void launch_release(struct launch *launch)

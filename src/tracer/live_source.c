@@ -65,6 +65,9 @@ static const struct stack *capture_stack(struct source *source)
 	struct registers registers;
 	struct unwind_registers start;
 
+	if (!live->stack && live->unwinder && live->stack_start)
+		live->stack =
+			unwinder_capture(live->unwinder, live->tid, live->stack_start, source);
 	if (!live->stack && live->unwinder && arch_get_registers(live->tid, &registers) == 0) {
 		arch_unwind_registers(&registers, &start);
 		live->stack = unwinder_capture(live->unwinder, live->tid, &start, source);

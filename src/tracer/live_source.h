@@ -26,7 +26,8 @@ struct live_source {
 	bool fact_is_current, fact_is_known;
 	struct unwinder *unwinder;
 	const struct stack *stack;
-	struct lock_watch *locks; /* NULL unless they are asked for. */
+	const struct unwind_registers *stack_start; /* NULL for the thread's registers. */
+	struct lock_watch *locks;                   /* NULL unless they are asked for. */
 };
 
 /* STACKS is NULL if none will be asked for. */
@@ -39,6 +40,7 @@ static inline void live_source_aim(struct live_source *live, pid_t tid)
 	live->pages_fetched = 0;
 	live->fact_is_current = false;
 	live->stack = NULL;
+	live->stack_start = NULL;
 }
 
 /* Answers the next question for the name of a thread that is gone. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "tracer/attach.h"
+#include "tracer/markers.h"
 #include "tracer/perf_watch.h"
 #include "tracer/signals.h"
 #include "tracer/supervisor.h"
@@ -129,9 +130,17 @@ static void keep_deadlines(struct loop *loop)
 	}
 }
 
+static void settle_attach(struct loop *loop)
+{
+	loop->attach_settled = attach_latecomers(loop->tasks) == 0;
+	if (loop->attach_settled && loop->tasks->markers)
+		markers_attached(loop->tasks);
+}
+
 void loop_while_shown(struct tasks *tasks)
 {
-	struct loop loop = {.tasks = tasks, .attach_settled = !tasks->options->follow_forks};
+	struct loop loop = {.tasks = tasks,
+			    .attach_settled = !tasks->options->follow_forks && !tasks->markers};
 
 	if (tasks->options->selection->duration_ns)
 		loop.leave_ns = clock_ns(CLOCK_MONOTONIC) + tasks->options->selection->duration_ns;
@@ -142,7 +151,10 @@ void loop_while_shown(struct tasks *tasks)
 		if (signal)
 			handle_fatal_signal(&loop, signal);
 		if (!loop.attach_settled && !tasks->attaching_count && !tasks->letting_go)
-			loop.attach_settled = attach_latecomers(tasks) == 0;
+			settle_attach(&loop);
+		/* Threads that were followed only for markers may be left. */
+		if (tasks->markers && !tasks->awaited_count && !tasks->letting_go)
+			let_go(&loop);
 		keep_deadlines(&loop);
 		if (!tasks->awaited_count || !handle_stops(&loop))
 			break;

@@ -19,6 +19,7 @@ static volatile sig_atomic_t fatal_signal;
 static timer_t alarm_timer;
 static bool has_alarm;
 static volatile pid_t forward_to;
+static void (*before_crash)(void);
 
 static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 static const int accidents[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
@@ -118,6 +119,32 @@ void signals_catch(enum interrupt_mode mode)
 		die_error(errno, "timer_create");
 	has_alarm = true;
 	set_handlers(mode, on_fatal);
+}
+
+static void on_crash(int signal, siginfo_t *info, UNUSED void *context)
+{
+	if (info->si_code <= SI_USER && info->si_pid != getpid()) {
+		on_fatal(signal);
+		return;
+	}
+	before_crash();
+	set_handler(signal, SIG_DFL);
+	raise(signal);
+}
+
+void signals_catch_rest(void (*last_words)(void))
+{
+	static const int crashes[] = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS};
+	const struct sigaction crash = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO};
+	struct sigaction old;
+
+	before_crash = last_words;
+	for (size_t i = 0; i < ARRAY_LENGTH(crashes); i++)
+		sigaction(crashes[i], &crash, NULL);
+	for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++) {
+		if (sigaction(signal, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+			set_handler(signal, on_fatal);
+	}
 }
 
 void signals_forward(enum interrupt_mode mode, pid_t tracer)

@@ -6,6 +6,8 @@
 
 /* Call after the command has been forked, so that it inherits none of this. */
 void signals_catch(enum interrupt_mode mode);
+/* After that: any other signal ends tracing too, and a crash calls LAST_WORDS first. */
+void signals_catch_rest(void (*last_words)(void));
 /* The same for the front process, which passes them on to TRACER. */
 void signals_forward(enum interrupt_mode mode, pid_t tracer);
 /* Returns the first signal that was passed on, or 0. */

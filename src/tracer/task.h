@@ -22,7 +22,7 @@ enum task_state {
 enum task_role {
 	ROLE_LAUNCHER, /* Our own code, between fork and the command's execve. */
 	ROLE_SHOWN,
-	/* Untraced as far as anyone can tell: followed only because the filter needs a tracer. */
+	/* Untraced as far as anyone can tell: followed only for the filter or for markers. */
 	ROLE_HIDDEN,
 };
 
@@ -82,6 +82,10 @@ struct task {
 	bool inherits_own_filter;
 	bool cannot_hand_over;
 	struct masked_clone masked_clone;
+
+	/* See markers.h. */
+	struct marked_task *marked;
+	bool is_loading_code;
 
 	const struct tamper_rule *tamper_rule; /* For the running call. */
 	struct map tamper_counts;

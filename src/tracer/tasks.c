@@ -81,7 +81,7 @@ unsigned tasks_ptrace_options(const struct tracer_options *options, bool filtere
 {
 	unsigned bits = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 
-	if (options->follow_forks || filtered)
+	if (options->follow_forks || filtered || options->marker_count)
 		bits |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
 	if (filtered)
 		bits |= PTRACE_O_TRACESECCOMP;
@@ -111,7 +111,8 @@ void task_set_hold(struct tasks *tasks, struct task *task, enum task_hold hold)
 
 bool task_sees_every_call(const struct tasks *tasks, const struct task *task)
 {
-	if (!tasks->filtered || task->restarted_since_ns || task->interruption_stands)
+	if (!tasks->filtered || task->restarted_since_ns || task->interruption_stands ||
+	    task->is_loading_code)
 		return true;
 	/* In another ABI every call stops anyway, and the return to ours must be seen. */
 	return task->role != ROLE_HIDDEN &&

@@ -29,6 +29,7 @@ struct tasks {
 
 	struct perf_watch *perf;
 	struct scheduling *scheduling;
+	struct markers *markers; /* NULL unless some were asked for. */
 
 	/* See guard.h. */
 	bool filtered;
@@ -50,6 +51,12 @@ void tasks_remove(struct tasks *tasks, struct task *task);
 static inline struct task *tasks_find(const struct tasks *tasks, pid_t tid)
 {
 	return map_get(&tasks->by_tid, (uint64_t)tid);
+}
+
+/* Whether tasks that are not shown may need a tracer too. */
+static inline bool tasks_follow_all(const struct tasks *tasks)
+{
+	return tasks->filtered || tasks->markers;
 }
 
 /* The tasks as they are now, NULL-terminated and to be freed: for walks that remove some. */

@@ -7,6 +7,7 @@
 #include "tracer/front.h"
 #include "tracer/launch.h"
 #include "tracer/loop.h"
+#include "tracer/markers.h"
 #include "tracer/perf_watch.h"
 #include "tracer/scheduling.h"
 #include "tracer/signals.h"
@@ -59,6 +60,7 @@ static void trace(struct tasks *tasks, struct launch *launch)
 
 	descriptors_release_standard();
 	scheduling_start(tasks);
+	markers_begin(tasks);
 	if (!launch || launch_seize(launch, tasks)) {
 		for (size_t i = 0; i < options->pid_count; i++)
 			attach_to(tasks, options->pids[i]);
@@ -71,6 +73,8 @@ static void trace(struct tasks *tasks, struct launch *launch)
 	if (!tasks->sink->finish(tasks->sink) && !tasks->outcome.signal && !tasks->outcome.status)
 		tasks->outcome.status = EXIT_FAILURE;
 	tasks->sink = NULL;
+	if (tasks->markers)
+		markers_conclude(tasks);
 	if (options->hint_at_unfollowed && tasks->saw_unfollowed)
 		say("other threads or child processes were not traced; -f traces them too");
 }
@@ -118,6 +122,8 @@ static struct outcome run_in_place(const struct tracer_options *options, struct 
 	trace(&tasks, launch);
 	if (options->detach_on_exec && tasks.command_pid)
 		wait_for_detached_command(&tasks);
+	if (tasks.markers)
+		markers_release(&tasks);
 	tasks_release(&tasks);
 	return tasks.outcome;
 }

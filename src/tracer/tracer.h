@@ -3,6 +3,7 @@
 #define UTRACE_TRACER_TRACER_H
 
 #include "event/event.h"
+#include "filter/marker_pattern.h"
 #include "filter/selection.h"
 #include "filter/tampering.h"
 #include "unwind/unwinder.h"
@@ -49,6 +50,8 @@ struct tracer_options {
 	bool uses_debuginfod;
 	bool measure_schedules;
 	bool publish_switches; /* With measure_schedules. */
+	struct marker_pattern *markers;
+	size_t marker_count;
 
 	bool follow_forks;
 	bool use_filter; /* Stop the command only on selected calls, if the kernel can. */
