@@ -102,6 +102,11 @@ bool address_space_region(struct address_space *space, remote_ptr address, struc
 	return find_region(space, address, region, name);
 }
 
+bool address_space_can_query(const struct address_space *space)
+{
+	return !space->cannot_query;
+}
+
 uint64_t address_space_id(const struct address_space *space)
 {
 	return space->id;

@@ -40,6 +40,9 @@ int address_space_open(struct address_space *space, const struct mapping *mappin
 bool address_space_region(struct address_space *space, remote_ptr address, struct region *region,
 			  struct buffer *name);
 
+/* Whether that is cheap. Before Linux 6.11 it takes a listing of all regions. */
+bool address_space_can_query(const struct address_space *space);
+
 /* An address in the code of the only file whose data ADDRESS can be, or 0. */
 remote_ptr address_space_code_before(struct address_space *space, remote_ptr address);
 

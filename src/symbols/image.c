@@ -302,11 +302,19 @@ static void terminate_dwarf_strings(struct image *image)
 	}
 }
 
+#define SOURCE_KINDS                                                                               \
+	"abbrev", "addr", "info", "line", "line_str", "ranges", "rnglists", "str", "str_offsets"
+
+Dwarf *image_load_dwarf_with_variables(struct image *image)
+{
+	begin_dwarf(image, (const char *const[]){SOURCE_KINDS, "loc", "loclists", "types", NULL});
+	terminate_dwarf_strings(image);
+	return image->dwarf;
+}
+
 Dwarf *image_load_dwarf(struct image *image)
 {
-	begin_dwarf(image,
-		    (const char *const[]){"abbrev", "addr", "frame", "info", "line", "line_str",
-					  "ranges", "rnglists", "str", "str_offsets", NULL});
+	begin_dwarf(image, (const char *const[]){SOURCE_KINDS, "frame", NULL});
 	terminate_dwarf_strings(image);
 	return image->dwarf;
 }

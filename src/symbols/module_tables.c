@@ -57,6 +57,8 @@ void module_tables_load(struct module_tables *tables, struct image *image, const
 
 void module_tables_release(struct module_tables *tables)
 {
+	if (tables->annex)
+		tables->annex->release(tables->annex);
 	source_table_free(tables->sources);
 	free(tables->go);
 	symbol_table_free(tables->data_symbols);
@@ -73,7 +75,7 @@ size_t module_tables_weight(const struct module_tables *tables)
 {
 	const struct image *images[] = {tables->image, tables->debug_image,
 					tables->shared_debug_image, tables->mini_image};
-	size_t weight = 0;
+	size_t weight = tables->annex ? tables->annex->weight : 0;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(images); i++)
 		weight += images[i] ? images[i]->weight : 0;

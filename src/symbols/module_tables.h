@@ -10,6 +10,12 @@
 
 #define FRAMES_AT_ADDRESS_LIMIT (INLINE_DEPTH_LIMIT + 1)
 
+/* What a later folder has read about the file, to be dropped with the rest. */
+struct module_annex {
+	size_t weight;
+	void (*release)(struct module_annex *annex);
+};
+
 /* Any of these may be NULL. */
 struct module_tables {
 	struct image *image;
@@ -18,6 +24,7 @@ struct module_tables {
 	struct symbol_table *data_symbols; /* Made when first asked for. */
 	struct go_table *go;
 	struct source_table *sources;
+	struct module_annex *annex;
 };
 
 /* Takes over IMAGE, which is at PATH, and reads what DETAIL needs of it and its debug files. */

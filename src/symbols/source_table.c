@@ -128,6 +128,18 @@ static Dwarf_Die *function_at(struct source_table *table, Dwarf_Die *unit, uint6
 	return die_at(functions, address);
 }
 
+bool source_table_function(struct source_table *table, uint64_t address, Dwarf_Die *function)
+{
+	table->work_left = WORK_LIMIT;
+
+	Dwarf_Die *unit = die_at(&table->units, address);
+	Dwarf_Die *found = unit ? function_at(table, unit, address) : NULL;
+
+	if (found)
+		*function = *found;
+	return found;
+}
+
 /* Moves SCOPE to its block or inlined call that holds ADDRESS. */
 static bool enter_scope(Dwarf_Die *scope, uint64_t address)
 {

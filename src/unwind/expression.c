@@ -9,6 +9,7 @@
 #define BRANCH_SIZE 3
 
 struct machine {
+	const struct expression_inputs *inputs;
 	uint64_t values[DEPTH_LIMIT];
 	size_t depth;
 	bool failed;
@@ -47,13 +48,17 @@ static uint64_t pop(struct machine *machine)
 	return value;
 }
 
-static void push_register(struct machine *machine, const struct cursor *cursor, uint64_t number,
-			  uint64_t offset)
+static uint64_t wrap(const struct machine *machine, uint64_t value)
+{
+	return machine->inputs->word_size == 4 ? (uint32_t)value : value;
+}
+
+static void push_register(struct machine *machine, uint64_t number, uint64_t offset)
 {
 	uint64_t value = 0;
 
-	machine->failed |= !cursor_get(cursor, number, &value);
-	push(machine, cursor_wrap(cursor, value + offset));
+	machine->failed |= !machine->inputs->get_register(machine->inputs, number, &value);
+	push(machine, wrap(machine, value + offset));
 }
 
 static uint64_t combine(struct machine *machine, unsigned atom, uint64_t a, uint64_t b)
@@ -93,8 +98,7 @@ static uint64_t combine(struct machine *machine, unsigned atom, uint64_t a, uint
 	}
 }
 
-static void execute(struct machine *machine, const Dwarf_Op *op, const struct cursor *cursor,
-		    uint64_t cfa)
+static void execute(struct machine *machine, const Dwarf_Op *op)
 {
 	uint64_t top, second = 0;
 
@@ -102,7 +106,13 @@ static void execute(struct machine *machine, const Dwarf_Op *op, const struct cu
 	case DW_OP_nop:
 		break;
 	case DW_OP_call_frame_cfa:
-		push(machine, cfa);
+	case DW_OP_fbreg:
+	case DW_OP_addr:
+	case DW_OP_addrx:
+	case DW_OP_entry_value:
+	case DW_OP_GNU_entry_value:
+		machine->failed |= !machine->inputs->operand(machine->inputs, op, &second);
+		push(machine, second);
 		break;
 	case DW_OP_lit0 ... DW_OP_lit31:
 		push(machine, op->atom - DW_OP_lit0);
@@ -111,10 +121,10 @@ static void execute(struct machine *machine, const Dwarf_Op *op, const struct cu
 		push(machine, op->number);
 		break;
 	case DW_OP_breg0 ... DW_OP_breg31:
-		push_register(machine, cursor, op->atom - DW_OP_breg0, op->number);
+		push_register(machine, op->atom - DW_OP_breg0, op->number);
 		break;
 	case DW_OP_bregx:
-		push_register(machine, cursor, op->number, op->number2);
+		push_register(machine, op->number, op->number2);
 		break;
 	case DW_OP_dup:
 		push(machine, peek(machine, 0));
@@ -135,8 +145,8 @@ static void execute(struct machine *machine, const Dwarf_Op *op, const struct cu
 		push(machine, second);
 		break;
 	case DW_OP_deref:
-		top = cursor_wrap(cursor, pop(machine));
-		machine->failed |= !cursor_read_word(cursor, top, &second);
+		top = wrap(machine, pop(machine));
+		machine->failed |= !machine->inputs->read_word(machine->inputs, top, &second);
 		push(machine, second);
 		break;
 	case DW_OP_neg:
@@ -155,32 +165,70 @@ static void execute(struct machine *machine, const Dwarf_Op *op, const struct cu
 	}
 }
 
-/* The index of the operation that BRANCH leads to, or the count if it leads past them all. */
-static size_t branch_target(const struct expression *expression, const Dwarf_Op *branch)
+/* The index of the operation that BRANCH leads to, or COUNT if it leads past them all. */
+static size_t branch_target(const Dwarf_Op *operations, size_t count, const Dwarf_Op *branch)
 {
 	uint64_t offset = branch->offset + BRANCH_SIZE + (int16_t)branch->number;
 	size_t index = 0;
 
-	while (index < expression->count && expression->operations[index].offset != offset)
+	while (index < count && operations[index].offset != offset)
 		index++;
 	return index;
+}
+
+bool expression_run(const Dwarf_Op *operations, size_t count,
+		    const struct expression_inputs *inputs, uint64_t *result)
+{
+	struct machine machine = {.inputs = inputs};
+
+	for (size_t next = 0, steps = 0; next < count && !machine.failed; steps++) {
+		const Dwarf_Op *op = &operations[next++];
+
+		if (steps == STEP_LIMIT)
+			return false;
+		if (op->atom != DW_OP_skip && op->atom != DW_OP_bra)
+			execute(&machine, op);
+		else if (op->atom == DW_OP_skip || pop(&machine))
+			next = branch_target(operations, count, op);
+	}
+	*result = wrap(&machine, pop(&machine));
+	return !machine.failed;
+}
+
+struct cursor_inputs {
+	struct expression_inputs inputs;
+	const struct cursor *cursor;
+	uint64_t cfa;
+};
+
+static const struct cursor_inputs *cursor_inputs_of(const struct expression_inputs *inputs)
+{
+	return (const struct cursor_inputs *)inputs;
+}
+
+static bool get_from_cursor(const struct expression_inputs *inputs, uint64_t number,
+			    uint64_t *value)
+{
+	return cursor_get(cursor_inputs_of(inputs)->cursor, number, value);
+}
+
+static bool read_from_cursor(const struct expression_inputs *inputs, remote_ptr address,
+			     uint64_t *value)
+{
+	return cursor_read_word(cursor_inputs_of(inputs)->cursor, address, value);
+}
+
+static bool give_cfa(const struct expression_inputs *inputs, const Dwarf_Op *op, uint64_t *value)
+{
+	*value = cursor_inputs_of(inputs)->cfa;
+	return op->atom == DW_OP_call_frame_cfa;
 }
 
 bool expression_evaluate(const struct expression *expression, const struct cursor *cursor,
 			 uint64_t cfa, uint64_t *result)
 {
-	struct machine machine = {0};
+	struct cursor_inputs from = {
+		{cursor->word_size, get_from_cursor, read_from_cursor, give_cfa}, cursor, cfa};
 
-	for (size_t next = 0, steps = 0; next < expression->count && !machine.failed; steps++) {
-		const Dwarf_Op *op = &expression->operations[next++];
-
-		if (steps == STEP_LIMIT)
-			return false;
-		if (op->atom != DW_OP_skip && op->atom != DW_OP_bra)
-			execute(&machine, op, cursor, cfa);
-		else if (op->atom == DW_OP_skip || pop(&machine))
-			next = branch_target(expression, op);
-	}
-	*result = cursor_wrap(cursor, pop(&machine));
-	return !machine.failed;
+	return expression_run(expression->operations, expression->count, &from.inputs, result);
 }

@@ -230,6 +230,37 @@ const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
 	return &unwinder->stack;
 }
 
+static remote_ptr function_start(const struct walk *walk, const struct site *site)
+{
+	const struct frame *frame = site->frames[site->frame_count - 1];
+
+	return frame->symbol ? site_frame_address(walk->ip, frame) - frame->symbol_offset : 0;
+}
+
+/* /proc gives only a thread's sp and ip, and libc's system calls leave the frame pointer alone. */
+static void recover_frame_pointer(struct walk *walk, const struct site *site)
+{
+	struct cursor *cursor = &walk->cursor;
+	struct source *memory = cursor->stack->memory;
+	unsigned fp = cursor->registers.fp;
+	uint64_t size, ip;
+
+	if (!(cursor->lost >> fp & 1) || !site || !site->rule || site->rule->cfa_register != fp ||
+	    cursor->registers.abi != ABI_X86_64)
+		return;
+
+	remote_ptr start = function_start(walk, site);
+	if (!start || !x86_frame_size(memory, start, &size) ||
+	    !cursor_read_word(cursor, walk->sp + size + cursor->word_size, &ip) ||
+	    !is_return_address(walk, ip))
+		return;
+
+	/* After an alloca the size is wrong, and this may be what an earlier call left. */
+	remote_ptr called = x86_direct_call_target(memory, ip);
+	if (!called || called == start || x86_is_jump_stub(memory, called))
+		cursor_set(cursor, fp, walk->sp + size);
+}
+
 static struct frame_state *add_state(struct frame_states *states, const struct walk *walk,
 				     const struct site *site)
 {
@@ -241,6 +272,7 @@ static struct frame_state *add_state(struct frame_states *states, const struct w
 	state->frame = site ? site->frames[site->frame_count - 1] : NULL;
 	state->ip = walk->ip;
 	state->code = walk->ip - (walk->arrival != ARRIVAL_INTERRUPTED);
+	state->function = site ? function_start(walk, site) : 0;
 	state->sp = walk->sp;
 	state->cfa = 0;
 	state->known = ~walk->cursor.lost;
@@ -264,10 +296,12 @@ void unwinder_capture_states(struct unwinder *unwinder, struct address_space *sp
 	while (states->count < FRAME_STATE_LIMIT) {
 		const struct site *site = site_cache_find(unwinder->sites, walk.space, &walk.cursor,
 							  walk.ip, walk.arrival);
-		struct frame_state *state = add_state(states, &walk, site);
 
-		if ((site && site->way_out == WAY_NONE_NEEDED) ||
-		    !step(&walk, site ? site : &bad_call))
+		recover_frame_pointer(&walk, site);
+
+		struct frame_state *state = add_state(states, &walk, site);
+		states->is_complete = site && site->way_out == WAY_NONE_NEEDED;
+		if (states->is_complete || !step(&walk, site ? site : &bad_call))
 			break;
 		state->cfa = walk.sp;
 	}

@@ -1,4 +1,4 @@
-/* Call stacks of stopped threads: the only header of unwind/ that other folders include. */
+/* Call stacks of stopped threads: the only header of unwind/ that the tracer includes. */
 #ifndef UTRACE_UNWIND_UNWINDER_H
 #define UTRACE_UNWIND_UNWINDER_H
 
@@ -47,7 +47,8 @@ void unwinder_set_mapping_epoch(struct unwinder *unwinder, uint64_t epoch);
 struct frame_state {
 	const struct frame *frame; /* Not an inlined one. NULL if no code is mapped there. */
 	remote_ptr ip;
-	remote_ptr code; /* Inside the instruction that is under way. */
+	remote_ptr code;     /* Inside the instruction that is under way. */
+	remote_ptr function; /* Where that starts, or 0 without a symbol. */
 	remote_ptr sp;
 	remote_ptr cfa; /* The caller's sp before the call, or 0 if unknown. */
 	uint64_t known; /* A bit for each register that has been recovered. */
@@ -60,6 +61,7 @@ struct frame_states {
 	struct frame_state *frames; /* Innermost first. */
 	size_t count, capacity;
 	unsigned word_size;
+	bool is_complete; /* The last frame is the outermost. */
 };
 
 struct address_space;

@@ -6,9 +6,13 @@
 /* A function may try its fast paths first. */
 #define LATE_PROLOGUE_LIMIT 4096
 
+#define MENTION_DISTANCE_LIMIT 2048
+
 #define CALL_RELATIVE 0xe8
 #define CALL_INDIRECT 0xff
+#define PUSH_REGISTER 0x50
 #define PUSH_FRAME_POINTER 0x55
+#define END_BRANCH "\xf3\x0f\x1e\xfa"
 
 #define CODE(text) text, sizeof(text) - 1
 
@@ -73,6 +77,90 @@ bool x86_follows_syscall(struct source *memory, remote_ptr address)
 
 	return memory->read(memory, address - sizeof code, code, sizeof code) == sizeof code &&
 	       (memcmp(code, CODE("\x0f\x05")) == 0 || memcmp(code, CODE("\xcd\x80")) == 0);
+}
+
+static int32_t displacement_at(const uint8_t *code)
+{
+	int32_t displacement;
+
+	memcpy(&displacement, code, sizeof displacement);
+	return displacement;
+}
+
+remote_ptr x86_direct_call_target(struct source *memory, remote_ptr address)
+{
+	uint8_t code[5];
+
+	if (memory->read(memory, address - sizeof code, code, sizeof code) != sizeof code ||
+	    code[0] != CALL_RELATIVE)
+		return 0;
+	return address + displacement_at(code + 1);
+}
+
+/* Steps over the code at *AT if it is EXPECTED. */
+static bool skip_code(const uint8_t **at, const char *expected, size_t size)
+{
+	bool found = memcmp(*at, expected, size) == 0;
+
+	*at += found ? size : 0;
+	return found;
+}
+
+bool x86_is_jump_stub(struct source *memory, remote_ptr address)
+{
+	uint8_t code[8] = {0};
+	const uint8_t *at = code;
+
+	memory->read(memory, address, code, sizeof code);
+	skip_code(&at, CODE(END_BRANCH));
+	skip_code(&at, CODE("\xf2"));
+	return skip_code(&at, CODE("\xff\x25"));
+}
+
+size_t x86_last_mention(struct source *memory, remote_ptr start, remote_ptr end, remote_ptr address)
+{
+	uint8_t code[MENTION_DISTANCE_LIMIT];
+	size_t size = min_u64(end - start, sizeof code);
+
+	if (memory->read(memory, end - size, code, size) != size)
+		return 0;
+	for (size_t back = sizeof(int32_t); back <= size; back++) {
+		int32_t operand = displacement_at(code + size - back);
+
+		if (end - back + sizeof operand + operand == address ||
+		    (uint32_t)operand == address)
+			return back;
+	}
+	return 0;
+}
+
+bool x86_frame_size(struct source *memory, remote_ptr start, uint64_t *size)
+{
+	uint8_t code[PROLOGUE_SIZE + 16] = {0};
+	const uint8_t *at = code;
+
+	memory->read(memory, start, code, PROLOGUE_SIZE);
+	skip_code(&at, CODE(END_BRANCH));
+	if (!skip_code(&at, CODE("\x55\x48\x89\xe5")))
+		return false;
+	for (*size = 0; at < code + PROLOGUE_SIZE;) {
+		bool is_extended = at[0] == 0x41;
+
+		if ((at[is_extended] & 0xf8) == PUSH_REGISTER) {
+			*size += sizeof(uint64_t);
+			at += 1 + is_extended;
+		} else if (skip_code(&at, CODE("\x48\x83\xec"))) { /* sub $N,%rsp */
+			*size += (int8_t)*at++;
+		} else if (skip_code(&at, CODE("\x48\x83\xc4"))) { /* add $-128,%rsp */
+			*size -= (int8_t)*at++;
+		} else if (skip_code(&at, CODE("\x48\x81\xec"))) {
+			*size += displacement_at(at);
+			at += sizeof(int32_t);
+		} else if (!skip_code(&at, CODE("\x48\x83\x0c\x24\0"))) { /* A stack probe. */
+			break;
+		}
+	}
+	return true;
 }
 
 /* Compilers put other work between "push %rbp" and "mov %rsp,%rbp", but never a stack frame. */

@@ -1,11 +1,36 @@
 #include "variables/variables.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "variables/loaded_file.h"
+#include "variables/lookup.h"
+
+#include <inttypes.h>
+
+#define ENTRY_LIMIT 16384
+#define NARROWING_WORK 100000
+/* Beyond a first credit, searches get one part in SHARE of the time. */
+#define SHARE 20
+#define CREDIT_NS ((int64_t)(500 * NS_PER_MS))
+/* More than this is the reading of a file, which happens once. */
+#define CHARGE_LIMIT_NS (50 * NS_PER_MS)
+#define RETRY_DOUBLING_LIMIT 12
+
+struct entry {
+	uint64_t space_id, stack_hash; /* The hash is 0 if the name is for any waiter. */
+	remote_ptr word;
+	struct finding finding;
+	uint64_t retry_at; /* Of a provisional finding. */
+	unsigned retries;
+};
 
 struct variables {
 	struct unwinder *unwinder;
-	struct buffer name;
+	struct map entries;
+	struct stack_hints hints;
+	struct frames waiter;
+	struct quest quest;
+	int64_t credit;
+	uint64_t credited_at;
 };
 
 struct variables *variables_new(struct unwinder *unwinder)
@@ -13,44 +38,196 @@ struct variables *variables_new(struct unwinder *unwinder)
 	struct variables *variables = xcalloc(1, sizeof *variables);
 
 	variables->unwinder = unwinder;
+	variables->credit = CREDIT_NS;
 	return variables;
+}
+
+static void free_entry(void *entry)
+{
+	if (entry)
+		finding_release(&((struct entry *)entry)->finding);
+	free(entry);
 }
 
 void variables_free(struct variables *variables)
 {
 	if (!variables)
 		return;
-	buffer_release(&variables->name);
+	map_release(&variables->entries, free_entry);
+	stack_hints_release(&variables->hints);
+	free(variables->waiter.states.frames);
+	free(variables->quest.paths.steps);
 	free(variables);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
+}
+
+static uint64_t key_of(const struct entry *entry)
+{
+	return mix(mix(mix(0, entry->word), entry->space_id), entry->stack_hash);
+}
+
+static struct entry *find_entry(const struct variables *variables, const struct entry *like)
+{
+	struct entry *entry = map_get(&variables->entries, key_of(like));
+
+	return entry && entry->word == like->word && entry->space_id == like->space_id &&
+			       entry->stack_hash == like->stack_hash
+		       ? entry
+		       : NULL;
+}
+
+static bool is_usable(const struct variables *variables, const struct entry *entry)
+{
+	return entry &&
+	       (!entry->finding.is_provisional || clock_ns(CLOCK_MONOTONIC) < entry->retry_at) &&
+	       finding_still_holds(&entry->finding, &variables->waiter, entry->word);
+}
+
+/* Takes over FRESH's finding, which took COST to find. */
+static struct entry *keep(struct variables *variables, struct entry *fresh, uint64_t cost)
+{
+	const struct entry *old = find_entry(variables, fresh);
+	struct entry *entry = xcalloc(1, sizeof *entry);
+
+	if (old && old->finding.is_provisional)
+		fresh->retries = (unsigned)min_u64(old->retries + 1, RETRY_DOUBLING_LIMIT);
+	fresh->retry_at = clock_ns(CLOCK_MONOTONIC) + (cost << fresh->retries);
+	*entry = *fresh;
+	free_entry(map_remove(&variables->entries, key_of(entry)));
+	if (variables->entries.count == ENTRY_LIMIT)
+		map_release(&variables->entries, free_entry);
+	map_put(&variables->entries, key_of(entry), entry);
+	return entry;
+}
+
+/* Returns a hash of where the waiter is, which is not 0. */
+static uint64_t unwind_waiter(struct variables *variables)
+{
+	struct frames *frames = &variables->waiter;
+	const struct waiter_view *waiter = frames->waiter;
+	uint64_t hash = 0;
+
+	frames->states.count = 0;
+	if (waiter->registers)
+		unwinder_capture_states(variables->unwinder, frames->space, waiter->tid,
+					waiter->registers, waiter->memory, &frames->states);
+	for (size_t i = 0; i < frames->states.count; i++)
+		hash = mix(mix(hash, frames->states.frames[i].ip),
+			   (uintptr_t)frames->states.frames[i].frame);
+	return hash | 1;
+}
+
+static void name_mapping(struct finding *finding, const struct loaded_file *file, remote_ptr word,
+			 const char *region_name)
+{
+	const struct region *region = &finding->region;
+	struct buffer *name = &finding->name;
+
+	finding->origin = VARIABLE_MAPPING;
+	finding->is_provisional = true;
+	if (file)
+		buffer_printf(name, "%s+%#" PRIx64, basename(file->module->path),
+			      word - file->bias);
+	else if (finding->thread)
+		buffer_printf(name, "[stack of %d]", finding->thread);
+	else if (region->inode && strcmp(region_name, "/dev/zero (deleted)") == 0)
+		buffer_add_text(name, "[shared]");
+	else if (region->inode && *region_name == '/')
+		buffer_printf(name, "%s+%#" PRIx64, basename(region_name),
+			      word - region->start + region->offset);
+	else if (region->end)
+		buffer_add_text(name, *region_name ? region_name : "[anon]");
+	else
+		buffer_add_text(name, "[unmapped]");
+}
+
+static void find_name(struct variables *variables, const struct lookup *lookup)
+{
+	struct address_space *space = lookup->waiter->space;
+	struct finding *finding = lookup->finding;
+	remote_ptr word = lookup->quest->word;
+	AUTO_BUFFER struct buffer region_name = {0};
+	struct region region = {0};
+	struct loaded_file file;
+	bool is_static = loaded_file_of_data(space, word, &file);
+
+	if (is_static && name_static(lookup, &file))
+		return;
+
+	bool is_mapped = address_space_region(space, word, &region, &region_name);
+	if (is_mapped && !is_static &&
+	    name_on_stack(lookup, &variables->hints, &region, buffer_string(&region_name)))
+		return;
+	finding->depends_on_stack = true;
+	if (is_mapped && name_by_pointer(lookup))
+		return;
+	if (is_mapped)
+		finding->region = region;
+	name_mapping(finding, is_static ? &file : NULL, word, buffer_string(&region_name));
+}
+
+static bool has_credit(struct variables *variables, uint64_t now)
+{
+	variables->credit += (int64_t)((now - variables->credited_at) / SHARE);
+	if (variables->credit > CREDIT_NS)
+		variables->credit = CREDIT_NS;
+	variables->credited_at = now;
+	return variables->credit > 0;
+}
+
+static struct entry *look_up(struct variables *variables, struct entry *fresh)
+{
+	const struct waiter_view *waiter = variables->waiter.waiter;
+	uint64_t start = clock_ns(CLOCK_MONOTONIC);
+	struct quest *quest = &variables->quest;
+	struct lookup lookup = {variables->unwinder, &variables->waiter, quest,
+				!has_credit(variables, start), &fresh->finding};
+
+	quest->memory = waiter->memory;
+	quest->word_size =
+		waiter->registers ? variables->waiter.states.word_size : sizeof(remote_ptr);
+	quest->word = fresh->finding.object = fresh->word;
+	quest->paths.count = 0;
+	quest->work_left = NARROWING_WORK;
+	find_name(variables, &lookup);
+
+	uint64_t cost = min_u64(clock_ns(CLOCK_MONOTONIC) - start, CHARGE_LIMIT_NS);
+	variables->credit -= (int64_t)cost;
+	if (!fresh->finding.depends_on_stack)
+		fresh->stack_hash = 0;
+	return keep(variables, fresh, cost);
+}
+
+static const char *text_or_null(struct buffer *text)
+{
+	return text->length ? buffer_string(text) : NULL;
 }
 
 struct variable variables_name_lock(struct variables *variables, const struct waiter_view *waiter,
 				    remote_ptr word)
 {
-	struct address_space *space =
-		unwinder_visit(variables->unwinder, waiter->tid, waiter->memory);
-	struct variable variable = {.origin = VARIABLE_MAPPING, .object = word};
-	struct buffer *name = &variables->name;
-	struct loaded_file file;
-	struct data_symbol symbol;
-	struct region region;
+	variables->waiter.waiter = waiter;
+	variables->waiter.space = unwinder_visit(variables->unwinder, waiter->tid, waiter->memory);
 
-	name->length = 0;
-	if (!loaded_file_of_data(space, word, &file)) {
-		if (!address_space_region(space, word, &region, name))
-			buffer_add_text(name, "[unmapped]");
-		else if (!name->length)
-			buffer_add_text(name, "[anon]");
-	} else if (loaded_file_symbol_at(space, &file, word, &symbol)) {
-		variable.origin = VARIABLE_SYMBOL;
-		buffer_add_text(name, symbol.name);
-		if (word != symbol.address)
-			buffer_printf(name, "+%#lx", word - symbol.address);
-	} else {
-		buffer_printf(name, "%s+%#lx", basename(file.module->path), word - file.bias);
+	struct entry like = {.space_id = address_space_id(variables->waiter.space), .word = word};
+	struct entry *entry = find_entry(variables, &like);
+
+	if (!is_usable(variables, entry)) {
+		like.stack_hash = unwind_waiter(variables);
+		entry = find_entry(variables, &like);
+		if (!is_usable(variables, entry))
+			entry = look_up(variables, &like);
 	}
-	variable.name = buffer_string(name);
-	return variable;
+
+	struct finding *finding = &entry->finding;
+	return (struct variable){
+		finding->origin, buffer_string(&finding->name), text_or_null(&finding->function),
+		finding->thread, text_or_null(&finding->type),  finding->object};
 }
 
 bool variables_symbol_at(struct variables *variables, const struct waiter_view *waiter,

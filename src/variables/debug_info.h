@@ -1,0 +1,27 @@
+/* The DWARF of one file, as far as it describes variables. It is read when first asked for. */
+#ifndef UTRACE_VARIABLES_DEBUG_INFO_H
+#define UTRACE_VARIABLES_DEBUG_INFO_H
+
+#include "variables/loaded_file.h"
+#include "variables/type.h"
+
+struct debug_info {
+	struct module_annex annex;
+	uint64_t id; /* Tells one reading of a file from the next. */
+	struct image *image, *shared_image;
+	struct source_table *sources; /* NULL if the file has no DWARF. */
+	struct die_index index;
+	struct type_table types;
+	struct map locals; /* A struct frame_locals for each code address that was asked about. */
+};
+
+/* NULL if there is none. Lasts while the process has the file. TID is any of its threads. */
+struct debug_info *debug_info_of(struct address_space *space, pid_t tid,
+				 const struct loaded_file *file);
+
+const struct type *debug_info_global_type(struct debug_info *info, struct global *global);
+
+/* The global that covers ADDRESS, which is as linked; or NULL. */
+struct global *debug_info_global_at(struct debug_info *info, uint64_t address);
+
+#endif

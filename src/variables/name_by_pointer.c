@@ -1,0 +1,298 @@
+#include "variables/lookup.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "unwind/x86.h"
+#include "variables/reach.h"
+
+#include <elf.h>
+
+#define POINTER_LIMIT 4
+#define FRAME_LIMIT 64
+#define FILE_LIMIT 8
+#define LOCAL_WORK 20000
+#define GLOBAL_WORK 100000
+#define HURRIED_WORK 500
+
+#define AUTO_REACH __attribute__((cleanup(reach_release)))
+
+struct file_list {
+	struct loaded_file files[FILE_LIMIT];
+	struct debug_info *infos[FILE_LIMIT];
+	size_t count;
+};
+
+static void add_file(struct file_list *list, const struct loaded_file *file,
+		     struct debug_info *info)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->infos[i] == info)
+			return;
+	}
+	if (!info || list->count == FILE_LIMIT)
+		return;
+	list->files[list->count] = *file;
+	list->infos[list->count++] = info;
+}
+
+static remote_ptr entry_point(pid_t tid, unsigned word_size)
+{
+	AUTO_BUFFER struct buffer vector = {0};
+
+	read_proc_file(tid, "auxv", &vector);
+	for (size_t at = 0; at + word_size + word_size <= vector.length;
+	     at += word_size + word_size) {
+		uint64_t key = 0, value = 0;
+
+		memcpy(&key, vector.data + at, word_size);
+		memcpy(&value, vector.data + at + word_size, word_size);
+		if (key == AT_ENTRY)
+			return value;
+	}
+	return 0;
+}
+
+static void add_executable(const struct lookup *lookup, struct file_list *list)
+{
+	struct address_space *space = lookup->waiter->space;
+	pid_t tid = lookup->waiter->waiter->tid;
+	struct loaded_file file;
+
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->files[i].is_permanent)
+			return;
+	}
+	if (loaded_file_of_code(space, entry_point(tid, lookup->quest->word_size), &file))
+		add_file(list, &file, debug_info_of(space, tid, &file));
+}
+
+static size_t count_locals(const struct lookup *lookup, struct described_frame frames[FRAME_LIMIT],
+			   size_t *frame_count)
+{
+	size_t total = 0;
+
+	*frame_count = 0;
+	for (size_t i = 0; i < min_u64(lookup->waiter->states.count, FRAME_LIMIT); i++) {
+		if (frames_describe(lookup->waiter, i, &frames[*frame_count]))
+			total += frames[(*frame_count)++].locals->count;
+	}
+	return total;
+}
+
+/* A member's name says more than a pointer to the lock itself, such as a wrapper's parameter. */
+static unsigned merit(const struct candidate *candidate)
+{
+	return 1 + (candidate->member ? 4 : 0) + (candidate->fit == FIT_LOCK ? 8 : 0) +
+	       (candidate->is_by_size ? 0 : 2);
+}
+
+/* Returns whether a longer path could be no better. */
+static bool keep_best_local(const struct reach *reach, struct candidate *best)
+{
+	for (size_t i = 0; i < reach->candidate_count; i++) {
+		if (!best->fit || merit(&reach->candidates[i]) > merit(best))
+			*best = reach->candidates[i];
+	}
+	return best->fit && best->member && !best->is_by_size;
+}
+
+/* Leaves BEST without a fit if there is none. Lists the files of the frames. */
+static void search_locals(const struct lookup *lookup, struct candidate *best,
+			  struct file_list *files)
+{
+	struct described_frame frames[FRAME_LIMIT];
+	AUTO_REACH struct reach reach = {.quest = lookup->quest};
+	size_t frame_count, total = count_locals(lookup, frames, &frame_count);
+	AUTO_FREE struct place *places = xcalloc(total + 1, sizeof *places);
+	struct place *place = places;
+
+	for (const struct described_frame *frame = frames; frame < frames + frame_count; frame++) {
+		add_file(files, &frame->file, frame->info);
+		for (size_t i = 0; i < frame->locals->count; i++) {
+			const struct local *local = &frame->locals->locals[i];
+
+			if (!local->is_unset && (local->type->contents & HOLDS_POINTER) &&
+			    frames_locate(frame, local, place))
+				reach_add(&reach,
+					  &(struct root){frame->info, frame->file, NULL, local,
+							 frame->index},
+					  (struct object){local->type, place++, 0, NO_STEP});
+		}
+	}
+	lookup->quest->work_left = lookup->is_hurried ? HURRIED_WORK : LOCAL_WORK;
+	for (unsigned depth = 0; depth < POINTER_LIMIT && reach_further(&reach); depth++) {
+		if (keep_best_local(&reach, best))
+			break;
+	}
+}
+
+/* Two paths can reach one address as different things only if one of them dangles. */
+static bool agree(const struct candidate *a, const struct candidate *b)
+{
+	if ((a->fit == FIT_WORD && !a->member) || (b->fit == FIT_WORD && !b->member))
+		return true;
+	if (a->member && b->member && strcmp(a->member, b->member) != 0)
+		return false;
+	/* A std::mutex holds a pthread_mutex_t. */
+	return a->lock.at == b->lock.at &&
+	       (a->lock.type->size == b->lock.type->size || !a->member || !b->member);
+}
+
+static bool may_replace(const struct candidate *global, const struct candidate *local)
+{
+	if (!local->fit)
+		return true;
+	/* What only a size makes an array of locks may be a struct that begins with one. */
+	return agree(global, local) && global->fit >= local->fit &&
+	       (global->member || !global->is_by_size || !local->member);
+}
+
+/* How far back, in the code that led to the wait, the candidate's global was last named. */
+static uint64_t distance_of_mention(const struct lookup *lookup, const struct candidate *candidate)
+{
+	const struct frame_states *states = &lookup->waiter->states;
+	const struct step *steps = lookup->quest->paths.steps;
+	remote_ptr variable = candidate->root.global->address + candidate->root.file.bias,
+		   pointer = variable;
+
+	for (uint32_t at = candidate->lock.step; at != NO_STEP; at = steps[at].before)
+		pointer = steps[at].clue.size ? steps[at].clue.at : pointer;
+	for (size_t i = 0; i < min_u64(states->count, FRAME_LIMIT); i++) {
+		const struct frame_state *frame = &states->frames[i];
+		size_t back = frame->function
+				      ? x86_last_mention(lookup->quest->memory, frame->function,
+							 frame->ip, pointer)
+				      : 0;
+
+		if (back)
+			return (uint64_t)i << 32 | back;
+	}
+	return UINT64_MAX;
+}
+
+/* NULL if nothing tells the one that is meant from one that may dangle. */
+static const struct candidate *choose_global(const struct lookup *lookup,
+					     const struct candidate *candidates, size_t count,
+					     bool has_local)
+{
+	const struct candidate *nearest = NULL;
+	uint64_t least = UINT64_MAX;
+	bool all_agree = true;
+
+	if (count == 1)
+		return candidates;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t distance = distance_of_mention(lookup, &candidates[i]);
+
+		all_agree &= agree(&candidates[0], &candidates[i]);
+		if (distance < least) {
+			least = distance;
+			nearest = &candidates[i];
+		}
+	}
+	return nearest || has_local || !all_agree ? nearest : candidates;
+}
+
+/* Keeps those of the highest merit that may replace LOCAL. Returns how many. */
+static size_t keep_best_globals(struct reach *reach, const struct candidate *local)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < reach->candidate_count; i++) {
+		struct candidate candidate = reach->candidates[i];
+
+		if (!may_replace(&candidate, local) ||
+		    (kept && merit(&candidate) < merit(reach->candidates)))
+			continue;
+		if (kept && merit(&candidate) > merit(reach->candidates))
+			kept = 0;
+		reach->candidates[kept++] = candidate;
+	}
+	return kept;
+}
+
+static void add_globals(const struct lookup *lookup, struct reach *reach,
+			const struct loaded_file *file, struct debug_info *info)
+{
+	lookup_extend_index(lookup, info);
+	lookup->finding->is_provisional |= !info->index.is_complete;
+	for (size_t i = 0;
+	     i < info->index.global_count && (long)reach->count < lookup->quest->work_left; i++) {
+		struct global *global = &info->index.globals[i];
+		const struct type *type = debug_info_global_type(info, global);
+
+		if ((type->contents & HOLDS_POINTER) && dwarf_diename(&global->die))
+			reach_add(
+				reach, &(struct root){info, *file, .global = global},
+				(struct object){type, NULL, global->address + file->bias, NO_STEP});
+	}
+}
+
+/* Replaces BEST, a local's path or none, with a global's. */
+static void search_globals(const struct lookup *lookup, const struct file_list *files,
+			   struct candidate *best)
+{
+	AUTO_REACH struct reach reach = {.quest = lookup->quest};
+
+	lookup->quest->work_left = lookup->is_hurried ? HURRIED_WORK : GLOBAL_WORK;
+	for (size_t i = 0; i < files->count; i++)
+		add_globals(lookup, &reach, &files->files[i], files->infos[i]);
+	for (unsigned depth = 0; depth < POINTER_LIMIT && reach_further(&reach); depth++) {
+		size_t count = keep_best_globals(&reach, best);
+
+		if (count) {
+			const struct candidate *chosen =
+				choose_global(lookup, reach.candidates, count, best->fit);
+
+			if (chosen)
+				*best = *chosen;
+			return;
+		}
+	}
+	lookup->finding->is_provisional |= lookup->is_hurried && lookup->quest->work_left <= 0;
+}
+
+/* In clang's lambdas, what was captured is a member of an unnamed class. */
+static bool is_closure(const struct root *root)
+{
+	const struct type *type = root->local->type;
+
+	return strcmp(root->local->name, "this") == 0 && type->kind == TYPE_POINTER &&
+	       !type_target(&root->info->types, type)->name;
+}
+
+static void name_root(struct finding *finding, const struct root *root)
+{
+	if (root->global) {
+		finding->origin = VARIABLE_FROM_GLOBAL;
+		die_index_add_name(&root->info->index, &root->global->die, &finding->name,
+				   &finding->function);
+		finding_set_file(finding, &root->file);
+		return;
+	}
+
+	Dwarf_Die function = root->local->function;
+
+	finding->origin = VARIABLE_FROM_LOCAL;
+	buffer_printf(&finding->name, "%.*s", NAME_PART_LIMIT,
+		      is_closure(root) ? "" : root->local->name);
+	die_index_add_name(&root->info->index, &function, &finding->function, NULL);
+	finding->local = root->local;
+	finding->frame = root->frame;
+	finding->debug_info_id = root->info->id;
+}
+
+bool name_by_pointer(const struct lookup *lookup)
+{
+	struct file_list files = {0};
+	struct candidate best = {0};
+
+	search_locals(lookup, &best, &files);
+	add_executable(lookup, &files);
+	search_globals(lookup, &files, &best);
+	if (!best.fit)
+		return false;
+	name_root(lookup->finding, &best.root);
+	finding_set_lock(lookup->finding, lookup->quest, &best.lock, best.fit);
+	return true;
+}

@@ -1,0 +1,171 @@
+#include "variables/lookup.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "unwind/x86.h"
+#include "variables/library.h"
+
+/* A thread that has just started another is about to block, as a rule. */
+#define PATIENCE_NS (10 * NS_PER_MS)
+/* Thread-local storage and the thread's descriptor lie above its frames. */
+#define ABOVE_FRAMES (UINT64_C(64) << 10)
+
+struct holder {
+	struct described_frame frame;
+	const struct local *local;
+	struct object lock;
+	enum fit fit;
+};
+
+static bool find_holder(struct quest *quest, const struct frames *frames, struct holder *best)
+{
+	const struct frame_states *states = &frames->states;
+	size_t index = 0;
+
+	while (index < states->count &&
+	       (quest->word < states->frames[index].sp || quest->word >= states->frames[index].cfa))
+		index++;
+	if (index == states->count || !frames_describe(frames, index, &best->frame))
+		return false;
+	best->fit = FIT_NONE;
+	for (size_t i = 0; i < best->frame.locals->count; i++) {
+		const struct local *local = &best->frame.locals->locals[i];
+		struct place place;
+
+		if (local->type->is_open_ended || !frames_locate(&best->frame, local, &place) ||
+		    !place.address)
+			continue;
+
+		struct object object = {local->type, NULL, place.address, NO_STEP};
+		enum fit fit = object_narrow(quest, &object);
+
+		if (fit > best->fit)
+			*best = (struct holder){best->frame, local, object, fit};
+	}
+	return best->fit != FIT_NONE;
+}
+
+/* Whether the return address of frame INDEX says which function the frame is of. */
+static bool is_only_callee(const struct frames *frames, size_t index)
+{
+	const struct frame_state *caller = &frames->states.frames[index + 1];
+	struct source *memory = frames->waiter->memory;
+	remote_ptr called = x86_direct_call_target(memory, caller->ip);
+
+	/* A library calls one main function, or one start routine, in each thread. */
+	return frames_is_called_directly(frames, index) ||
+	       (called && x86_is_jump_stub(memory, called)) ||
+	       (caller->frame && library_owns_file(caller->frame->module));
+}
+
+/* If so, the frame lives as long as the return addresses above it do, whatever the thread does. */
+static bool is_settled(const struct frames *frames, const struct holder *holder)
+{
+	for (size_t i = holder->frame.index; i + 1 < frames->states.count; i++) {
+		if (!is_only_callee(frames, i))
+			return false;
+	}
+	return frames->states.is_complete &&
+	       !locals_may_share_place(holder->frame.info, holder->frame.locals, holder->local);
+}
+
+static void add_return_addresses(struct finding *finding, const struct frames *frames, size_t first)
+{
+	const struct frame_states *states = &frames->states;
+
+	for (size_t i = first; i + 1 < states->count; i++) {
+		struct clue clue = {.at = states->frames[i].cfa - states->word_size,
+				    .size = (uint8_t)states->word_size};
+
+		if (memory_read_number(frames->waiter->memory, clue.at, clue.size, &clue.value))
+			finding_add_clue(finding, clue);
+	}
+}
+
+static void name_holder(const struct lookup *lookup, const struct frames *frames,
+			const struct holder *holder, bool is_marked)
+{
+	struct finding *finding = lookup->finding;
+	Dwarf_Die function = holder->local->function;
+	bool settled = is_marked && is_settled(frames, holder);
+
+	finding->origin = VARIABLE_ON_STACK;
+	buffer_printf(&finding->name, "%.*s", NAME_PART_LIMIT, holder->local->name);
+	die_index_add_name(&holder->frame.info->index, &function, &finding->function, NULL);
+	finding_set_lock(finding, lookup->quest, &holder->lock, holder->fit);
+	finding_set_file(finding, &holder->frame.file);
+	add_return_addresses(finding, frames, settled ? holder->frame.index : 0);
+	if (!settled) {
+		finding->thread_sp = frames->states.frames[0].sp;
+		finding->thread_ip = frames->states.frames[0].ip;
+	}
+}
+
+/* Returns whether the finding will end with the thread, whose stack another may then get. */
+static bool set_thread(const struct lookup *lookup, const struct stack_question *question,
+		       pid_t tid)
+{
+	remote_ptr mark = question->is_main_stack ? 0
+						  : threads_find_mark(question->waiter->memory,
+								      &question->region, tid);
+
+	lookup->finding->thread = tid;
+	if (mark)
+		finding_add_clue(lookup->finding,
+				 (struct clue){mark, (uint32_t)tid, .size = sizeof tid});
+	return mark || question->is_main_stack;
+}
+
+static bool name_in_frames(const struct lookup *lookup, const struct stack_question *question,
+			   const struct frames *frames, pid_t tid)
+{
+	const struct frame_state *first = frames->states.frames,
+				 *last = first + frames->states.count - 1;
+	struct holder holder;
+
+	/* The kernel may have merged the stack with other memory. */
+	if (!question->is_main_stack && question->address > last->sp + ABOVE_FRAMES)
+		return false;
+
+	bool is_marked = set_thread(lookup, question, tid);
+	/* The thread may have moved while it was unwound. */
+	lookup->finding->is_provisional =
+		!threads_is_at(question->waiter, tid, first->sp, first->ip);
+	if (lookup->finding->is_provisional || !find_holder(lookup->quest, frames, &holder))
+		return false;
+	name_holder(lookup, frames, &holder, is_marked);
+	return true;
+}
+
+bool name_on_stack(const struct lookup *lookup, struct stack_hints *hints,
+		   const struct region *region, const char *region_name)
+{
+	struct frames frames = {lookup->waiter->space, lookup->waiter->waiter, .states = {0}};
+	struct stack_question question = {
+		.waiter = frames.waiter,
+		.space = frames.space,
+		.address = lookup->quest->word,
+		.region = *region,
+		.is_main_stack = strcmp(region_name, "[stack]") == 0,
+		.deadline = lookup->is_hurried ? 0 : clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS,
+	};
+	struct thread_registers owner;
+
+	if (region->inode || !frames.waiter->registers || strcmp(region_name, "[heap]") == 0)
+		return false;
+
+	enum stack_answer answer = threads_find_owner(hints, &question, &owner);
+	if (answer == STACK_OF_RUNNING) {
+		lookup->finding->is_provisional = true;
+		if (owner.tid)
+			set_thread(lookup, &question, owner.tid);
+	}
+	if (answer != STACK_OF_RESTING)
+		return false;
+	unwinder_capture_states(lookup->unwinder, frames.space, owner.tid, &owner.registers,
+				frames.waiter->memory, &frames.states);
+
+	bool is_named = name_in_frames(lookup, &question, &frames, owner.tid);
+	free(frames.states.frames);
+	return is_named;
+}

@@ -1,0 +1,45 @@
+/* Finds the lock that holds a futex word inside an object of a known type. */
+#ifndef UTRACE_VARIABLES_OBJECT_H
+#define UTRACE_VARIABLES_OBJECT_H
+
+#include "variables/frames.h"
+#include "variables/path.h"
+
+/* One look for one word. */
+struct quest {
+	struct source *memory;
+	unsigned word_size;
+	remote_ptr word;
+	struct paths paths;
+	long work_left;
+};
+
+struct object {
+	const struct type *type;
+	const struct place *local; /* If not NULL, `at` is an offset in it. */
+	uint64_t at;
+	uint32_t step; /* The last on the way here. */
+};
+
+/* How well an object's type explains the word. */
+enum fit {
+	FIT_NONE,
+	FIT_STORAGE, /* It is somewhere in bytes of another type. */
+	FIT_WORD,
+	FIT_LOCK,
+};
+
+/* Reads the number at OFFSET in OBJECT. */
+bool object_read(struct quest *quest, const struct object *object, uint64_t offset, uint64_t size,
+		 struct clue *clue);
+
+struct object object_member(struct quest *quest, const struct object *object,
+			    const struct member *member);
+struct object object_element(struct quest *quest, const struct object *first, uint64_t index);
+/* Moves OBJECT, of TYPE_VARIANTS, to the one that it holds. */
+bool object_enter_variant(struct quest *quest, struct object *object);
+
+/* Moves OBJECT, which is in memory, to its part that holds the word. */
+enum fit object_narrow(struct quest *quest, struct object *object);
+
+#endif

@@ -1,0 +1,197 @@
+#include "variables/reach.h"
+
+#include "base/memory.h"
+#include "variables/heap_block.h"
+
+/* So that one table does not use up all the work. */
+#define ELEMENT_LIMIT 4096
+#define BLOCK_REACH (UINT64_C(64) << 20)
+#define LOWEST_POINTER 4096
+/* Following a pointer may take a system call. */
+#define OBJECT_WORK 8
+
+static void scan(struct reach *reach, const struct root *root, struct object object);
+
+void reach_release(struct reach *reach)
+{
+	free(reach->queue);
+	map_release(&reach->seen, NULL);
+}
+
+void reach_add(struct reach *reach, const struct root *root, struct object object)
+{
+	if (!(object.type->contents & HOLDS_POINTER))
+		return;
+	if (!object.local) {
+		uint64_t key = object.at * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)object.type;
+
+		if (map_get(&reach->seen, key))
+			return;
+		map_put(&reach->seen, key, reach);
+	}
+	reach->queue =
+		array_grow(reach->queue, reach->count, &reach->capacity, sizeof *reach->queue);
+	reach->queue[reach->count++] = (struct reached){*root, object};
+}
+
+static void consider(struct reach *reach, const struct root *root, struct object target,
+		     bool is_by_size)
+{
+	struct candidate found = {*root, target, .is_by_size = is_by_size};
+
+	found.fit = object_narrow(reach->quest, &found.lock);
+	if (found.fit < (is_by_size ? FIT_LOCK : FIT_WORD) ||
+	    reach->candidate_count == CANDIDATE_LIMIT)
+		return;
+	found.member = paths_last_member(&reach->quest->paths, found.lock.step, target.step);
+	reach->candidates[reach->candidate_count++] = found;
+}
+
+static uint32_t add_clue(struct quest *quest, uint32_t before, enum step_kind kind,
+			 struct clue clue)
+{
+	return paths_add(&quest->paths, (struct step){before, kind, .clue = clue});
+}
+
+/* A pointer to a struct may be to the first of many, but also to the head of a larger one. */
+static bool is_array_block(const struct heap_block *block, const struct type *element)
+{
+	return block->size / element->size > 1 && block->size % element->size < block->slack &&
+	       element->size >= UINT64_C(4) * sizeof(uint32_t);
+}
+
+/* FIRST's last step follows the pointer without a sign. */
+static bool consider_block(struct reach *reach, const struct root *root, struct object first,
+			   enum step_kind kind)
+{
+	struct quest *quest = reach->quest;
+	const struct type *type = first.type;
+	uint64_t offset = quest->word - first.at;
+	struct heap_block block;
+
+	if (offset >= BLOCK_REACH ||
+	    !heap_block_at(quest->memory, quest->word_size, first.at, &block) ||
+	    offset >= block.size)
+		return false;
+	if (type->is_open_ended) {
+		first.step = add_clue(quest, first.step, kind, block.header);
+		consider(reach, root, first, false);
+		return true;
+	}
+	if (!is_array_block(&block, type) || offset / type->size >= block.size / type->size)
+		return false;
+	first.step = add_clue(quest, first.step, STEP_SILENT, block.header);
+	consider(reach, root, object_element(quest, &first, offset / type->size), true);
+	return true;
+}
+
+static bool may_index(const struct root *root, const struct object *pointer,
+		      const struct type *target)
+{
+	bool is_this = pointer->local && strcmp(root->local->name, "this") == 0;
+
+	return !pointer->type->is_reference && !is_this && (target->contents & HOLDS_LOCK);
+}
+
+static void scan_pointer(struct reach *reach, const struct root *root, const struct object *pointer)
+{
+	struct quest *quest = reach->quest;
+	enum step_kind kind = pointer->type->is_reference ? STEP_SILENT : STEP_DEREFERENCE;
+	struct clue clue;
+
+	if (!object_read(quest, pointer, 0, pointer->type->size, &clue) ||
+	    clue.value < LOWEST_POINTER)
+		return;
+
+	const struct type *type = type_target(&root->info->types, pointer->type);
+	if (!type->contents || !type->size)
+		return;
+
+	struct object target = {type, NULL, clue.value,
+				add_clue(quest, pointer->step, STEP_SILENT, clue)};
+	bool is_in_block =
+		may_index(root, pointer, type) && consider_block(reach, root, target, kind);
+
+	target.step = add_clue(quest, target.step, kind, (struct clue){0});
+	if (!is_in_block && quest->word - target.at < type->size)
+		consider(reach, root, target, false);
+	reach_add(reach, root, target);
+}
+
+static void scan_sequence(struct reach *reach, const struct root *root,
+			  const struct object *sequence)
+{
+	struct quest *quest = reach->quest;
+	const struct type *type = sequence->type, *element = type_target(&root->info->types, type);
+	struct clue start, bound;
+
+	if (!element->contents || !element->size ||
+	    !object_read(quest, sequence, type->pointer_offset, quest->word_size, &start) ||
+	    !object_read(quest, sequence, type->bound_offset, quest->word_size, &bound) ||
+	    (type->has_end &&
+	     (bound.value < start.value || (bound.value - start.value) % element->size)))
+		return;
+
+	uint64_t count = type->has_end ? (bound.value - start.value) / element->size : bound.value;
+	uint64_t index = (quest->word - start.value) / element->size;
+	uint32_t step = add_clue(quest, add_clue(quest, sequence->step, STEP_SILENT, start),
+				 STEP_SILENT, bound);
+	struct object first = {element, NULL, start.value, step};
+
+	if (quest->word >= start.value && index < count && count <= UINT32_MAX)
+		consider(reach, root, object_element(quest, &first, index), false);
+	for (uint64_t i = 0; (element->contents & HOLDS_POINTER) &&
+			     i < min_u64(count, ELEMENT_LIMIT) && quest->work_left-- > 0;
+	     i++)
+		reach_add(reach, root, object_element(quest, &first, i));
+}
+
+static void scan_array(struct reach *reach, const struct root *root, const struct object *array)
+{
+	struct object first = {array->type->target, array->local, array->at, array->step};
+	uint64_t count = min_u64(array->type->size / first.type->size, ELEMENT_LIMIT);
+
+	for (uint64_t i = 0; i < count && reach->quest->work_left > 0; i++)
+		scan(reach, root, object_element(reach->quest, &first, i));
+}
+
+/* Not into a union: nothing says which of its pointers is meant. */
+static void scan(struct reach *reach, const struct root *root, struct object object)
+{
+	const struct type *type = object.type;
+
+	if (!(type->contents & HOLDS_POINTER) || reach->quest->work_left-- <= 0)
+		return;
+	if (type->kind == TYPE_POINTER) {
+		scan_pointer(reach, root, &object);
+	} else if (type->kind == TYPE_SEQUENCE) {
+		scan_sequence(reach, root, &object);
+	} else if (type->kind == TYPE_ARRAY) {
+		scan_array(reach, root, &object);
+	} else if (type->kind == TYPE_VARIANTS) {
+		if (object_enter_variant(reach->quest, &object))
+			scan(reach, root, object);
+	} else if (type->kind != TYPE_UNION) {
+		for (size_t i = 0; i < type->member_count && reach->quest->work_left > 0; i++) {
+			if (type->members[i].type->contents & HOLDS_POINTER)
+				scan(reach, root,
+				     object_member(reach->quest, &object, &type->members[i]));
+		}
+	}
+}
+
+bool reach_further(struct reach *reach)
+{
+	size_t end = reach->count;
+
+	reach->candidate_count = 0;
+	if (reach->done == end || reach->quest->work_left <= 0)
+		return false;
+	while (reach->done < end && reach->quest->work_left > 0) {
+		struct reached next = reach->queue[reach->done++];
+
+		reach->quest->work_left -= OBJECT_WORK;
+		scan(reach, &next.root, next.object);
+	}
+	return true;
+}
