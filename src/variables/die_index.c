@@ -129,7 +129,10 @@ static char *walk_entry(struct unit_walk *walk, Dwarf_Die *die, uint32_t scope, 
 		return walk_children(walk, die, scope, depth + 1);
 
 	uint32_t inner = add_scope(walk, die, tag, scope);
-	return walk->unit->scopes[inner].end = walk_children(walk, die, inner, depth + 1);
+	char *end = walk_children(walk, die, inner, depth + 1);
+
+	walk->unit->scopes[inner].end = end;
+	return end;
 }
 
 /* Asking libdw for each parent's sibling would read its children again. */

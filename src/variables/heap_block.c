@@ -9,9 +9,9 @@
 #define PAGE 4096
 #define SIZE_LIMIT (UINT64_C(1) << 30)
 
-static bool is_chunk_size(uint64_t size)
+static bool is_chunk_size(uint64_t size, unsigned word_size)
 {
-	return size && size % ALIGNMENT == 0 && size <= SIZE_LIMIT;
+	return size && size % (UINT64_C(2) * word_size) == 0 && size <= SIZE_LIMIT;
 }
 
 bool heap_block_at(struct source *memory, unsigned word_size, remote_ptr start,
@@ -23,7 +23,7 @@ bool heap_block_at(struct source *memory, unsigned word_size, remote_ptr start,
 		return false;
 
 	uint64_t size = header & ~(uint64_t)FLAGS;
-	if (!is_chunk_size(size))
+	if (!is_chunk_size(size, word_size))
 		return false;
 	block->header =
 		(struct clue){.at = start - word_size, .value = header, .size = (uint8_t)word_size};
@@ -35,5 +35,5 @@ bool heap_block_at(struct source *memory, unsigned word_size, remote_ptr start,
 	block->size = size - word_size;
 	block->slack = UINT64_C(2) * ALIGNMENT;
 	return memory_read_number(memory, start + block->size, word_size, &next) &&
-	       (next & PREVIOUS_IN_USE) && is_chunk_size(next & ~(uint64_t)FLAGS);
+	       (next & PREVIOUS_IN_USE) && is_chunk_size(next & ~(uint64_t)FLAGS, word_size);
 }
