@@ -284,7 +284,24 @@ def test_end_of_an_ordinary_recording():
 
 def test_recording_without_locks():
     utrace("--record=run", "true").check()
-    assert "recorded without --locks" in utrace("--replay=run", "--hang").check().stderr
+    text = utrace("--replay=run", "--hang").check().stderr
+    assert "recorded without --locks" in text
+    assert "no call was blocked" in text
+
+
+def test_a_recorded_holder_that_has_let_go_makes_no_deadlock():
+    tracer = start_utrace("--locks", "--record=run", build_probe("hangs"), "handed_on")
+    main, *_ = (tid_of(tracer, name) for name in ["main", "early", "late"])
+    for turn in "12":
+        wait_until_settled(main, tracer_of(main))
+        tracer.send(turn)
+        tracer.wait_for_stdout(f"^turn{turn} ")
+    wait_until_settled(main, tracer_of(main))
+    os.kill(main, signal.SIGKILL)
+    tracer.wait()
+    text = utrace("--replay=run", "--hang").check().stderr
+    assert re.search(rf"^  {main} .* waits for mutex second, held by \d+ \(late\)", text, re.M)
+    assert "(late) waits for mutex first, whose holder is not known" in text
 
 
 def test_trouble():

@@ -1,4 +1,3 @@
-#include "report/hang.h"
 #include "base/diagnostics.h"
 #include "cli/feature.h"
 
@@ -102,13 +101,17 @@ static void add_reports(struct settings *settings, struct sink_group *sinks, str
 {
 	if (settings->hang.wanted)
 		sink_group_add(sinks, hang_report_new(&settings->format, settings->json, output,
-						      &settings->hang.deadlocked));
+						      &settings->hang.findings));
 }
 
-/* A deadlock that has been seen is one, whatever else went wrong. */
 static void conclude(const struct settings *settings, struct outcome *outcome)
 {
-	if (settings->hang.deadlocked)
+	const struct hang_settings *own = &settings->hang;
+
+	if (own->wanted && settings->replay && !own->findings.thread_count && !outcome->status)
+		say("%s: no call was blocked when the recording ended", settings->replay);
+	/* A deadlock that has been seen is one, whatever else went wrong. */
+	if (own->findings.deadlocked)
 		outcome->status = EXIT_DEADLOCK;
 }
 

@@ -147,6 +147,7 @@ static void enter_call(struct blocked_threads *threads, struct blocked_thread *t
 {
 	const struct call *call = event->call;
 
+	thread->interrupted = false;
 	if (thread->in_call && call_is(call, "restart_syscall"))
 		return;
 	forget_activity(thread);
@@ -162,18 +163,30 @@ static void enter_call(struct blocked_threads *threads, struct blocked_thread *t
 		take_lock(thread, event);
 }
 
-static void end_thread(struct blocked_threads *threads, struct blocked_thread *thread)
+static void leave_call(struct blocked_thread *thread, const struct call *call)
 {
+	if (call->state != CALL_RETURNED)
+		return;
+	if (errno_means_restart(call->error))
+		thread->interrupted = true;
+	else
+		forget_activity(thread);
+}
+
+static void end_thread(struct blocked_threads *threads, struct blocked_thread *thread,
+		       const struct event *event)
+{
+	bool died_of_signal =
+		event->kind == EVENT_KILLED && event->signal.number == thread->last_signal;
+
+	if (thread->interrupted && !died_of_signal)
+		forget_activity(thread);
+	if (event->kind == EVENT_DETACHED)
+		return;
 	if (thread->in_call)
 		thread->ended = true;
 	else
 		free_thread(map_remove(&threads->by_tid, (uint64_t)thread->tid));
-}
-
-/* A signal that kills a blocked thread first ends its call, as one to be restarted. */
-static bool is_over(const struct call *call)
-{
-	return call->state == CALL_RETURNED && !errno_means_restart(call->error);
 }
 
 void blocked_threads_accept(struct blocked_threads *threads, const struct event *event)
@@ -186,12 +199,15 @@ void blocked_threads_accept(struct blocked_threads *threads, const struct event 
 		return;
 	} else if (event->kind == EVENT_CALL_ENTRY) {
 		enter_call(threads, thread, event);
-	} else if (event->kind == EVENT_CALL_EXIT && is_over(event->call)) {
-		forget_activity(thread);
+	} else if (event->kind == EVENT_CALL_EXIT) {
+		leave_call(thread, event->call);
+	} else if (event->kind == EVENT_SIGNAL) {
+		thread->last_signal = event->signal.number;
 	} else if (event->kind == EVENT_SAMPLE && thread->state) {
 		take_stack(thread, event);
-	} else if (event->kind == EVENT_EXITED || event->kind == EVENT_KILLED) {
-		end_thread(threads, thread);
+	} else if (event->kind == EVENT_EXITED || event->kind == EVENT_KILLED ||
+		   event->kind == EVENT_DETACHED) {
+		end_thread(threads, thread, event);
 	} else if (event->kind == EVENT_SUPERSEDED) {
 		forget_activity(thread);
 		free_thread(map_remove(&threads->by_tid, (uint64_t)event->former_tid));

@@ -35,6 +35,10 @@ struct blocked_thread {
 	const struct blocked_thread *reached_from;
 	bool starts_cycle;
 
+	/* The call has ended as one to be restarted, and still counts if this signal kills. */
+	bool interrupted;
+	int last_signal;
+
 	struct decoder *decoder;
 	struct decode_options options;
 	const struct frame **frames;

@@ -8,7 +8,7 @@ struct hang_report {
 	struct blocked_threads threads;
 	const struct hang_writer *writer;
 	struct output *output;
-	bool *deadlocked;
+	struct hang_findings *findings;
 };
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -93,7 +93,7 @@ static void write_waits(const struct hang_report *report)
 	for (struct blocked_thread **thread = sorted; *thread; thread++) {
 		if ((*thread)->starts_cycle) {
 			report->writer->cycle(out, *thread);
-			*report->deadlocked |= cycle_is_deadlock(*thread);
+			report->findings->deadlocked |= cycle_is_deadlock(*thread);
 		}
 	}
 }
@@ -108,6 +108,7 @@ static bool finish_report(struct sink *sink)
 	struct hang_report *report = CONTAINER_OF(sink, struct hang_report, sink);
 	struct output *output = report->output;
 
+	report->findings->thread_count = report->threads.by_tid.count;
 	write_processes(report);
 	write_waits(report);
 	output_flush(output);
@@ -117,7 +118,7 @@ static bool finish_report(struct sink *sink)
 }
 
 struct sink *hang_report_new(const struct trace_format *format, bool as_json, struct output *output,
-			     bool *deadlocked)
+			     struct hang_findings *findings)
 {
 	struct hang_report *report = xcalloc(1, sizeof *report);
 
@@ -126,7 +127,7 @@ struct sink *hang_report_new(const struct trace_format *format, bool as_json, st
 		.threads = {.format = format, .as_json = as_json},
 		.writer = as_json ? &hang_as_json : &hang_as_text,
 		.output = output,
+		.findings = findings,
 	};
-	report->deadlocked = deadlocked;
 	return &report->sink;
 }

@@ -5,8 +5,13 @@
 #include "report/format.h"
 #include "report/output.h"
 
-/* *DEADLOCKED is set when the sink finishes. */
+struct hang_findings {
+	size_t thread_count;
+	bool deadlocked;
+};
+
+/* FINDINGS is filled in when the sink finishes. */
 struct sink *hang_report_new(const struct trace_format *format, bool as_json, struct output *output,
-			     bool *deadlocked);
+			     struct hang_findings *findings);
 
 #endif

@@ -286,6 +286,34 @@ static NOINLINE void shuffle(struct job *job)
 	}
 }
 
+static void keep(struct job *job)
+{
+	pthread_mutex_lock(job->wanted);
+	introduce("turn2");
+	pause();
+}
+
+static void follow(struct job *job)
+{
+	pthread_mutex_lock(job->held);
+	queue_up(job);
+}
+
+/* "late" begins to wait while we hold the lock, and "early" has it by the end. */
+static void handed_on(void)
+{
+	pthread_barrier_init(&all_hold, NULL, 2);
+	pthread_mutex_lock(&first);
+	spawn("early", keep, NULL, &first);
+	spawn("late", follow, &second, &first);
+	wait_for_input();
+	pthread_barrier_wait(&all_hold);
+	introduce("turn1");
+	wait_for_input();
+	pthread_mutex_unlock(&first);
+	pthread_mutex_lock(&second);
+}
+
 static void *return_at_once(void *nothing)
 {
 	return nothing;
@@ -354,7 +382,7 @@ int main(int argc, char **argv)
 	} ways[] = {WAY(mutexes), WAY(two_cycles), WAY(inheriting), WAY(timed),     WAY(rwlock),
 		    WAY(join),    WAY(abandoned),  WAY(leaderless), WAY(processes), WAY(variety),
 		    WAY(running), WAY(in_vfork),   WAY(big_write),  WAY(server),    WAY(busy),
-		    WAY(execs),   WAY(signals)};
+		    WAY(execs),   WAY(signals),    WAY(handed_on)};
 
 	arguments = argv;
 	introduce("main");
