@@ -67,6 +67,13 @@ def deadlocks(text):
     return {frozenset(map(int, re.findall(r"\d+", line))) for line in cycles}
 
 
+def wait_for_deadlock(pid):
+    """For waiters that never settle, since they wake now and then to try again."""
+    return wait_until(
+        lambda: (result := utrace("--hang", "-p", pid)).status == 2 and result.stderr, "a deadlock"
+    )
+
+
 def cycle(*tids):
     return {frozenset(tids)}
 
@@ -243,13 +250,35 @@ def test_python():
     """
     target = start("/usr/bin/python3", "-c", script)
     worker = tid_of(target, "worker")
-    # The worker wakes every few milliseconds to ask for the GIL again.
-    text = wait_until(
-        lambda: "DEADLOCK" in (text := utrace("--hang", "-p", target.pid).stderr) and text,
-        "the deadlock",
-    )
+    text = wait_for_deadlock(target.pid)
     assert deadlocks(text) == cycle(target.pid, worker)
     assert "waits for gil" in text
+
+
+def test_java():
+    Path("Crossed.java").write_text("""
+        public class Crossed {
+            static final java.util.concurrent.Phaser bothHold = new java.util.concurrent.Phaser(2);
+            static void cross(Object held, Object wanted) {
+                synchronized (held) {
+                    bothHold.arriveAndAwaitAdvance();
+                    System.out.println(Thread.currentThread().getName());
+                    synchronized (wanted) {}
+                }
+            }
+            public static void main(String[] arguments) {
+                new Thread(() -> cross("a", "b"), "left").start();
+                new Thread(() -> cross("b", "a"), "right").start();
+            }
+        }
+    """)
+    target = start("java", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "Crossed.java")
+    for name in ["left", "right"]:
+        target.wait_for_stdout(name)
+    names = {read_text(f"/proc/{tid}/comm").strip(): tid for tid in threads_of(target.pid)}
+    text = wait_for_deadlock(target.pid)
+    assert deadlocks(text) == cycle(names["left"], names["right"])
+    assert "waits for monitor" in text
 
 
 @pytest.mark.parametrize(

@@ -91,8 +91,9 @@ static void take_lock(struct blocked_thread *thread, const struct event *entry)
 	thread->lock.name = call->lock->name ? xstrdup(call->lock->name) : NULL;
 	thread->lock.site = call->lock->site ? xstrdup(call->lock->site) : NULL;
 	thread->futex_word = wait.word;
-	/* Python's time-out only reminds the holder, and the wait goes on. */
-	thread->timed = wait.has_timeout && call->lock->kind != LOCK_GIL;
+	/* These two have time-outs only to look again, and the wait goes on. */
+	thread->timed = wait.has_timeout && call->lock->kind != LOCK_GIL &&
+			call->lock->kind != LOCK_MONITOR;
 	thread->lock_is_private = wait.is_private;
 }
 

@@ -85,7 +85,6 @@ static void write_waits(const struct hang_report *report)
 	struct buffer *out = &report->output->pending;
 	size_t waits = 0;
 
-	wait_graph_link(&report->threads, sorted);
 	for (struct blocked_thread **thread = sorted; *thread; thread++) {
 		if (waits_for_holder(*thread))
 			report->writer->wait(out, *thread, waits++ == 0);
@@ -109,6 +108,7 @@ static bool finish_report(struct sink *sink)
 	struct output *output = report->output;
 
 	report->findings->thread_count = report->threads.by_tid.count;
+	wait_graph_link(&report->threads);
 	write_processes(report);
 	write_waits(report);
 	output_flush(output);

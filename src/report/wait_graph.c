@@ -1,9 +1,18 @@
 #include "report/wait_graph.h"
 
+#include "base/memory.h"
+
 bool waits_for_holder(const struct blocked_thread *thread)
 {
 	return thread->has_lock && (thread->lock.holder || thread->lock.kind == LOCK_MUTEX ||
 				    thread->lock.kind == LOCK_RWLOCK);
+}
+
+/* A monitor's holder would not wait for it, so it has changed hands since that was read. */
+static bool is_outdated(const struct blocked_thread *waiter, const struct blocked_thread *holder)
+{
+	return waiter->lock.kind == LOCK_MONITOR && holder->has_lock &&
+	       holder->lock.address == waiter->lock.address;
 }
 
 static void link_to_holder(const struct blocked_threads *threads, struct blocked_thread *thread)
@@ -12,6 +21,10 @@ static void link_to_holder(const struct blocked_threads *threads, struct blocked
 		return;
 
 	struct blocked_thread *holder = map_get(&threads->by_tid, (uint64_t)thread->lock.holder);
+	if (holder && is_outdated(thread, holder)) {
+		thread->lock.holder = 0;
+		return;
+	}
 	/* After a fork, the child's copy of a lock names the thread that held the parent's. */
 	if (holder && (holder->process == thread->process || !thread->lock_is_private))
 		thread->awaited = holder;
@@ -31,8 +44,10 @@ static void mark_cycle(struct blocked_thread *member)
 	lowest->starts_cycle = true;
 }
 
-void wait_graph_link(const struct blocked_threads *threads, struct blocked_thread **sorted)
+void wait_graph_link(const struct blocked_threads *threads)
 {
+	AUTO_FREE struct blocked_thread **sorted = blocked_threads_sorted(threads);
+
 	for (struct blocked_thread **thread = sorted; *thread; thread++)
 		link_to_holder(threads, *thread);
 	for (struct blocked_thread **start = sorted; *start; start++) {

@@ -4,8 +4,8 @@
 
 #include "report/blocked_threads.h"
 
-/* Sets each thread's `awaited`, `absence` and `starts_cycle`. SORTED has all of THREADS. */
-void wait_graph_link(const struct blocked_threads *threads, struct blocked_thread **sorted);
+/* Sets each thread's `awaited`, `absence` and `starts_cycle`. */
+void wait_graph_link(const struct blocked_threads *threads);
 
 /* Whether it waits for something that a thread holds, even if it is not known which. */
 bool waits_for_holder(const struct blocked_thread *thread);

@@ -15,7 +15,8 @@ struct snapshot_thread {
 	struct call call;
 	bool waits_on_futex;
 	struct futex_wait wait;
-	bool wait_is_over; /* Its futex word has changed, so it is about to go on. */
+	bool wait_is_over;           /* Its futex word has changed, so it is about to go on. */
+	struct lock_wait first_look; /* Without its texts. */
 };
 
 struct snapshot_process {

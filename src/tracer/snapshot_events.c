@@ -1,10 +1,12 @@
 /* A snapshot as events. Stacks are unwound and locks named here, while the processes run. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "tracer/snapshot.h"
 #include "tracer/tracer.h"
 #include "unwind/lost_frame_pointer.h"
 
 #define LOCK_FRAME_LIMIT 256
+#define BETWEEN_LOOKS_NS (20 * NS_PER_MS)
 
 struct teller {
 	struct source source;
@@ -72,14 +74,15 @@ static void publish(struct teller *teller, enum event_kind kind, struct event ev
 	teller->sink->accept(teller->sink, &event);
 }
 
-static bool find_lock(struct teller *teller, struct lock_wait *lock)
+static bool find_lock(struct teller *teller, unsigned unnamed_kinds, struct lock_wait *lock)
 {
 	const struct snapshot_thread *thread = teller->thread;
 	struct waiter_view waiter = {thread->tid, &teller->source, &thread->registers,
 				     teller->all_registers, teller->register_count};
 	const struct lock_finding *finding =
-		thread->waits_on_futex ? locks_find(teller->locks, &waiter, &thread->wait, 0)
-				       : NULL;
+		thread->waits_on_futex
+			? locks_find(teller->locks, &waiter, &thread->wait, unnamed_kinds)
+			: NULL;
 
 	if (!finding)
 		return false;
@@ -91,12 +94,39 @@ static bool find_lock(struct teller *teller, struct lock_wait *lock)
 	return true;
 }
 
+/*
+ * A Java monitor is far from its waiter's futex word, so it is not in the copy. Its holder is
+ * believed only if two looks, some time apart, agree.
+ */
+static void take_first_look(struct teller *teller)
+{
+	bool has_monitors = false;
+
+	for (size_t i = 0; i < teller->process->thread_count; i++) {
+		struct snapshot_thread *thread = &teller->process->threads[i];
+
+		teller->thread = thread;
+		has_monitors |= find_lock(teller, ALL_LOCK_KINDS, &thread->first_look) &&
+				thread->first_look.kind == LOCK_MONITOR;
+	}
+	if (has_monitors)
+		nanosleep(&(struct timespec){.tv_nsec = BETWEEN_LOOKS_NS}, NULL);
+}
+
+static bool has_changed_hands(const struct lock_wait *before, const struct lock_wait *now)
+{
+	return now->kind == LOCK_MONITOR &&
+	       (before->address != now->address || before->holder != now->holder);
+}
+
 static void tell_of_call(struct teller *teller)
 {
 	struct call call = teller->thread->call;
 	struct lock_wait lock;
 
-	call.lock = find_lock(teller, &lock) ? &lock : NULL;
+	call.lock = find_lock(teller, 0, &lock) ? &lock : NULL;
+	if (call.lock && has_changed_hands(&teller->thread->first_look, &lock))
+		lock.holder = 0;
 	call.entered_ns = teller->snapshot->monotonic_ns;
 	publish(teller, EVENT_CALL_ENTRY, (struct event){.call = &call});
 	call.state = CALL_DETACHED;
@@ -138,6 +168,7 @@ static void tell_of_process(struct teller *teller, struct snapshot_process *proc
 		all[teller->register_count++] =
 			(struct thread_registers){thread->tid, thread->registers};
 	}
+	take_first_look(teller);
 	for (size_t i = 1; i < process->thread_count; i++)
 		tell_of_thread(teller, i);
 	tell_of_thread(teller, 0);
