@@ -2,7 +2,8 @@
 
 #include "base/diagnostics.h"
 #include "base/memory.h"
-#include "cli/destination.h"
+#include "cli/recorded_paths.h"
+#include "cli/replay_progress.h"
 #include "record/recorder.h"
 
 #include <sys/stat.h>
@@ -28,7 +29,15 @@ static void describe_omissions(const struct selection *selection, struct recordi
 					<< (signal - 1);
 	run->omitted_statuses = STATUS_ANY & ~selection->statuses;
 	run->filtered_by_outcome = selection_depends_on_outcome(selection);
-	run->filtered_by_file = selection->path_count || selection->descriptors_given;
+	run->filtered_by_file =
+		selection->path_count || selection->descriptors_given || selection->globs.count;
+	run->omitted_locks = selection->hidden_locks;
+}
+
+static bool wants_dumps(const struct trace_format *format)
+{
+	return !number_set_is_empty(&format->dumped_reads) ||
+	       !number_set_is_empty(&format->dumped_writes);
 }
 
 static struct recording_settings describe_run(const struct settings *settings)
@@ -48,6 +57,7 @@ static struct recording_settings describe_run(const struct settings *settings)
 		.fd_details = format->decode.fd_details | FD_DETAIL_PATH,
 		.pid_details = format->decode.pid_details | PID_DETAIL_NAME,
 		.has_new_namespaces = format->decode.new_namespaces,
+		.has_dumps = wants_dumps(format),
 		.has_locks = format->locks,
 		.has_schedules = format->schedules,
 		.has_minor_faults = selection->minor_faults,
@@ -122,6 +132,10 @@ static void fit_details(struct settings *settings, const struct recording_settin
 	if (decode->new_namespaces && !run->has_new_namespaces)
 		say("%s: new namespaces were not captured: it was recorded without --namespace=new",
 		    settings->replay);
+	if (wants_dumps(&settings->format) && !run->has_dumps)
+		say("%s: data beyond %u bytes was not captured: it was recorded without --read or "
+		    "--write",
+		    settings->replay, run->string_limit);
 	decode->fd_details &= run->fd_details;
 	decode->pid_details &= run->pid_details;
 	decode->new_namespaces &= run->has_new_namespaces;
@@ -146,7 +160,7 @@ static void check_calls(const struct settings *settings, const struct recording_
 	AUTO_BUFFER struct buffer names = {0};
 	unsigned count = 0;
 
-	if (!syscall_set_is_partial(calls))
+	if (!settings->calls_given)
 		return;
 	for (unsigned number = 0; number < FIRST_INNER_ROW; number++) {
 		const struct syscall *syscall = syscall_by_number(ABI_NATIVE, number);
@@ -171,6 +185,9 @@ static void check_outcomes(const struct settings *settings, const struct recordi
 	if ((selection->statuses & STATUS_ANY) != STATUS_ANY &&
 	    selection->statuses & run->omitted_statuses)
 		say("%s: calls that -z, -Z or -e status= left out were not recorded",
+		    settings->replay);
+	else if (run->filtered_by_outcome && (selection->errors_given || selection->min_wall_ns))
+		say("%s: calls that were left out for their outcome or duration were not recorded",
 		    settings->replay);
 }
 
@@ -225,7 +242,30 @@ void recording_fit(struct settings *settings, const struct recording_settings *r
 		say("%s: there are no other threads or children: it was recorded without -f",
 		    settings->replay);
 	check_calls(settings, run);
+	recorded_paths_fit(settings, run);
 	check_outcomes(settings, run);
 	fit_signals(settings, run);
 	show_additions(settings, run);
+}
+
+static bool has_room_for_progress(const struct settings *settings,
+				  const struct destination *destination)
+{
+	const char *terminal = getenv("TERM");
+	bool may_show_trace = destination->reader ||
+			      (settings_want_trace(settings) && !settings->format.separate_files &&
+			       isatty(destination->output.fd));
+
+	return isatty(STDERR_FILENO) && !may_show_trace && !(settings->json && !settings->output) &&
+	       !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void recording_add_helpers(struct settings *settings, const struct recording_settings *run,
+			   const struct replay *replay, const struct destination *destination,
+			   struct sink_group *sinks)
+{
+	if (settings->path_count)
+		sink_group_add(sinks, recorded_paths_follower_new(settings, run->directory));
+	if (has_room_for_progress(settings, destination))
+		sink_group_add(sinks, replay_progress_new(replay, &destination->output));
 }

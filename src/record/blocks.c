@@ -10,7 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define COMPRESSION_LEVEL 1
+/* Searching harder pays only where there is much to find. */
+static const int compression_levels[COLUMN_COUNT] = {
+	[COLUMN_NUMBERS] = 7, [COLUMN_STRINGS] = 7, [COLUMN_TIMES] = 1, [COLUMN_NOISE] = 1};
+
+/* Keeps the compressor's tables small, and in the cache. */
+#define HASH_LOG 15
 
 struct file_header {
 	char magic[RECORDING_MAGIC_SIZE];
@@ -35,26 +40,38 @@ int block_writer_start(struct block_writer *writer, int fd)
 	*writer = (struct block_writer){.fd = fd, .compressor = ZSTD_createCCtx()};
 	if (!writer->compressor)
 		return -ENOMEM;
-	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_hashLog, HASH_LOG);
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
 	memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
 	return write_all(fd, &header, sizeof header);
 }
 
-int block_write(struct block_writer *writer, struct bytes contents)
+int block_write(struct block_writer *writer, const struct records *contents)
 {
-	struct block_header header;
-	size_t room = ZSTD_compressBound(contents.length);
-	char *packed = buffer_reserve(&writer->packed, sizeof header + room);
-	size_t size = ZSTD_compress2(writer->compressor, packed + sizeof header, room,
-				     contents.data, contents.length);
+	struct buffer *packed = &writer->packed;
+	struct block_header header = {0};
 
-	if (ZSTD_isError(size))
-		return -ENOMEM;
-	header = (struct block_header){htole32((uint32_t)size),
-				       htole32(check_of((uint32_t)size, writer->block_count++))};
-	memcpy(packed, &header, sizeof header);
-	return write_all(writer->fd, packed, sizeof header + size);
+	packed->length = 0;
+	buffer_add(packed, &header, sizeof header);
+	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+		const struct buffer *plain = &contents->columns[column];
+		size_t room = ZSTD_compressBound(plain->length);
+
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
+				       compression_levels[column]);
+		size_t size = ZSTD_compress2(writer->compressor, buffer_reserve(packed, room), room,
+					     plain->data, plain->length);
+
+		if (ZSTD_isError(size))
+			return -ENOMEM;
+		packed->length += size;
+	}
+
+	uint32_t size = (uint32_t)(packed->length - sizeof header);
+	header = (struct block_header){htole32(size),
+				       htole32(check_of(size, writer->block_count++))};
+	memcpy(packed->data, &header, sizeof header);
+	return write_all(writer->fd, packed->data, packed->length);
 }
 
 void block_writer_release(struct block_writer *writer)
@@ -130,12 +147,48 @@ static enum block_result read_exactly(struct block_reader *reader, void *into, s
 	return (size_t)count == length ? BLOCK_READ : BLOCK_NO_MORE;
 }
 
+/* Returns what is wrong, or NULL. */
+static const char *unpack(struct block_reader *reader, struct bytes packed)
+{
+	struct buffer *contents = &reader->contents;
+	size_t starts[COLUMN_COUNT + 1] = {0};
+
+	contents->length = 0;
+	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+		size_t size = ZSTD_findFrameCompressedSize(packed.data, packed.length);
+
+		if (ZSTD_isError(size))
+			return ZSTD_getErrorName(size);
+
+		unsigned long long room = ZSTD_getFrameContentSize(packed.data, size);
+		if (room > RECORDING_MAX_BLOCK_SIZE - contents->length)
+			return "its unpacked size is over the limit";
+
+		size_t length =
+			ZSTD_decompressDCtx(reader->decompressor, buffer_reserve(contents, room),
+					    room, packed.data, size);
+		if (ZSTD_isError(length))
+			return ZSTD_getErrorName(length);
+		contents->length += length;
+		starts[column + 1] = contents->length;
+		packed = (struct bytes){packed.data + size, packed.length - size};
+	}
+	if (packed.length)
+		return "other data follows its columns";
+
+	const uint8_t *base = buffer_bytes(contents).data;
+	for (enum column column = 0; column < COLUMN_COUNT; column++)
+		reader->wire.columns[column] =
+			(struct cursor){base + starts[column], base + starts[column + 1]};
+	return NULL;
+}
+
 enum block_result block_read(struct block_reader *reader)
 {
 	struct block_header header;
 
 	reader->offset = reader->next_offset;
-	reader->contents.length = 0;
+	reader->wire = (struct wire){0};
 	enum block_result result = read_exactly(reader, &header, sizeof header);
 	if (result != BLOCK_READ)
 		return result;
@@ -148,17 +201,9 @@ enum block_result block_read(struct block_reader *reader)
 	if (result != BLOCK_READ)
 		return result;
 
-	unsigned long long room = ZSTD_getFrameContentSize(reader->packed.data, size);
-	if (room > RECORDING_MAX_BLOCK_SIZE)
-		return damaged(reader, "its unpacked size is wrong");
-
-	size_t length =
-		ZSTD_decompressDCtx(reader->decompressor, buffer_reserve(&reader->contents, room),
-				    room, reader->packed.data, size);
-	if (ZSTD_isError(length))
-		return damaged(reader, ZSTD_getErrorName(length));
-	reader->contents.length = length;
-	return BLOCK_READ;
+	const char *fault =
+		unpack(reader, (struct bytes){(const uint8_t *)reader->packed.data, size});
+	return fault ? damaged(reader, fault) : BLOCK_READ;
 }
 
 void block_reader_release(struct block_reader *reader)

@@ -2,7 +2,7 @@
 #ifndef UTRACE_RECORD_BLOCKS_H
 #define UTRACE_RECORD_BLOCKS_H
 
-#include "base/buffer.h"
+#include "record/wire.h"
 
 #include <stdbool.h>
 #include <zstd.h>
@@ -16,7 +16,7 @@ struct block_writer {
 
 /* These give 0 or a negative errno value. */
 int block_writer_start(struct block_writer *writer, int fd);
-int block_write(struct block_writer *writer, struct bytes contents);
+int block_write(struct block_writer *writer, const struct records *contents);
 void block_writer_release(struct block_writer *writer);
 
 struct block_reader {
@@ -28,6 +28,7 @@ struct block_reader {
 	ZSTD_DCtx *decompressor;
 	struct buffer packed;
 	struct buffer contents;
+	struct wire wire; /* Reads the contents. */
 };
 
 enum block_result {

@@ -5,7 +5,7 @@
 
 void event_get_head(struct wire *wire, struct event *event)
 {
-	uint64_t elapsed_ns = wire_get_signed(wire);
+	uint64_t elapsed_ns = wire_get_time(wire);
 	uint64_t changes = wire_get_bits(wire, CHANGED_ANY);
 
 	event->monotonic_ns += elapsed_ns;
@@ -15,7 +15,7 @@ void event_get_head(struct wire *wire, struct event *event)
 	if (changes & CHANGED_ABI)
 		event->abi = (enum abi)wire_get_up_to(wire, ABI_COUNT - 1);
 	if (changes & CHANGED_CLOCK_OFFSET)
-		event->realtime_ns += wire_get_signed(wire);
+		event->realtime_ns += wire_get_time(wire);
 	if (changes & CHANGED_INSTRUCTION_POINTER)
 		event->instruction_pointer = wire_get(wire);
 }
@@ -72,31 +72,31 @@ static void get_entry(struct wire *wire, const struct event *event, struct event
 
 static void get_schedule(struct wire *wire, struct call_schedule *schedule)
 {
-	schedule->cpu_ns = wire_get(wire);
-	schedule->runq_ns = wire_get(wire);
-	schedule->blocked_ns = wire_get(wire);
-	schedule->tracer_ns = wire_get(wire);
+	schedule->cpu_ns = wire_get_time(wire);
+	schedule->runq_ns = wire_get_time(wire);
+	schedule->blocked_ns = wire_get_time(wire);
+	schedule->tracer_ns = wire_get_time(wire);
 	schedule->successor_kind =
 		(enum successor_kind)wire_get_up_to(wire, SUCCESSOR_KIND_COUNT - 1);
 	schedule->successor = (pid_t)wire_get_up_to(wire, UINT32_MAX);
-	schedule->to_successor_ns = wire_get(wire);
-	schedule->back_ns = wire_get(wire);
+	schedule->to_successor_ns = wire_get_time(wire);
+	schedule->back_ns = wire_get_time(wire);
 }
 
-static void get_exit(struct wire *wire, struct event_storage *storage,
+static void get_exit(struct wire *wire, const struct event *event, struct event_storage *storage,
 		     const struct glossary_reader *glossary)
 {
 	struct call *call = &storage->call;
 	uint64_t parts = wire_get_bits(wire, PARTS_OF_EXIT);
 
 	call->state = (enum call_state)wire_get_up_to(wire, CALL_DETACHED);
-	call->wall_ns = wire_get(wire);
+	call->wall_ns = event->monotonic_ns - call->entered_ns - wire_get_time(wire);
 	if (call->state == CALL_RUNNING)
 		wire_fail(wire, "a call ends without an outcome");
 	if (call->state == CALL_RETURNED) {
 		call->result = (int64_t)wire_get_signed(wire);
 		call->error = (int)wire_get_up_to(wire, ERRNO_MAX);
-		call->system_ns = wire_get(wire);
+		call->system_ns = wire_get_in(wire, COLUMN_TIMES);
 	}
 	get_common_parts(wire, parts, storage, glossary);
 	if (parts & PART_SCHEDULE) {
@@ -155,7 +155,7 @@ void event_get_details(struct wire *wire, struct event *event, struct event_stor
 		event->call = &storage->call;
 		break;
 	case EVENT_CALL_EXIT:
-		get_exit(wire, storage, glossary);
+		get_exit(wire, event, storage, glossary);
 		event->call = &storage->call;
 		break;
 	case EVENT_SIGNAL:

@@ -3,7 +3,7 @@
 #include "record/format.h"
 #include "record/wire.h"
 
-void event_put_head(struct buffer *record, const struct event *event, struct event *previous)
+void event_put_head(struct records *record, const struct event *event, struct event *previous)
 {
 	uint64_t elapsed_ns = event->monotonic_ns - previous->monotonic_ns;
 	uint64_t drift_ns = event->realtime_ns - previous->realtime_ns - elapsed_ns;
@@ -14,14 +14,14 @@ void event_put_head(struct buffer *record, const struct event *event, struct eve
 			   (jump ? CHANGED_INSTRUCTION_POINTER : 0);
 
 	wire_put(record, (uint64_t)RECORD_EVENT + event->kind);
-	wire_put_signed(record, elapsed_ns);
+	wire_put_time(record, elapsed_ns);
 	wire_put(record, changes);
 	if (changes & CHANGED_TID)
 		wire_put(record, (uint64_t)event->tid);
 	if (changes & CHANGED_ABI)
 		wire_put(record, event->abi);
 	if (changes & CHANGED_CLOCK_OFFSET)
-		wire_put_signed(record, drift_ns);
+		wire_put_time(record, drift_ns);
 	if (changes & CHANGED_INSTRUCTION_POINTER)
 		wire_put(record, event->instruction_pointer);
 	*previous = *event;
@@ -32,7 +32,7 @@ static unsigned common_parts(const struct call *call)
 	return (call->lock ? PART_LOCK : 0) | (call->tampered ? PART_TAMPERING : 0);
 }
 
-static void put_common_parts(struct buffer *record, const struct call *call,
+static void put_common_parts(struct records *record, const struct call *call,
 			     struct glossary_writer *glossary)
 {
 	if (call->tampered)
@@ -46,7 +46,7 @@ static void put_common_parts(struct buffer *record, const struct call *call,
 	wire_put(record, glossary_number_text(glossary, call->lock->site));
 }
 
-static void put_entry(struct buffer *record, const struct event *event,
+static void put_entry(struct records *record, const struct event *event,
 		      struct glossary_writer *glossary)
 {
 	const struct call *call = event->call;
@@ -72,19 +72,19 @@ static void put_entry(struct buffer *record, const struct event *event,
 	put_common_parts(record, call, glossary);
 }
 
-static void put_schedule(struct buffer *record, const struct call_schedule *schedule)
+static void put_schedule(struct records *record, const struct call_schedule *schedule)
 {
-	wire_put(record, schedule->cpu_ns);
-	wire_put(record, schedule->runq_ns);
-	wire_put(record, schedule->blocked_ns);
-	wire_put(record, schedule->tracer_ns);
+	wire_put_time(record, schedule->cpu_ns);
+	wire_put_time(record, schedule->runq_ns);
+	wire_put_time(record, schedule->blocked_ns);
+	wire_put_time(record, schedule->tracer_ns);
 	wire_put(record, schedule->successor_kind);
 	wire_put(record, (uint32_t)schedule->successor);
-	wire_put(record, schedule->to_successor_ns);
-	wire_put(record, schedule->back_ns);
+	wire_put_time(record, schedule->to_successor_ns);
+	wire_put_time(record, schedule->back_ns);
 }
 
-static void put_exit(struct buffer *record, const struct event *event,
+static void put_exit(struct records *record, const struct event *event,
 		     struct glossary_writer *glossary)
 {
 	const struct call *call = event->call;
@@ -92,18 +92,19 @@ static void put_exit(struct buffer *record, const struct event *event,
 
 	wire_put(record, common_parts(call) | (has_schedule ? PART_SCHEDULE : 0));
 	wire_put(record, call->state);
-	wire_put(record, call->wall_ns);
+	/* What is left is our own time at the entry, which varies less. */
+	wire_put_time(record, event->monotonic_ns - call->entered_ns - call->wall_ns);
 	if (call->state == CALL_RETURNED) {
 		wire_put_signed(record, (uint64_t)call->result);
 		wire_put(record, (uint64_t)call->error);
-		wire_put(record, call->system_ns);
+		wire_put_in(record, COLUMN_TIMES, call->system_ns);
 	}
 	put_common_parts(record, call, glossary);
 	if (has_schedule)
 		put_schedule(record, call->schedule);
 }
 
-static void put_marker(struct buffer *record, const struct marker_hit *hit,
+static void put_marker(struct records *record, const struct marker_hit *hit,
 		       struct glossary_writer *glossary)
 {
 	wire_put(record, glossary_number_text(glossary, hit->name));
@@ -114,7 +115,7 @@ static void put_marker(struct buffer *record, const struct marker_hit *hit,
 	}
 }
 
-static void put_fault(struct buffer *record, const struct page_fault *fault,
+static void put_fault(struct records *record, const struct page_fault *fault,
 		      struct glossary_writer *glossary)
 {
 	wire_put(record, fault->major);
@@ -123,7 +124,7 @@ static void put_fault(struct buffer *record, const struct page_fault *fault,
 	wire_put(record, fault->offset);
 }
 
-void event_put_details(struct buffer *record, const struct event *event,
+void event_put_details(struct records *record, const struct event *event,
 		       struct glossary_writer *glossary)
 {
 	switch (event->kind) {

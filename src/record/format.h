@@ -10,9 +10,10 @@
 #define RECORDING_VERSION 1
 
 /* The writer keeps to these limits, and the reader takes a file beyond them for damaged. */
-#define RECORDING_MAX_BLOCK_SIZE (UINT32_C(32) << 20) /* Unpacked. No record spans blocks. */
-#define RECORDING_MAX_CAPTURES 65536                  /* Of one event. */
-#define RECORDING_MAX_THREADS 65536                   /* At one time. */
+#define RECORDING_MAX_BLOCK_SIZE (UINT32_C(32) << 20)    /* Unpacked. No record spans blocks. */
+#define RECORDING_MAX_CAPTURED_SIZE (UINT32_C(16) << 20) /* Of one event. */
+#define RECORDING_MAX_CAPTURES 65536                     /* Of one event. */
+#define RECORDING_MAX_THREADS 65536                      /* At one time. */
 #define RECORDING_MAX_FRAMES (UINT32_C(1) << 20)
 #define RECORDING_MAX_DEPTH 65536
 #define RECORDING_MAX_TEXTS (UINT32_C(1) << 20)
@@ -60,7 +61,23 @@ enum capture_type {
 	CAPTURE_FACT,
 	CAPTURE_STACK,
 	CAPTURE_NAME,
+	CAPTURE_LISTING,
 };
+
+/* Most facts repeat an earlier one of the block, which has been kept in a slot. */
+enum fact_answer {
+	ANSWER_UNKNOWN,
+	ANSWER_GIVEN,
+	ANSWER_GIVEN_AND_KEPT,
+	ANSWER_AS_KEPT,
+};
+
+#define FACT_SLOT_COUNT 32
+
+static inline size_t fact_slot(uint64_t kind, uint64_t key)
+{
+	return (key - kind) % FACT_SLOT_COUNT;
+}
 
 struct text_list {
 	const char **items;
@@ -84,6 +101,7 @@ struct recording_settings {
 	unsigned fd_details;  /* enum fd_detail */
 	unsigned pid_details; /* enum pid_detail */
 	bool has_new_namespaces;
+	bool has_dumps; /* --read or --write. */
 	bool has_locks;
 	bool has_schedules;
 	bool has_minor_faults, has_major_faults;
@@ -94,6 +112,7 @@ struct recording_settings {
 	uint8_t omitted_calls[ABI_COUNT][(FIRST_INNER_ROW + 7) / 8]; /* A bit for each number. */
 	uint64_t omitted_signals;                                    /* Signal N is bit N - 1. */
 	unsigned omitted_statuses;                                   /* enum call_status */
+	unsigned omitted_locks;                                      /* A LOCK_BIT for each kind. */
 	bool filtered_by_outcome;                                    /* -z and the like. */
 	bool filtered_by_file;                                       /* -P and the like. */
 	struct text_list paths;                                      /* Those of -P. */

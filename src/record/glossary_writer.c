@@ -97,13 +97,13 @@ static const struct known_frame *learn_frame(struct glossary_writer *glossary,
 	return known;
 }
 
-size_t glossary_put_stack(struct glossary_writer *glossary, struct buffer *record,
+size_t glossary_put_stack(struct glossary_writer *glossary, struct records *record,
 			  const struct stack *stack)
 {
 	size_t count = 0;
 	size_t text_size = 0;
 
-	glossary->numbers.length = 0;
+	records_clear(&glossary->numbers);
 	for (; count < min_u64(stack->count, RECORDING_MAX_DEPTH); count++) {
 		const struct known_frame *known = learn_frame(glossary, stack->frames[count]);
 
@@ -117,7 +117,7 @@ size_t glossary_put_stack(struct glossary_writer *glossary, struct buffer *recor
 	wire_put(record, CAPTURE_STACK);
 	wire_put(record, count < stack->count ? STACK_TOO_DEEP : stack->end);
 	wire_put(record, count);
-	buffer_add(record, glossary->numbers.data, glossary->numbers.length);
+	records_append(record, &glossary->numbers);
 	return count;
 }
 
@@ -125,5 +125,5 @@ void glossary_writer_release(struct glossary_writer *glossary)
 {
 	map_release(&glossary->texts, free);
 	map_release(&glossary->frames, free);
-	buffer_release(&glossary->numbers);
+	records_release(&glossary->numbers);
 }

@@ -1,6 +1,6 @@
 #include "record/inquiry.h"
 
-#include "record/journal.h"
+#include "record/format.h"
 
 struct visit {
 	struct operand_visitor operands;
@@ -18,14 +18,16 @@ static bool ask_for_descriptor(struct operand_visitor *visitor, int fd)
 	return false;
 }
 
-/* A relative path says which file it is only together with the working directory. */
-static bool ask_for_directory(struct operand_visitor *visitor, struct bytes path)
+/* A relative name says which file it is only together with its directory. */
+static bool ask_for_directory(struct operand_visitor *visitor, int directory, struct bytes name)
 {
-	struct visit *visit = CONTAINER_OF(visitor, struct visit, operands);
-	struct bytes directory;
+	struct source *source = CONTAINER_OF(visitor, struct visit, operands)->source;
+	struct bytes path;
 
-	if (path.length && path.data[0] != '/')
-		visit->source->fact(visit->source, FACT_CWD, 0, &directory);
+	if (directory >= 0)
+		ask_for_descriptor(visitor, directory);
+	else if (*name.data != '/')
+		source->fact(source, FACT_CWD, 0, &path);
 	return false;
 }
 
@@ -48,7 +50,8 @@ static void ask_for_buffer(struct transfer_visitor *visitor, UNUSED int64_t inde
 	struct source *source = CONTAINER_OF(visitor, struct visit, transfers)->source;
 	uint8_t piece[16384];
 
-	for (uint64_t done = 0; done < min_u64(length, JOURNAL_MAX_SIZE); done += sizeof piece) {
+	for (uint64_t done = 0; done < min_u64(length, RECORDING_MAX_CAPTURED_SIZE);
+	     done += sizeof piece) {
 		if (!source->read(source, address + done, piece,
 				  min_u64(length - done, sizeof piece)))
 			break;
@@ -70,7 +73,7 @@ static void ask_for_strings(const struct event *event, uint32_t limit)
 
 void inquire(const struct inquiry *inquiry, struct decoder *decoder, const struct event *event)
 {
-	struct visit visit = {{.descriptor = ask_for_descriptor, .path = ask_for_directory},
+	struct visit visit = {{.descriptor = ask_for_descriptor, .name = ask_for_directory},
 			      {wants_transfer, skip_message, ask_for_buffer},
 			      inquiry,
 			      event->source};

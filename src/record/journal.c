@@ -1,7 +1,6 @@
 #include "record/journal.h"
 
-#include "record/format.h"
-#include "record/wire.h"
+#include "record/listing.h"
 
 /* The open range, the stack and the thread's name. */
 #define RESERVED_CAPTURES 3
@@ -14,17 +13,33 @@ static struct journal *journal_of(struct source *source)
 static bool has_room(const struct journal *journal, size_t size)
 {
 	return journal->capture_count < RECORDING_MAX_CAPTURES - RESERVED_CAPTURES &&
-	       journal->captures->length + journal->range.length + size <= JOURNAL_MAX_SIZE;
+	       records_size(journal->captures) + journal->range.length + size <=
+		       RECORDING_MAX_CAPTURED_SIZE;
+}
+
+static bool holds_listing(const struct journal *journal)
+{
+	const struct event *event = journal->event;
+
+	return event->kind == EVENT_CALL_EXIT && !journal->capture_count &&
+	       !journal->range_ends_at_fault && call_is(event->call, "getdents64") &&
+	       listing_is_regular(buffer_bytes(&journal->range));
 }
 
 static void close_range(struct journal *journal)
 {
 	if (!journal->has_range)
 		return;
-	wire_put(journal->captures, CAPTURE_MEMORY);
-	wire_put_signed(journal->captures, journal->range_address);
-	wire_put(journal->captures, journal->range_ends_at_fault);
-	wire_put_bytes(journal->captures, journal->range.data, journal->range.length);
+	if (holds_listing(journal)) {
+		wire_put(journal->captures, CAPTURE_LISTING);
+		wire_put_signed(journal->captures, journal->range_address);
+		listing_put(journal->captures, buffer_bytes(&journal->range));
+	} else {
+		wire_put(journal->captures, CAPTURE_MEMORY);
+		wire_put_signed(journal->captures, journal->range_address);
+		wire_put(journal->captures, journal->range_ends_at_fault);
+		wire_put_bytes(journal->captures, journal->range.data, journal->range.length);
+	}
 	journal->capture_count++;
 	journal->has_range = false;
 	journal->range.length = 0;
@@ -40,6 +55,7 @@ static void note_read(struct journal *journal, remote_ptr address, struct bytes 
 	}
 
 	size_t held = journal->range.length - (address - journal->range_address);
+	journal->needed_length = journal->range.length;
 	if (got.length > held) {
 		buffer_add(&journal->range, got.data + held, got.length - held);
 		journal->range_ends_at_fault = faulted;
@@ -56,26 +72,33 @@ static size_t read_and_note(struct source *source, remote_ptr address, void *int
 
 	if (has_room(journal, readable))
 		note_read(journal, address, (struct bytes){into, readable}, readable < length);
+	else
+		journal->needed_length = journal->range.length;
 	return readable;
 }
 
-static bool find_other_name(struct journal *journal, uint64_t key, struct bytes *value)
+static void unread(struct source *source, remote_ptr address)
 {
-	const struct event *event = journal->event;
-	struct remembered_name *other = &journal->other;
+	struct journal *journal = journal_of(source);
+	uint64_t length = max_u64(address - journal->range_address, journal->needed_length);
 
-	if (other->asker != event->tid || other->key != key ||
-	    event->monotonic_ns >= other->expiry_ns) {
-		other->asker = event->tid;
-		other->key = key;
-		other->expiry_ns = event->monotonic_ns + other->life_ns;
-		other->known = event->source->fact(event->source, FACT_PID_NAME, key, value);
-		other->name.length = 0;
-		if (other->known)
-			buffer_add(&other->name, value->data, value->length);
+	if (length < journal->range.length) {
+		journal->range.length = length;
+		journal->range_ends_at_fault = false;
 	}
-	*value = buffer_bytes(&other->name);
-	return other->known;
+}
+
+static enum fact_answer keep(struct journal *journal, size_t slot, struct bytes value)
+{
+	struct buffer *kept = &journal->kept[slot];
+
+	if (!journal->is_in_turn || !value.length)
+		return ANSWER_GIVEN;
+	if (kept->length == value.length && memcmp(kept->data, value.data, value.length) == 0)
+		return ANSWER_AS_KEPT;
+	kept->length = 0;
+	buffer_add(kept, value.data, value.length);
+	return ANSWER_GIVEN_AND_KEPT;
 }
 
 static bool find_and_note(struct source *source, enum fact_kind kind, uint64_t key,
@@ -83,8 +106,7 @@ static bool find_and_note(struct source *source, enum fact_kind kind, uint64_t k
 {
 	struct journal *journal = journal_of(source);
 	struct source *live = journal->event->source;
-	bool known = kind == FACT_PID_NAME ? find_other_name(journal, key, value)
-					   : live->fact(live, kind, key, value);
+	bool known = live->fact(live, kind, key, value);
 	bool is_repeat =
 		journal->has_fact && journal->fact_kind == kind && journal->fact_key == key;
 
@@ -93,8 +115,11 @@ static bool find_and_note(struct source *source, enum fact_kind kind, uint64_t k
 	wire_put(journal->captures, CAPTURE_FACT);
 	wire_put(journal->captures, kind);
 	wire_put(journal->captures, key);
-	wire_put(journal->captures, known);
-	if (known)
+
+	enum fact_answer answer =
+		known ? keep(journal, fact_slot(kind, key), *value) : ANSWER_UNKNOWN;
+	wire_put(journal->captures, answer);
+	if (answer == ANSWER_GIVEN || answer == ANSWER_GIVEN_AND_KEPT)
 		wire_put_bytes(journal->captures, value->data, value->length);
 	journal->capture_count++;
 	journal->has_fact = true;
@@ -103,20 +128,23 @@ static bool find_and_note(struct source *source, enum fact_kind kind, uint64_t k
 	return known;
 }
 
-void journal_init(struct journal *journal, uint64_t name_life_ns)
+void journal_init(struct journal *journal)
 {
-	*journal = (struct journal){.source = {.read = read_and_note, .fact = find_and_note},
-				    .other.life_ns = name_life_ns};
+	*journal = (struct journal){
+		.source = {.read = read_and_note, .fact = find_and_note, .unread = unread}};
 }
 
 void journal_release(struct journal *journal)
 {
 	buffer_release(&journal->range);
-	buffer_release(&journal->other.name);
+	for (size_t i = 0; i < FACT_SLOT_COUNT; i++)
+		buffer_release(&journal->kept[i]);
 }
 
-void journal_begin(struct journal *journal, const struct event *event, struct buffer *captures)
+void journal_begin(struct journal *journal, const struct event *event, struct records *captures,
+		   bool is_in_turn)
 {
+	journal->is_in_turn = is_in_turn;
 	journal->event = event;
 	journal->captures = captures;
 	journal->capture_count = 0;
@@ -127,4 +155,10 @@ void journal_end(struct journal *journal)
 {
 	close_range(journal);
 	journal->event = NULL;
+}
+
+void journal_start_block(struct journal *journal)
+{
+	for (size_t i = 0; i < FACT_SLOT_COUNT; i++)
+		journal->kept[i].length = 0;
 }

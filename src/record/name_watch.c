@@ -28,7 +28,7 @@ static void look_up(const struct name_watch *watch, struct watched_name *thread,
 	thread->expiry_ns = event->monotonic_ns + NAME_LIFE_NS;
 }
 
-bool name_watch_update(struct name_watch *watch, struct watched_name *thread,
+void name_watch_update(struct name_watch *watch, struct watched_name *thread,
 		       const struct event *event)
 {
 	bool is_routine = event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_MARKER;
@@ -41,5 +41,4 @@ bool name_watch_update(struct name_watch *watch, struct watched_name *thread,
 	if (shows_name && (!is_routine || watch->is_blind || thread->epoch != watch->epoch ||
 			   event->monotonic_ns >= thread->expiry_ns))
 		look_up(watch, thread, event);
-	return wrote_name || (shows_name && !is_routine);
 }

@@ -18,8 +18,8 @@ struct watched_name {
 	uint64_t expiry_ns;
 };
 
-/* Brings THREAD, which is the event's, up to date. True if another's name may have changed. */
-bool name_watch_update(struct name_watch *watch, struct watched_name *thread,
+/* Brings THREAD, which is the event's, up to date. */
+void name_watch_update(struct name_watch *watch, struct watched_name *thread,
 		       const struct event *event);
 
 #endif

@@ -1,7 +1,7 @@
 #include "record/recorded_source.h"
 
 #include "base/memory.h"
-#include "record/format.h"
+#include "record/listing.h"
 
 static struct recorded_source *recorded_of(struct source *source)
 {
@@ -34,8 +34,8 @@ static size_t read_captured(struct source *source, remote_ptr address, void *int
 		const struct captured_range *range = find_range(recorded, address + done);
 
 		if (!range) {
-			/* A decoder reads past a string's end, so a short answer may do. */
-			recorded->misses += done == 0;
+			/* A decoder reads past a string's end, which is all that is kept. */
+			recorded->misses += !done || ((uint8_t *)into)[done - 1];
 			break;
 		}
 
@@ -90,17 +90,37 @@ void recorded_source_release(struct recorded_source *recorded)
 {
 	free(recorded->ranges);
 	free(recorded->facts);
+	buffer_release(&recorded->listing);
 }
 
-static void load_range(struct recorded_source *recorded, struct wire *wire)
+static struct captured_range *add_range(struct recorded_source *recorded, struct wire *wire)
 {
 	recorded->ranges = array_grow(recorded->ranges, recorded->range_count,
 				      &recorded->range_capacity, sizeof *recorded->ranges);
 
 	struct captured_range *range = &recorded->ranges[recorded->range_count++];
-	range->address = wire_get_signed(wire);
+	*range = (struct captured_range){.address = wire_get_signed(wire)};
+	return range;
+}
+
+static void load_range(struct recorded_source *recorded, struct wire *wire)
+{
+	struct captured_range *range = add_range(recorded, wire);
+
 	range->ends_at_fault = wire_get_up_to(wire, 1);
 	range->bytes = wire_get_bytes(wire);
+}
+
+static void load_listing(struct recorded_source *recorded, struct wire *wire)
+{
+	if (recorded->range_count) {
+		wire_fail(wire, "a listing follows other memory");
+		return;
+	}
+
+	struct captured_range *range = add_range(recorded, wire);
+	listing_get(wire, &recorded->listing);
+	range->bytes = buffer_bytes(&recorded->listing);
 }
 
 static void load_fact(struct recorded_source *recorded, struct wire *wire)
@@ -111,8 +131,23 @@ static void load_fact(struct recorded_source *recorded, struct wire *wire)
 	struct captured_fact *fact = &recorded->facts[recorded->fact_count++];
 	fact->kind = wire_get(wire);
 	fact->key = wire_get(wire);
-	fact->known = wire_get_up_to(wire, 1);
-	fact->value = fact->known ? wire_get_bytes(wire) : (struct bytes){0};
+
+	uint64_t answer = wire_get_up_to(wire, ANSWER_AS_KEPT);
+	struct bytes *kept = &recorded->kept[fact_slot(fact->kind, fact->key)];
+
+	fact->known = answer != ANSWER_UNKNOWN;
+	fact->value = *kept;
+	if (answer == ANSWER_GIVEN || answer == ANSWER_GIVEN_AND_KEPT)
+		fact->value = wire_get_bytes(wire);
+	if (answer == ANSWER_GIVEN_AND_KEPT)
+		*kept = fact->value;
+	if (fact->known && !fact->value.data)
+		wire_fail(wire, "a fact repeats one that was never given");
+}
+
+void recorded_source_start_block(struct recorded_source *recorded)
+{
+	memset(recorded->kept, 0, sizeof recorded->kept);
 }
 
 static void load_name(struct thread_name *name, struct wire *wire)
@@ -133,11 +168,13 @@ void recorded_source_load(struct recorded_source *recorded, struct wire *wire,
 	recorded->fact_count = recorded->last_fact = 0;
 	recorded->has_stack = false;
 	recorded->name = name;
-	for (uint64_t type; (type = wire_get_up_to(wire, CAPTURE_NAME)) != CAPTURE_END;) {
+	for (uint64_t type; (type = wire_get_up_to(wire, CAPTURE_LISTING)) != CAPTURE_END;) {
 		if (++count > RECORDING_MAX_CAPTURES) {
 			wire_fail(wire, "an event has more captures than the limit");
 		} else if (type == CAPTURE_MEMORY) {
 			load_range(recorded, wire);
+		} else if (type == CAPTURE_LISTING) {
+			load_listing(recorded, wire);
 		} else if (type == CAPTURE_FACT) {
 			load_fact(recorded, wire);
 		} else if (type == CAPTURE_NAME) {

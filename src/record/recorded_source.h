@@ -28,6 +28,8 @@ struct recorded_source {
 	struct captured_fact *facts;
 	size_t fact_count, fact_capacity, last_fact;
 
+	struct bytes kept[FACT_SLOT_COUNT];
+	struct buffer listing; /* One of the ranges may be here. */
 	const struct thread_name *name;
 	struct stack stack;
 	bool has_stack;
@@ -35,6 +37,9 @@ struct recorded_source {
 
 void recorded_source_init(struct recorded_source *recorded);
 void recorded_source_release(struct recorded_source *recorded);
+
+/* Forgets what points into the previous one. */
+void recorded_source_start_block(struct recorded_source *recorded);
 
 /* Reads an event's captures, which point into the block. They may change NAME, its thread's. */
 void recorded_source_load(struct recorded_source *recorded, struct wire *wire,

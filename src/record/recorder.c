@@ -1,20 +1,21 @@
 #include "record/recorder.h"
 
-#include "abi/names.h"
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "emit/null.h"
 #include "record/blocks.h"
 #include "record/event_writer.h"
+#include "record/fact_cache.h"
 #include "record/inquiry.h"
 #include "record/journal.h"
 #include "record/name_watch.h"
 #include "record/settings_record.h"
 
-#define BLOCK_TARGET_SIZE ((size_t)256 << 10)
-/* How long the name of another process, as in the result of getppid, is taken to hold. */
-#define OTHER_NAME_LIFE_NS NS_PER_MS
+/* A block ends at the first of these. Smaller ones compress worse. */
+#define BLOCK_TARGET_SIZE ((size_t)1 << 20)
+#define BLOCK_TARGET_EVENTS 16384
+#define BLOCK_INTERVAL_NS (250 * NS_PER_MS)
 
 struct thread {
 	struct decoder *decoder;
@@ -22,7 +23,7 @@ struct thread {
 	/* An entry waits here while the call's outcome may yet rule it out. */
 	bool holds_entry;
 	struct event entry;
-	struct buffer entry_body;
+	struct records entry_body;
 };
 
 struct recorder {
@@ -32,14 +33,17 @@ struct recorder {
 	bool has_stacks;
 	struct inquiry inquiry;
 	struct journal journal;
+	struct fact_cache facts;
 	struct name_watch names;
 	struct map threads;
 
 	struct block_writer writer;
 	struct glossary_writer glossary;
 	struct event previous;
-	struct buffer body; /* An event's details and captures. */
-	struct buffer block;
+	struct records body; /* An event's details and captures. */
+	struct records block;
+	size_t block_events;
+	uint64_t due_ns; /* Before this, a block is written only when it is full. */
 	bool failed;
 };
 
@@ -48,40 +52,55 @@ static struct recorder *recorder_of(struct sink *sink)
 	return CONTAINER_OF(sink, struct recorder, sink);
 }
 
-static void flush_block(struct sink *sink)
+static void end_block(struct recorder *recorder)
 {
-	struct recorder *recorder = recorder_of(sink);
-
-	if (recorder->block.length && !recorder->failed) {
-		int error = block_write(&recorder->writer, buffer_bytes(&recorder->block));
+	if (records_size(&recorder->block) && !recorder->failed) {
+		int error = block_write(&recorder->writer, &recorder->block);
 
 		if (error)
 			say_error(-error, "%s: the recording is incomplete from here on",
 				  recorder->name);
 		recorder->failed = error != 0;
 	}
-	recorder->block.length = 0;
+	records_clear(&recorder->block);
+	recorder->block_events = 0;
+	journal_start_block(&recorder->journal);
+}
+
+static uint64_t end_block_if_due(struct sink *sink, uint64_t now_ns)
+{
+	struct recorder *recorder = recorder_of(sink);
+
+	if (!recorder->block_events)
+		return 0;
+	if (now_ns < recorder->due_ns)
+		return recorder->due_ns;
+	end_block(recorder);
+	recorder->due_ns = now_ns + BLOCK_INTERVAL_NS;
+	return 0;
 }
 
 static void write_event(struct recorder *recorder, struct thread *thread, const struct event *event,
-			const struct buffer *body)
+			const struct records *body)
 {
-	struct buffer *record = &recorder->block;
+	struct records *record = &recorder->block;
 
 	event_put_head(record, event, &recorder->previous);
-	buffer_add(record, body->data, body->length);
+	records_append(record, body);
 	if (thread->name.is_unwritten) {
 		wire_put(record, CAPTURE_NAME);
 		wire_put_bytes(record, thread->name.name.text, thread->name.name.length);
 		thread->name.is_unwritten = false;
 	}
 	wire_put(record, CAPTURE_END);
+	recorder->block_events++;
 }
 
-static void flush_if_full(struct recorder *recorder)
+static void end_block_if_full(struct recorder *recorder)
 {
-	if (recorder->block.length >= BLOCK_TARGET_SIZE)
-		flush_block(&recorder->sink);
+	if (recorder->block_events >= BLOCK_TARGET_EVENTS ||
+	    records_size(&recorder->block) >= BLOCK_TARGET_SIZE)
+		end_block(recorder);
 }
 
 static void write_held_entry(struct recorder *recorder, struct thread *thread)
@@ -90,11 +109,11 @@ static void write_held_entry(struct recorder *recorder, struct thread *thread)
 		return;
 	thread->holds_entry = false;
 	write_event(recorder, thread, &thread->entry, &thread->entry_body);
-	flush_if_full(recorder);
+	end_block_if_full(recorder);
 }
 
 /* False if the event means nothing without a stack, and none can be stored. */
-static bool add_stack(struct recorder *recorder, const struct event *event, struct buffer *body)
+static bool add_stack(struct recorder *recorder, const struct event *event, struct records *body)
 {
 	bool is_needed = event->kind == EVENT_PAGE_FAULT || event->kind == EVENT_SAMPLE;
 	bool is_shown = event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_SIGNAL ||
@@ -108,14 +127,14 @@ static bool add_stack(struct recorder *recorder, const struct event *event, stru
 }
 
 static void capture(struct recorder *recorder, struct thread *thread, const struct event *event,
-		    struct buffer *body)
+		    struct records *body)
 {
 	struct event journaled = *event;
 
-	body->length = 0;
+	records_clear(body);
 	event_put_details(body, event, &recorder->glossary);
 	journaled.source = &recorder->journal.source;
-	journal_begin(&recorder->journal, event, body);
+	journal_begin(&recorder->journal, event, body, body == &recorder->body);
 	inquire(&recorder->inquiry, thread->decoder, &journaled);
 	journal_end(&recorder->journal);
 }
@@ -145,14 +164,15 @@ static void record_event(struct recorder *recorder, struct thread *thread,
 {
 	bool is_held = event->kind == EVENT_CALL_ENTRY &&
 		       selection_depends_on_outcome(recorder->selection);
-	struct buffer *body = is_held ? &thread->entry_body : &recorder->body;
+	struct records *body = is_held ? &thread->entry_body : &recorder->body;
 	bool is_kept = is_selected(recorder, thread, event);
+	struct event cached = *event;
 
-	/* A decoder sees the end of each call that it has begun. */
-	if (is_kept || event->kind == EVENT_CALL_EXIT)
-		capture(recorder, thread, event, body);
-	if (name_watch_update(&recorder->names, &thread->name, event))
-		journal_forget_names(&recorder->journal);
+	fact_cache_attend(&recorder->facts, event);
+	cached.source = &recorder->facts.source;
+	if (is_kept)
+		capture(recorder, thread, &cached, body);
+	name_watch_update(&recorder->names, &thread->name, &cached);
 	if (!is_kept || !add_stack(recorder, event, body))
 		return;
 	if (is_held) {
@@ -168,7 +188,7 @@ static void free_thread(void *pointer)
 	struct thread *thread = pointer;
 
 	decoder_free(thread->decoder);
-	buffer_release(&thread->entry_body);
+	records_release(&thread->entry_body);
 	free(thread);
 }
 
@@ -179,7 +199,7 @@ static void add_thread(struct recorder *recorder, pid_t tid)
 	thread->decoder = decoder_new(null_emitter_new());
 	map_put(&recorder->threads, (uint64_t)tid, thread);
 	if (recorder->threads.count > RECORDING_MAX_THREADS) {
-		flush_block(&recorder->sink);
+		end_block(recorder);
 		say("%s: the recording is incomplete from here on: there are over %d threads",
 		    recorder->name, RECORDING_MAX_THREADS);
 		recorder->failed = true;
@@ -205,7 +225,7 @@ static void accept_event(struct sink *sink, const struct event *event)
 
 	struct thread *thread = map_get(&recorder->threads, tid);
 	record_event(recorder, thread, event);
-	flush_if_full(recorder);
+	end_block_if_full(recorder);
 
 	if (successor) {
 		map_put(&recorder->threads, tid, successor);
@@ -221,7 +241,7 @@ static bool finish_recording(struct sink *sink)
 	struct recorder *recorder = recorder_of(sink);
 
 	wire_put(&recorder->block, RECORD_END);
-	flush_block(sink);
+	end_block(recorder);
 	if (recorder->glossary.overflowed)
 		say("%s: some names and frames were left out: there are too many different ones",
 		    recorder->name);
@@ -230,8 +250,9 @@ static bool finish_recording(struct sink *sink)
 	block_writer_release(&recorder->writer);
 	glossary_writer_release(&recorder->glossary);
 	journal_release(&recorder->journal);
-	buffer_release(&recorder->block);
-	buffer_release(&recorder->body);
+	fact_cache_release(&recorder->facts);
+	records_release(&recorder->block);
+	records_release(&recorder->body);
 	map_release(&recorder->threads, free_thread);
 	free(recorder);
 	return whole;
@@ -239,20 +260,23 @@ static bool finish_recording(struct sink *sink)
 
 static int start_file(struct recorder *recorder, int fd, const struct recording_settings *settings)
 {
-	AUTO_BUFFER struct buffer record = {0};
 	int error = block_writer_start(&recorder->writer, fd);
 
-	settings_record_put(&record, settings);
-	return error ? error : block_write(&recorder->writer, buffer_bytes(&record));
+	settings_record_put(&recorder->block, settings);
+	if (!error)
+		error = block_write(&recorder->writer, &recorder->block);
+	records_clear(&recorder->block);
+	return error;
 }
 
-static bool hides_renaming(const struct recording_settings *settings)
+static bool hides_any(const struct recording_settings *settings, const char *calls)
 {
-	static const char *const calls[] = {"execve", "execveat", "prctl", "write"};
+	struct syscall_set set;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
-		if (recording_omits_call(settings, ABI_NATIVE,
-					 (uint64_t)syscall_number_by_name(ABI_NATIVE, calls[i])))
+	syscall_set_parse(&set, calls);
+	for (unsigned number = 0; number < FIRST_INNER_ROW; number++) {
+		if (syscall_set_has(&set, ABI_NATIVE, number) &&
+		    recording_omits_call(settings, ABI_NATIVE, number))
 			return true;
 	}
 	return settings->filtered_by_file;
@@ -264,7 +288,7 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 	struct recorder *recorder = xcalloc(1, sizeof *recorder);
 
 	*recorder = (struct recorder){
-		.sink = {accept_event, flush_block, finish_recording, NULL},
+		.sink = {accept_event, NULL, finish_recording, end_block_if_due},
 		.name = name,
 		.selection = extras->selection,
 		.has_stacks = settings->has_stacks,
@@ -274,10 +298,13 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 			     .new_namespaces = settings->has_new_namespaces},
 			    extras->dumped_reads,
 			    extras->dumped_writes},
-		.names.is_blind = extras->shows_names || hides_renaming(settings),
+		.names.is_blind =
+			extras->shows_names || hides_any(settings, "execve,execveat,prctl,write"),
 		.glossary.records = &recorder->block,
 	};
-	journal_init(&recorder->journal, extras->shows_names ? 0 : OTHER_NAME_LIFE_NS);
+	journal_init(&recorder->journal);
+	fact_cache_init(&recorder->facts, settings->follows_forks, !hides_any(settings, "all"),
+			!extras->shows_names);
 
 	int error = start_file(recorder, fd, settings);
 	if (error)

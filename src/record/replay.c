@@ -9,8 +9,11 @@
 #include "record/settings_record.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 struct thread {
+	pid_t tid;
+	enum abi abi;
 	struct event_storage storage;
 	struct thread_name name;
 	bool in_call;
@@ -19,13 +22,15 @@ struct thread {
 
 struct replay {
 	struct block_reader reader;
-	struct wire wire;
 	struct recording_settings settings;
 	struct glossary_reader glossary;
 	struct recorded_source source;
 	struct map threads;
 	struct event event;    /* The last one. */
 	struct thread *thread; /* Its thread, or NULL. */
+	uint64_t last_ns;      /* The latest moment so far. */
+	uint64_t leave_ns;     /* When --duration is over; 0 until the first event. */
+	bool has_left;
 	bool ended;
 };
 
@@ -38,27 +43,26 @@ static bool is_in_order(enum event_kind kind, const struct thread *thread)
 			  kind == EVENT_LOSS);
 }
 
-/* Reads up to the event's details, and finds or makes its thread. NULL if that fails. */
-static struct thread *begin_event(struct replay *replay, enum event_kind kind)
+/* Finds or makes the thread of the event whose head has been read. NULL if that fails. */
+static struct thread *find_thread(struct replay *replay)
 {
-	struct event *event = &replay->event;
-	pid_t previous_tid = event->tid;
+	const struct event *event = &replay->event;
+	enum event_kind kind = event->kind;
 
-	event->kind = kind;
-	event_get_head(&replay->wire, event);
-	if (event->tid != previous_tid || !replay->thread)
+	if (!replay->thread || replay->thread->tid != event->tid)
 		replay->thread = map_get(&replay->threads, (uint64_t)event->tid);
 	if (!is_in_order(kind, replay->thread)) {
-		wire_fail(&replay->wire, "a thread's events are out of order");
+		wire_fail(&replay->reader.wire, "a thread's events are out of order");
 		return NULL;
 	}
 	if (kind != EVENT_ATTACHED)
 		return replay->thread;
 	if (replay->threads.count == RECORDING_MAX_THREADS) {
-		wire_fail(&replay->wire, "there are more threads than the limit");
+		wire_fail(&replay->reader.wire, "there are more threads than the limit");
 		return NULL;
 	}
 	replay->thread = xcalloc(1, sizeof *replay->thread);
+	replay->thread->tid = event->tid;
 	map_put(&replay->threads, (uint64_t)event->tid, replay->thread);
 	return replay->thread;
 }
@@ -70,10 +74,10 @@ static void check_event(struct replay *replay)
 	if (event->kind == EVENT_SUPERSEDED &&
 	    (event->former_tid == event->tid ||
 	     !map_get(&replay->threads, (uint64_t)event->former_tid)))
-		wire_fail(&replay->wire, "an unknown thread calls execve");
+		wire_fail(&replay->reader.wire, "an unknown thread calls execve");
 	if ((event->kind == EVENT_PAGE_FAULT || event->kind == EVENT_SAMPLE) &&
 	    !(replay->source.has_stack && replay->source.stack.count))
-		wire_fail(&replay->wire, "a page fault or a sample has no stack");
+		wire_fail(&replay->reader.wire, "a page fault or a sample has no stack");
 }
 
 static void end_event(struct replay *replay)
@@ -85,20 +89,71 @@ static void end_event(struct replay *replay)
 		return;
 	free(map_remove(&replay->threads, (uint64_t)event->tid));
 	replay->thread = NULL;
-	if (event->kind == EVENT_SUPERSEDED)
-		map_put(&replay->threads, (uint64_t)event->tid,
-			map_remove(&replay->threads, (uint64_t)event->former_tid));
+	if (event->kind != EVENT_SUPERSEDED)
+		return;
+	replay->thread = map_remove(&replay->threads, (uint64_t)event->former_tid);
+	replay->thread->tid = event->tid;
+	map_put(&replay->threads, (uint64_t)event->tid, replay->thread);
+}
+
+/* Tracing ends here for every thread, or, unless DETACHES, only for the calls that are running. */
+static void leave_threads(struct replay *replay, uint64_t moment_ns, bool detaches,
+			  struct sink *sink)
+{
+	struct recorded_source nothing;
+	struct event event = {
+		.monotonic_ns = moment_ns,
+		.realtime_ns = replay->event.realtime_ns - replay->event.monotonic_ns + moment_ns,
+		.source = &nothing.source,
+	};
+
+	recorded_source_init(&nothing);
+	MAP_FOR_EACH(&replay->threads, struct thread, thread) {
+		struct call *call = &thread->storage.call;
+
+		nothing.name = &thread->name;
+		event.tid = thread->tid;
+		event.abi = thread->abi;
+		if (thread->in_call && thread->call_wanted) {
+			call->state = CALL_DETACHED;
+			call->wall_ns = moment_ns - min_u64(call->entered_ns, moment_ns);
+			event.kind = EVENT_CALL_EXIT;
+			event.call = call;
+			sink->accept(sink, &event);
+		}
+		event.kind = EVENT_DETACHED;
+		if (detaches)
+			sink->accept(sink, &event);
+	}
+}
+
+static bool is_past_duration(struct replay *replay, uint64_t duration_ns)
+{
+	if (!replay->leave_ns)
+		replay->leave_ns = replay->event.monotonic_ns + duration_ns;
+	return replay->event.monotonic_ns > replay->leave_ns;
 }
 
 static void replay_event(struct replay *replay, enum event_kind kind,
 			 const struct selection *selection, struct sink *sink)
 {
-	struct wire *wire = &replay->wire;
+	struct wire *wire = &replay->reader.wire;
 	struct event *event = &replay->event;
-	struct thread *thread = begin_event(replay, kind);
 
+	event->kind = kind;
+	event_get_head(wire, event);
+	if (selection->duration_ns && !wire->fault &&
+	    is_past_duration(replay, selection->duration_ns)) {
+		leave_threads(replay, replay->leave_ns, true, sink);
+		replay->has_left = true;
+		return;
+	}
+
+	struct thread *thread = find_thread(replay);
 	if (!thread)
 		return;
+	thread->abi = event->abi;
+	replay->last_ns = max_u64(replay->last_ns, event->monotonic_ns);
 	event_get_details(wire, event, &thread->storage, &replay->glossary);
 	recorded_source_load(&replay->source, wire, &replay->glossary, &thread->name);
 	check_event(replay);
@@ -117,17 +172,6 @@ static void replay_event(struct replay *replay, enum event_kind kind,
 	}
 }
 
-static enum block_result next_block(struct replay *replay)
-{
-	enum block_result result = block_read(&replay->reader);
-	struct bytes contents = buffer_bytes(&replay->reader.contents);
-
-	replay->wire = (struct wire){0};
-	if (contents.length)
-		replay->wire = (struct wire){contents.data, contents.data + contents.length, NULL};
-	return result;
-}
-
 static void free_replay(struct replay *replay)
 {
 	block_reader_release(&replay->reader);
@@ -140,16 +184,16 @@ static void free_replay(struct replay *replay)
 
 static bool read_settings(struct replay *replay)
 {
-	enum block_result result = next_block(replay);
+	enum block_result result = block_read(&replay->reader);
 
 	if (result == BLOCK_NO_MORE)
 		block_reader_say_incomplete(&replay->reader);
 	if (result != BLOCK_READ)
 		return false;
-	settings_record_get(&replay->wire, &replay->settings);
-	if (replay->wire.fault)
-		block_reader_say_damaged(&replay->reader, replay->wire.fault);
-	return !replay->wire.fault;
+	settings_record_get(&replay->reader.wire, &replay->settings);
+	if (replay->reader.wire.fault)
+		block_reader_say_damaged(&replay->reader, replay->reader.wire.fault);
+	return !replay->reader.wire.fault;
 }
 
 struct replay *replay_open(int fd, const char *name, struct recording_settings *settings)
@@ -166,12 +210,22 @@ struct replay *replay_open(int fd, const char *name, struct recording_settings *
 	return NULL;
 }
 
+struct replay_position replay_position(const struct replay *replay)
+{
+	struct stat file;
+	bool has_size = fstat(replay->reader.fd, &file) == 0 && S_ISREG(file.st_mode);
+
+	return (struct replay_position){replay->reader.next_offset,
+					has_size ? (uint64_t)file.st_size : 0};
+}
+
 static void replay_block(struct replay *replay, const struct selection *selection,
 			 struct sink *sink)
 {
-	struct wire *wire = &replay->wire;
+	struct wire *wire = &replay->reader.wire;
 
-	while (wire->next != wire->end && !replay->ended) {
+	recorded_source_start_block(&replay->source);
+	while (wire_has_more(wire, COLUMN_NUMBERS) && !replay->ended && !replay->has_left) {
 		uint64_t type = wire_get(wire);
 
 		if (type - RECORD_EVENT <= LAST_RECORDED_EVENT)
@@ -198,14 +252,16 @@ bool replay_run(struct replay *replay, const struct selection *selection, struct
 
 	while (result == BLOCK_READ) {
 		replay_block(replay, selection, sink);
-		if (replay->ended || replay->wire.fault)
+		if (replay->ended || replay->has_left || replay->reader.wire.fault)
 			break;
-		result = next_block(replay);
+		result = block_read(&replay->reader);
 	}
+	if (result == BLOCK_NO_MORE)
+		leave_threads(replay, replay->last_ns, false, sink);
 
-	bool succeeded = sink->finish(sink) && result != BLOCK_BAD && !replay->wire.fault;
-	if (replay->wire.fault)
-		block_reader_say_damaged(reader, replay->wire.fault);
+	bool succeeded = sink->finish(sink) && result != BLOCK_BAD && !replay->reader.wire.fault;
+	if (replay->reader.wire.fault)
+		block_reader_say_damaged(reader, replay->reader.wire.fault);
 	if (result == BLOCK_NO_MORE)
 		block_reader_say_incomplete(reader);
 	if (replay->ended)

@@ -13,6 +13,13 @@ struct replay;
  */
 struct replay *replay_open(int fd, const char *name, struct recording_settings *settings);
 
+struct replay_position {
+	uint64_t offset;
+	uint64_t size; /* 0 if it is not known, as in a pipe. */
+};
+
+struct replay_position replay_position(const struct replay *replay);
+
 /* Finishes SINK and frees REPLAY. False, with a message, if the file is damaged. */
 bool replay_run(struct replay *replay, const struct selection *selection, struct sink *sink);
 

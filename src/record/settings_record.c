@@ -10,9 +10,10 @@ static const size_t flag_offsets[] = {
 	FLAG(has_stacks),    FLAG(has_new_namespaces),  FLAG(has_locks),
 	FLAG(has_schedules), FLAG(has_minor_faults),    FLAG(has_major_faults),
 	FLAG(has_samples),   FLAG(filtered_by_outcome), FLAG(filtered_by_file),
+	FLAG(has_dumps),
 };
 
-static void put_list(struct buffer *record, const struct text_list *list)
+static void put_list(struct records *record, const struct text_list *list)
 {
 	size_t count = min_u64(list->count, RECORDING_MAX_LIST);
 
@@ -21,7 +22,7 @@ static void put_list(struct buffer *record, const struct text_list *list)
 		wire_put_string(record, list->items[i]);
 }
 
-void settings_record_put(struct buffer *record, const struct recording_settings *settings)
+void settings_record_put(struct records *record, const struct recording_settings *settings)
 {
 	uint64_t flags = 0;
 
@@ -36,6 +37,7 @@ void settings_record_put(struct buffer *record, const struct recording_settings 
 	wire_put(record, settings->pid_details);
 	wire_put(record, settings->omitted_signals);
 	wire_put(record, settings->omitted_statuses);
+	wire_put(record, settings->omitted_locks);
 	wire_put(record, ABI_COUNT);
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
 		wire_put_bytes(record, settings->omitted_calls[abi],
@@ -84,6 +86,7 @@ void settings_record_get(struct wire *wire, struct recording_settings *settings)
 	settings->pid_details = (unsigned)wire_get_up_to(wire, UINT32_MAX);
 	settings->omitted_signals = wire_get(wire);
 	settings->omitted_statuses = (unsigned)wire_get_up_to(wire, UINT32_MAX);
+	settings->omitted_locks = (unsigned)wire_get_up_to(wire, UINT32_MAX);
 	get_omitted_calls(wire, settings);
 	settings->directory = wire_get_string(wire);
 	get_list(wire, &settings->markers);

@@ -1,55 +1,127 @@
-/* Numbers and byte strings in a record. */
+/*
+ * Numbers and byte strings in a record. A block keeps them in four columns, by kind, which takes a
+ * third off its compressed size.
+ */
 #ifndef UTRACE_RECORD_WIRE_H
 #define UTRACE_RECORD_WIRE_H
 
 #include "base/buffer.h"
 
-#include <stdbool.h>
+enum column {
+	COLUMN_NUMBERS,
+	COLUMN_STRINGS,
+	COLUMN_TIMES,
+	COLUMN_NOISE, /* What is as good as random. */
+	COLUMN_COUNT,
+};
+
+/* Writing. All zero is empty. */
+
+struct records {
+	struct buffer columns[COLUMN_COUNT];
+};
+
+void records_append(struct records *records, const struct records *more);
+void records_release(struct records *records);
+
+static inline void records_clear(struct records *records)
+{
+	for (enum column column = 0; column < COLUMN_COUNT; column++)
+		records->columns[column].length = 0;
+}
+
+static inline size_t records_size(const struct records *records)
+{
+	size_t size = 0;
+
+	for (enum column column = 0; column < COLUMN_COUNT; column++)
+		size += records->columns[column].length;
+	return size;
+}
 
 /* LEB128. */
-static inline void wire_put(struct buffer *record, uint64_t value)
+static inline void wire_put_in(struct records *record, enum column column, uint64_t value)
 {
 	const size_t longest = 10;
-	char *next = buffer_reserve(record, longest);
+	struct buffer *buffer = &record->columns[column];
+	char *next = buffer_reserve(buffer, longest);
 
 	for (; value >= 0x80; value >>= 7)
 		*next++ = (char)(value | 0x80);
 	*next++ = (char)value;
-	record->length = (size_t)(next - record->data);
+	buffer->length = (size_t)(next - buffer->data);
 }
 
-/* Zigzag, so that small negative numbers and differences stay short. */
-static inline void wire_put_signed(struct buffer *record, uint64_t value)
+static inline void wire_put(struct records *record, uint64_t value)
 {
-	wire_put(record, value << 1 ^ (0 - (value >> 63)));
+	wire_put_in(record, COLUMN_NUMBERS, value);
 }
 
-static inline void wire_put_bytes(struct buffer *record, const void *data, size_t length)
+/* So that small negative numbers and differences stay short. */
+static inline uint64_t zigzag(uint64_t value)
 {
-	wire_put(record, length);
-	buffer_add(record, data, length);
+	return value << 1 ^ (0 - (value >> 63));
 }
 
-/* Once something is wrong, every read gives 0, so that a record can be checked once at its end. */
+static inline uint64_t unzigzag(uint64_t value)
+{
+	return value >> 1 ^ (0 - (value & 1));
+}
+
+static inline void wire_put_signed(struct records *record, uint64_t value)
+{
+	wire_put(record, zigzag(value));
+}
+
+/* Nanoseconds, which may be negative. */
+static inline void wire_put_time(struct records *record, uint64_t ns)
+{
+	buffer_add_char(&record->columns[COLUMN_NOISE], (char)ns);
+	wire_put_in(record, COLUMN_TIMES, zigzag((uint64_t)((int64_t)ns >> 8)));
+}
+
+static inline void wire_put_bytes(struct records *record, const void *data, size_t length)
+{
+	wire_put_in(record, COLUMN_STRINGS, length);
+	buffer_add(&record->columns[COLUMN_STRINGS], data, length);
+}
+
+/* Cuts TEXT to RECORDING_MAX_TEXT_SIZE. */
+void wire_put_string(struct records *record, const char *text);
+
+/* Reading. After a fault every read gives 0, so that a record can be checked once, at its end. */
+
 struct wire {
-	const uint8_t *next;
-	const uint8_t *end;
+	struct cursor {
+		const uint8_t *next, *end;
+	} columns[COLUMN_COUNT];
 	const char *fault;
 };
 
-static inline uint64_t wire_fail(struct wire *wire, const char *fault)
+/* Returns 0. */
+uint64_t wire_fail(struct wire *wire, const char *fault);
+uint64_t wire_get_long(struct wire *wire, enum column column);
+/* The next LENGTH bytes of COLUMN, or none if it has fewer. */
+struct bytes wire_take(struct wire *wire, enum column column, uint64_t length);
+/* What wire_put_string wrote. It is to be freed. */
+char *wire_get_string(struct wire *wire);
+
+static inline bool wire_has_more(const struct wire *wire, enum column column)
 {
-	if (!wire->fault)
-		wire->fault = fault;
-	wire->next = wire->end;
-	return 0;
+	return wire->columns[column].next != wire->columns[column].end;
 }
 
-uint64_t wire_get_long(struct wire *wire);
+static inline uint64_t wire_get_in(struct wire *wire, enum column column)
+{
+	struct cursor *cursor = &wire->columns[column];
+
+	return wire_has_more(wire, column) && *cursor->next < 0x80 ? *cursor->next++
+								   : wire_get_long(wire, column);
+}
 
 static inline uint64_t wire_get(struct wire *wire)
 {
-	return wire->next != wire->end && *wire->next < 0x80 ? *wire->next++ : wire_get_long(wire);
+	return wire_get_in(wire, COLUMN_NUMBERS);
 }
 
 static inline uint64_t wire_get_up_to(struct wire *wire, uint64_t maximum)
@@ -68,24 +140,21 @@ static inline uint64_t wire_get_bits(struct wire *wire, uint64_t known)
 
 static inline uint64_t wire_get_signed(struct wire *wire)
 {
-	uint64_t value = wire_get(wire);
+	return unzigzag(wire_get(wire));
+}
 
-	return value >> 1 ^ (0 - (value & 1));
+static inline uint64_t wire_get_time(struct wire *wire)
+{
+	if (!wire_has_more(wire, COLUMN_NOISE))
+		return wire_fail(wire, "a time runs past the end of its block");
+
+	uint8_t low = *wire->columns[COLUMN_NOISE].next++;
+	return unzigzag(wire_get_in(wire, COLUMN_TIMES)) << 8 | low;
 }
 
 static inline struct bytes wire_get_bytes(struct wire *wire)
 {
-	uint64_t length = wire_get(wire);
-
-	if (length > (uint64_t)(wire->end - wire->next))
-		length = wire_fail(wire, "a string runs past the end of its block");
-	wire->next += length;
-	return (struct bytes){wire->next - length, length};
+	return wire_take(wire, COLUMN_STRINGS, wire_get_in(wire, COLUMN_STRINGS));
 }
-
-/* Bytes that are no more than RECORDING_MAX_TEXT_SIZE, as a string that is to be freed. */
-char *wire_get_string(struct wire *wire);
-/* Cuts TEXT to that size. */
-void wire_put_string(struct buffer *record, const char *text);
 
 #endif

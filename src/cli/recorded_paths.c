@@ -1,0 +1,146 @@
+#include "cli/recorded_paths.h"
+
+#include "base/diagnostics.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "base/paths.h"
+#include "filter/call_files.h"
+
+#include <limits.h>
+
+/* A link may lead somewhere else each time. */
+#define MAX_LEARNED_PATHS 256
+
+struct follower {
+	struct sink sink;
+	struct operand_visitor visitor;
+	struct selection *selection;
+	size_t path_limit;
+	const char *directory;
+	struct source *source;
+	struct map opening; /* The tids that are opening a selected path. */
+};
+
+static bool is_text(struct bytes bytes, const char *text)
+{
+	return strlen(text) == bytes.length && memcmp(text, bytes.data, bytes.length) == 0;
+}
+
+static bool is_selected(const struct selection *selection, struct bytes path)
+{
+	for (size_t i = 0; i < selection->path_count; i++) {
+		if (is_text(path, selection->paths[i]))
+			return true;
+	}
+	return false;
+}
+
+static void select_path(struct selection *selection, struct bytes path)
+{
+	AUTO_FREE char *text = xstrndup((const char *)path.data, path.length);
+
+	if (!is_selected(selection, bytes_of(text)))
+		selection_add_path(selection, text);
+}
+
+/* Whether the run itself had PATH, as given or as ABSOLUTE, among those of its -P. */
+static bool take_resolved(struct selection *selection, const struct recording_settings *run,
+			  const char *path, struct bytes absolute)
+{
+	for (size_t i = 0; i < run->paths.count; i++) {
+		const char *resolved = run->resolved_paths.items[i];
+
+		if (strcmp(run->paths.items[i], path) == 0 || is_text(absolute, resolved)) {
+			select_path(selection, bytes_of(resolved));
+			return true;
+		}
+	}
+	return false;
+}
+
+void recorded_paths_fit(struct settings *settings, const struct recording_settings *run)
+{
+	struct selection *selection = &settings->selection;
+	AUTO_BUFFER struct buffer absolute = {0};
+	bool is_missing = selection->descriptors_given || selection->globs.count;
+
+	for (size_t i = 0; i < settings->path_count; i++) {
+		const char *path = settings->paths[i];
+
+		absolute.length = 0;
+		buffer_add_text(&absolute, *path == '/' ? "" : run->directory);
+		path_append(&absolute, bytes_of(path));
+		if (*path == '/' || (*path && *run->directory))
+			select_path(selection, buffer_bytes(&absolute));
+		is_missing |= !take_resolved(selection, run, path, buffer_bytes(&absolute));
+	}
+	if (is_missing && run->filtered_by_file)
+		say("%s: calls that -P, --path-glob or --trace-fds left out were not recorded",
+		    settings->replay);
+}
+
+static bool names_selected_file(struct operand_visitor *visitor, int directory, struct bytes name)
+{
+	const struct follower *follower = CONTAINER_OF(visitor, struct follower, visitor);
+	struct bytes current;
+
+	if (!is_selected(follower->selection, name))
+		return false;
+	return *name.data == '/' ||
+	       (directory == WORKING_DIRECTORY &&
+		follower->source->fact(follower->source, FACT_CWD, 0, &current) &&
+		is_text(current, follower->directory));
+}
+
+static bool skip_descriptor(UNUSED struct operand_visitor *visitor, UNUSED int fd)
+{
+	return false;
+}
+
+static bool is_open(const struct call *call)
+{
+	return call_is(call, "openat") || call_is(call, "open") || call_is(call, "openat2") ||
+	       call_is(call, "creat");
+}
+
+static void follow(struct sink *sink, const struct event *event)
+{
+	struct follower *follower = CONTAINER_OF(sink, struct follower, sink);
+	uint64_t tid = (uint64_t)event->tid;
+	struct bytes path;
+
+	follower->source = event->source;
+	if (event->kind == EVENT_CALL_ENTRY) {
+		if (is_open(event->call) && decode_operands(event, &follower->visitor))
+			map_put(&follower->opening, tid, follower);
+	} else if (event->kind == EVENT_CALL_EXIT && map_remove(&follower->opening, tid) &&
+		   event->call->state == CALL_RETURNED && !event->call->error &&
+		   follower->selection->path_count < follower->path_limit &&
+		   descriptor_path(event->source, (int)event->call->result, &path) &&
+		   path.length < PATH_MAX) {
+		select_path(follower->selection, path);
+	}
+}
+
+static bool finish(struct sink *sink)
+{
+	struct follower *follower = CONTAINER_OF(sink, struct follower, sink);
+
+	map_release(&follower->opening, NULL);
+	free(follower);
+	return true;
+}
+
+struct sink *recorded_paths_follower_new(struct settings *settings, const char *directory)
+{
+	struct follower *follower = xcalloc(1, sizeof *follower);
+
+	*follower = (struct follower){
+		.sink = {.accept = follow, .finish = finish},
+		.visitor = {.descriptor = skip_descriptor, .name = names_selected_file},
+		.selection = &settings->selection,
+		.path_limit = settings->selection.path_count + MAX_LEARNED_PATHS,
+		.directory = directory,
+	};
+	return &follower->sink;
+}
