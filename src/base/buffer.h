@@ -19,6 +19,11 @@ struct bytes {
 	size_t length;
 };
 
+static inline struct bytes bytes_of(const char *text)
+{
+	return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
 /* False, and no change, if TEXT does not end in SUFFIX. */
 static inline bool bytes_remove_suffix(struct bytes *text, const char *suffix)
 {

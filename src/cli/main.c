@@ -92,6 +92,7 @@ static struct outcome run_replay(struct settings *settings, struct destination *
 	if (settings->diff)
 		return (struct outcome){
 			.status = diff_run(settings, replay, &run, &destination->output)};
+	recording_add_helpers(settings, &run, replay, destination, sinks);
 	add_reports(sinks, settings, &destination->output);
 
 	bool succeeded = replay_run(replay, &settings->selection, &sinks->sink) &&

@@ -237,7 +237,7 @@ static void resolve_paths(struct settings *settings)
 
 	for (size_t i = 0; i < settings->path_count; i++) {
 		const char *path = settings->paths[i];
-		AUTO_FREE char *resolved = realpath(path, NULL);
+		AUTO_FREE char *resolved = settings->replay ? NULL : realpath(path, NULL);
 
 		selection_add_path(&settings->selection, path);
 		if (!resolved || strcmp(resolved, path) == 0)

@@ -32,6 +32,8 @@ static bool fetch_text(struct decoder *d, remote_ptr address, uint64_t wanted, b
 		size_t kept = ends_at_nul ? before_nul(got).length : got.length;
 
 		text->length += kept;
+		if (kept < got.length)
+			source_end_string(d->source, address + text->length);
 		if (kept < length)
 			return kept < got.length;
 	}

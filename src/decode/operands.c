@@ -31,9 +31,11 @@ static bool visit_path(struct decoder *d, struct operand_visitor *visitor, int d
 		size_t got = fetch_some(d, address + length, path + length, step);
 		const uint8_t *end = memchr(path + length, '\0', got);
 
-		if (end)
+		if (end) {
+			source_end_string(d->source, address + (size_t)(end - path));
 			return visit_name(visitor, directory,
 					  (struct bytes){path, (size_t)(end - path)});
+		}
 		if (got < step)
 			break;
 	}

@@ -138,9 +138,4 @@ void ledger_note(struct ledger *ledger, struct map *set, uint64_t member);
 
 uint64_t hash_of(uint64_t seed, struct bytes text);
 
-static inline struct bytes bytes_of(const char *text)
-{
-	return (struct bytes){(const uint8_t *)text, strlen(text)};
-}
-
 #endif

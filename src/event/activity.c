@@ -19,8 +19,10 @@ bool marker_read_string(struct source *source, remote_ptr address, uint32_t limi
 		size_t length = strnlen(piece, readable);
 
 		text->length += length;
-		if (length < readable)
+		if (length < readable) {
+			source_end_string(source, next + length);
 			break;
+		}
 		if (readable < wanted)
 			return false;
 	}

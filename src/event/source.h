@@ -43,6 +43,15 @@ struct source {
 	bool (*fact)(struct source *source, enum fact_kind kind, uint64_t key, struct bytes *value);
 	/* The thread's call stack, or NULL if there is none. Valid as long as the event. */
 	const struct stack *(*stack)(struct source *source);
+	/* What the last read got from ADDRESS on was not needed. May be NULL. */
+	void (*unread)(struct source *source, remote_ptr address);
 };
+
+/* After reading past a string's NUL: what lies there is nothing that a recording should hold. */
+static inline void source_end_string(struct source *source, remote_ptr nul)
+{
+	if (source->unread)
+		source->unread(source, nul + 1);
+}
 
 #endif

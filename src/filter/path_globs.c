@@ -15,11 +15,6 @@ struct path_glob {
 	size_t count, capacity;
 };
 
-static struct bytes bytes_of(const char *text)
-{
-	return (struct bytes){(const uint8_t *)text, strlen(text)};
-}
-
 /* START is taken literally. */
 static void add_glob(struct path_globs *globs, const char *start, const char *pattern)
 {

@@ -99,7 +99,8 @@ static const struct stack *no_stack(UNUSED struct source *source)
 struct event perf_watch_event(struct tasks *tasks, const struct task *task, uint64_t time_ns,
 			      enum event_kind kind)
 {
-	static struct source empty_source = {read_nothing, know_nothing, no_stack};
+	static struct source empty_source = {
+		.read = read_nothing, .fact = know_nothing, .stack = no_stack};
 	struct event event = task_event(tasks, task, &(struct stop){.monotonic_ns = time_ns}, kind);
 
 	event.source = &empty_source;
