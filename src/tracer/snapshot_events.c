@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "tracer/snapshot.h"
 #include "tracer/tracer.h"
-#include "unwind/lost_frame_pointer.h"
 
 #define LOCK_FRAME_LIMIT 256
 #define BETWEEN_LOOKS_NS (20 * NS_PER_MS)
@@ -159,14 +158,11 @@ static void tell_of_process(struct teller *teller, struct snapshot_process *proc
 	teller->all_registers = all;
 	teller->register_count = 0;
 	for (size_t i = 0; i < process->thread_count; i++) {
-		struct snapshot_thread *thread = &process->threads[i];
+		const struct snapshot_thread *thread = &process->threads[i];
 
-		if (!thread->has_registers)
-			continue;
-		recover_frame_pointer(teller->unwinder, process->frozen.tid,
-				      &process->frozen.source, &thread->registers);
-		all[teller->register_count++] =
-			(struct thread_registers){thread->tid, thread->registers};
+		if (thread->has_registers)
+			all[teller->register_count++] =
+				(struct thread_registers){thread->tid, thread->registers};
 	}
 	take_first_look(teller);
 	for (size_t i = 1; i < process->thread_count; i++)
