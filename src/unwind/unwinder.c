@@ -175,12 +175,44 @@ static void add_frames(struct unwinder *unwinder, const struct walk *walk, const
 	}
 }
 
+static remote_ptr function_start(const struct walk *walk, const struct site *site)
+{
+	const struct frame *frame = site->frames[site->frame_count - 1];
+
+	return frame->symbol ? site_frame_address(walk->ip, frame) - frame->symbol_offset : 0;
+}
+
+/* /proc gives only a thread's sp and ip, and libc's system calls leave the frame pointer alone. */
+static void recover_frame_pointer(struct walk *walk, const struct site *site)
+{
+	struct cursor *cursor = &walk->cursor;
+	struct source *memory = cursor->stack->memory;
+	unsigned fp = cursor->registers.fp;
+	uint64_t size, ip;
+
+	if (!(cursor->lost >> fp & 1) || !site || !site->rule || site->rule->cfa_register != fp ||
+	    cursor->registers.abi != ABI_X86_64)
+		return;
+
+	remote_ptr start = function_start(walk, site);
+	if (!start || !x86_frame_size(memory, start, &size) ||
+	    !cursor_read_word(cursor, walk->sp + size + cursor->word_size, &ip) ||
+	    !is_return_address(walk, ip))
+		return;
+
+	/* After an alloca the size is wrong, and this may be what an earlier call left. */
+	remote_ptr called = x86_direct_call_target(memory, ip);
+	if (!called || called == start || x86_is_jump_stub(memory, called))
+		cursor_set(cursor, fp, walk->sp + size);
+}
+
 static enum stack_end walk_stack(struct unwinder *unwinder, struct walk *walk)
 {
 	for (uint32_t depth = 0; depth < unwinder->options.frame_limit; depth++) {
 		const struct site *site = site_cache_find(unwinder->sites, walk->space,
 							  &walk->cursor, walk->ip, walk->arrival);
 
+		recover_frame_pointer(walk, site);
 		add_frames(unwinder, walk, site);
 		if (site && site->way_out == WAY_NONE_NEEDED)
 			return STACK_COMPLETE;
@@ -228,37 +260,6 @@ const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
 	unwinder->stack.frames = unwinder->frames;
 	*stack_top_of(unwinder, tid) = walk.sp;
 	return &unwinder->stack;
-}
-
-static remote_ptr function_start(const struct walk *walk, const struct site *site)
-{
-	const struct frame *frame = site->frames[site->frame_count - 1];
-
-	return frame->symbol ? site_frame_address(walk->ip, frame) - frame->symbol_offset : 0;
-}
-
-/* /proc gives only a thread's sp and ip, and libc's system calls leave the frame pointer alone. */
-static void recover_frame_pointer(struct walk *walk, const struct site *site)
-{
-	struct cursor *cursor = &walk->cursor;
-	struct source *memory = cursor->stack->memory;
-	unsigned fp = cursor->registers.fp;
-	uint64_t size, ip;
-
-	if (!(cursor->lost >> fp & 1) || !site || !site->rule || site->rule->cfa_register != fp ||
-	    cursor->registers.abi != ABI_X86_64)
-		return;
-
-	remote_ptr start = function_start(walk, site);
-	if (!start || !x86_frame_size(memory, start, &size) ||
-	    !cursor_read_word(cursor, walk->sp + size + cursor->word_size, &ip) ||
-	    !is_return_address(walk, ip))
-		return;
-
-	/* After an alloca the size is wrong, and this may be what an earlier call left. */
-	remote_ptr called = x86_direct_call_target(memory, ip);
-	if (!called || called == start || x86_is_jump_stub(memory, called))
-		cursor_set(cursor, fp, walk->sp + size);
 }
 
 static struct frame_state *add_state(struct frame_states *states, const struct walk *walk,
