@@ -44,16 +44,19 @@ static struct lock_ranking *ranking_of(struct sink *sink)
 
 /* Counting */
 
-static uint64_t hash_more(uint64_t hash, const void *data, size_t length)
+static uint64_t mix(uint64_t hash, uint64_t value)
 {
-	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ ((const uint8_t *)data)[i]) * UINT64_C(0x100000001b3);
-	return hash;
+	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
 }
 
-static uint64_t hash_text(const char *text)
+static uint64_t hash_text(const char *text, size_t limit)
 {
-	return hash_more(1, text, text ? strlen(text) : 0);
+	uint64_t hash = 1;
+
+	for (size_t i = 0; text && i < limit && text[i]; i++)
+		hash = mix(hash, (uint8_t)text[i]);
+	return hash;
 }
 
 /* A newcomer takes over the lightest one's weight, so one that is heavy is never lost. */
@@ -102,7 +105,7 @@ static uint64_t hash_of_member(const char *name)
 
 	while (start > name && start[-1] != '.' && start[-1] != '>')
 		start--;
-	return hash_more(1, start, (size_t)(end - start));
+	return hash_text(start, (size_t)(end - start));
 }
 
 static struct ranked_lock *row_for(struct lock_ranking *ranking, pid_t process,
@@ -113,9 +116,8 @@ static struct ranked_lock *row_for(struct lock_ranking *ranking, pid_t process,
 	struct ranked_lock like = {
 		.kind = lock->kind, .process = process, .address = by_site ? 0 : lock->address};
 	const char *name = lock->name;
-	uint64_t parts[] = {like.kind, (uint64_t)process, like.address,
-			    by_site || !name ? hash_text(lock->site) : hash_of_member(name)};
-	uint64_t key = hash_more(1, parts, sizeof parts);
+	uint64_t label = by_site || !name ? hash_text(lock->site, SIZE_MAX) : hash_of_member(name);
+	uint64_t key = mix(mix(mix(label, like.kind), (uint64_t)process), like.address);
 	struct ranked_lock *row = map_get(&ranking->locks, key);
 
 	if (!row && ranking->locks.count >= LOCK_LIMIT) {
@@ -158,7 +160,7 @@ static void count_wait(struct lock_ranking *ranking, const struct event *exit)
 	if (lock->holder)
 		vote(row->holders, (uint64_t)lock->holder, NULL, 1);
 	if (lock->site)
-		vote(row->sites, hash_text(lock->site), lock->site, ns);
+		vote(row->sites, hash_text(lock->site, SIZE_MAX), lock->site, ns);
 }
 
 static void accept_event(struct sink *sink, const struct event *event)
