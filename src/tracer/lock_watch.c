@@ -11,6 +11,7 @@ struct lock_watch {
 	struct unwinder *unwinder;
 	struct locks *locks;
 	unsigned hidden_kinds;
+	uint64_t wait_count;
 };
 
 struct lock_watch *lock_watch_new(bool debuginfod, unsigned hidden_kinds)
@@ -34,6 +35,8 @@ const struct lock_wait *lock_watch_entry(struct lock_watch *watch, const struct 
 	    arch_get_registers(entry->tid, &registers) < 0)
 		return NULL;
 	arch_unwind_registers(&registers, &start);
+	/* The stack may be walked several times, and one check of its mappings does for all. */
+	unwinder_set_mapping_epoch(watch->unwinder, ++watch->wait_count);
 
 	struct waiter_view waiter = {
 		.tid = entry->tid, .memory = entry->source, .registers = &start};
