@@ -16,7 +16,7 @@ SHELLS = {
         ["bash", "--norc"],
         ". /usr/share/bash-completion/bash_completion; . ./utrace.bash",
     ),
-    "zsh": (["zsh", "-f"], "bindkey -e; fpath=(. $fpath); autoload compinit; compinit -uD"),
+    "zsh": (["zsh", "-f"], "bindkey -e; fpath+=$PWD; autoload compinit; compinit -uD"),
 }
 COMPLETIONS = {
     "--flameg\tx": "--flamegraph=x",
