@@ -3,6 +3,7 @@
 import sys
 
 from ..model import Case, Figure, program, strace, utrace
+from .tracing import make
 
 
 def stacks(scaled):
@@ -48,19 +49,17 @@ def stacks_startup(_scaled):
 
 
 def stacks_make(scaled):
-    def make(count, recipe):
-        rules = [f"all: {' '.join(f'{n}.o' for n in range(count))}", f"%.o: ; @{recipe}"]
-        command = ["make", "-r", "-f", "/dev/null", *[f"--eval={rule}" for rule in rules]]
-        return utrace("-f", "-k", *command, lines=100 * count)
+    def traced(count, recipe):
+        return utrace("-f", "-k", *make(count, recipe), lines=100 * count)
 
     # Growth is measured with a small program, since the compiler's own peak would hide it.
     few, many = scaled(50), scaled(2_000)
     return Case(
         f"peak memory under -f -k make: running gcc, and {few:,} or {many:,} small programs",
         {
-            "gcc": make(scaled(20), "gcc -c -x c -include stdio.h -o /dev/null /dev/null"),
-            "few processes": make(few, "cat /dev/null"),
-            "many processes": make(many, "cat /dev/null"),
+            "gcc": traced(scaled(20), "gcc -c -x c -include stdio.h -o /dev/null /dev/null"),
+            "few processes": traced(few, "cat /dev/null"),
+            "many processes": traced(many, "cat /dev/null"),
         },
         [
             Figure("megabytes", "gcc", target=("<", 64)),
