@@ -45,7 +45,7 @@ static bool limit_is_reached(const struct tasks *tasks)
 static bool handle_stops(struct loop *loop)
 {
 	struct tasks *tasks = loop->tasks;
-	int error = waiter_collect(&loop->waiter, tasks->by_tid.count);
+	int error = waiter_collect(&loop->waiter, &tasks->by_tid);
 
 	perf_watch_scan(tasks);
 	for (size_t i = 0; i < loop->waiter.count; i++) {
@@ -55,6 +55,8 @@ static bool handle_stops(struct loop *loop)
 		stop_classify(&stop, result->tid, result->status);
 		stop.monotonic_ns = result->monotonic_ns;
 		stop.system_ns = result->system_ns;
+		if (stop.kind == STOP_NEW_TASK)
+			waiter_expect(&loop->waiter, stop.other_tid);
 		supervisor_handle(tasks, &stop);
 		if (limit_is_reached(tasks) && !tasks->letting_go) {
 			if (!tasks->options->quiet)
