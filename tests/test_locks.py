@@ -85,6 +85,12 @@ def test_replay_without_locks_says_so():
     assert "recorded without --locks" in result.stderr
 
 
+def test_replay_of_kinds_that_were_left_out_says_so():
+    utrace("--locks=mutex,join", "--record=run", *case("mixed")).check()
+    assert len(notes(trace("--locks=mutex", "--replay=run"))) == 3
+    assert "were not recorded" in utrace("--locks=condvar", "--replay=run").check().stderr
+
+
 def test_trace_option_chooses_the_calls():
     text = trace("--locks=mutex", "-e", "trace=futex,write", *case("mixed"))
     assert "write(1, " in text

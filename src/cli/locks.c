@@ -60,10 +60,14 @@ static void resolve(struct settings *settings)
 
 static void fit_recording(struct settings *settings, const struct recording_settings *run)
 {
-	if (!settings->format.locks || run->has_locks)
-		return;
-	say("%s: there are no locks: it was recorded without --locks", settings->replay);
-	settings->selection.hidden_locks = 0;
+	unsigned *hidden = &settings->selection.hidden_locks;
+
+	if (settings->format.locks && !run->has_locks) {
+		say("%s: there are no locks: it was recorded without --locks", settings->replay);
+		*hidden = 0;
+	} else if (*hidden && run->omitted_locks & ~*hidden) {
+		say("%s: waits that --locks= left out were not recorded", settings->replay);
+	}
 }
 
 static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
