@@ -143,8 +143,9 @@ static void check_output(struct settings *settings)
 		"--output-separately", "without -o/--output");
 	warn_if(settings->frame_limit_given && !settings_need_stacks(settings),
 		"--stack-trace-frame-limit", "without -k/--stack-trace");
-	warn_if(settings->unwind.debuginfod && !settings_need_stacks(settings), "--debuginfod",
-		"without -k/--stack-trace");
+	warn_if(settings->unwind.debuginfod && !settings_need_stacks(settings) &&
+			!settings->format.locks,
+		"--debuginfod", "without -k/--stack-trace");
 	if (output && settings->output_separately) {
 		if (*output == '|' || *output == '!')
 			die_usage("piping the output and -ff/--output-separately are mutually "
