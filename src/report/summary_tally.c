@@ -7,6 +7,8 @@
 #include "report/bytes_moved.h"
 #include "report/line_prefix.h"
 
+/* They must leave room for the known ones. */
+#define MAX_ROWS_FOR_UNKNOWN_CALLS 4096
 /* As many as a copy or a rename has. */
 #define MAX_FILES_OF_CALL 2
 /* Another thread, or a call that is not selected, can rename a thread unseen. */
@@ -42,6 +44,8 @@ static struct summary_row *row_of_syscall(struct summary_rows *rows, const struc
 
 	if (row)
 		return row;
+	if (!call->syscall && rows->by_key.count >= MAX_ROWS_FOR_UNKNOWN_CALLS)
+		return summary_rows_remainder(rows, REMAINDER_OVERFLOW);
 
 	AUTO_BUFFER struct buffer name = {0};
 	format_call_name(&name, call->syscall, call->number);
