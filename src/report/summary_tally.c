@@ -158,7 +158,7 @@ static void count_in_files(struct summary_tally *tally, struct thread *thread,
 		struct summary_row *row = row_of_file(rows, buffer_string(&thread->files[i].path));
 		int fd = thread->files[i].fd;
 
-		if (row != previous)
+		if (!i || row != previous)
 			summary_row_count(row, tally->options, call, (struct byte_counts){0});
 		/* The two descriptors may be one. */
 		if (fd >= 0 && !(i && fd == thread->files[0].fd)) {
