@@ -116,7 +116,8 @@ const struct option_entry tracing_options[] = {
 	 "count elapsed time instead of system time"},
 	{'U', "summary-columns", "LIST", DOES(set_columns), 0, NULL,
 	 "of time, total-time, min-time, max-time, avg-time,\n"
-	 "wall-total, wall-min, wall-max, wall-avg, calls,\nerrors and name"},
+	 "wall-total, wall-min, wall-max, wall-avg, calls,\n"
+	 "errors, name, p50, p99, p99.9, bytes-read, bytes-written"},
 	{'S', "summary-sort-by", "COLUMN", DOES(set_sort), 0, NULL,
 	 "sort by that column (time), or by nothing"},
 	{'O', "summary-syscall-overhead", "TIME", DOES(set_overhead), 0, NULL,
