@@ -35,6 +35,15 @@ import socket, sys
 host, port = sys.argv[1].split(":")
 socket.socket().connect((host, int(port)))
 """
+OTHER_FAMILIES = r"""
+import contextlib, socket, sys
+number = int(sys.argv[1])
+socket.socket(socket.AF_INET6).connect_ex(("::1", number))
+socket.socket(socket.AF_UNIX).connect_ex(f"\0abstract{number}")
+socket.socket(socket.AF_UNIX).connect_ex(f"path{number}")
+with contextlib.suppress(PermissionError):
+    socket.socket(type=socket.SOCK_DGRAM).sendmsg([b"x"], [], 0, ("127.0.0.1", number))
+"""
 CHANCE_NAMES = """
 import os, random, tempfile
 os.dup2(0, random.randrange(3, 6))
@@ -155,6 +164,14 @@ def test_another_address_is_named(new_host):
     assert found == [("old", "address", old), ("new", "address", new)]
 
 
+def test_each_kind_of_address_is_named():
+    # Injection answers every call, so nothing is sent.
+    inject = ["-e", "inject=connect,sendmsg:error=EPERM"]
+    record_both(*inject, *PYTHON, OTHER_FAMILIES, old=1, new=2)
+    found = [row["name"] for row in rows("only") if row["run"] == "new"]
+    assert found == ["[::1]:2", "@abstract2", "path2", "127.0.0.1:2"]
+
+
 @pytest.mark.parametrize("shell", [[], ["sh", "-c", '"$@"; :', "sh"]])
 def test_extra_calls_are_ranked(shell):
     script = "import os, sys\nfor i in range(int(sys.argv[1])): os.getppid(); i % 2 or os.getuid()"
@@ -168,6 +185,13 @@ def test_a_slower_call_is_named():
     [row] = rows("time")
     assert row["name"] == "clock_nanosleep"
     assert row["new_max_ns"] >= 700e6 > row["old_total_ns"]
+
+
+def test_a_reader_that_leaves_first_is_no_difference():
+    late = "trap '' PIPE; (while echo; do :; done 2>/dev/null) | (exit)"
+    record_both("sh", "-c", old=late, new="trap '' PIPE; (echo) | (read line)")
+    assert "EPIPE" in utrace("--replay=old").stderr
+    assert_same("-Z", "-e", "trace=write")
 
 
 def test_endings_are_compared():

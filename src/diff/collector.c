@@ -6,6 +6,7 @@
 #include "diff/quotation.h"
 #include "diff/subjects.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -192,10 +193,14 @@ static void end_call(struct collector *collector, struct thread *thread, const s
 {
 	const struct call *call = exit->call;
 	struct call_figures *figures = &thread->call->runs[collector->side];
-	bool is_on_plain_file = name_is_plain_file(buffer_string(&thread->subjects.descriptor));
-	struct call_timing timing = timing_of(call, thread->call->traits, is_on_plain_file);
+	const char *path = buffer_string(&thread->subjects.descriptor);
+	struct call_timing timing = timing_of(call, thread->call->traits, name_is_plain_file(path));
 	bool is_idle = timing.sleeps || timing.waits;
 
+	/* In a pipeline, it is a race whether the reader leaves before the writer is done. */
+	if (timing.error == EPIPE && collector->run->most_threads > 1 &&
+	    strcmp(path, "pipe:[N]") == 0)
+		timing.error = 0;
 	subjects_leave(&thread->subjects, exit);
 	add_busy_time(collector, thread, exit->monotonic_ns, is_idle ? call->wall_ns : 0);
 	if (!thread->call_is_wanted ||

@@ -5,6 +5,15 @@ static uint64_t error_bit(int error)
 	return UINT64_C(1) << (error ? 1 + error % 63 : 0);
 }
 
+/* Three bits, so that two sizes are as good as never taken for one. */
+static uint64_t size_bits(uint64_t size)
+{
+	uint64_t hash = size * UINT64_C(0x9e3779b97f4a7c15);
+
+	return UINT64_C(1) << (hash >> 58) | UINT64_C(1) << (hash >> 52 & 63) |
+	       UINT64_C(1) << (hash >> 46 & 63);
+}
+
 static bool old_outcome_at(const struct history *history, uint64_t index, call_outcome *outcome)
 {
 	for (size_t i = 0; i < HISTORY_STREAKS; i++) {
@@ -54,7 +63,8 @@ void history_add(struct history *history, enum side side, call_outcome outcome)
 	digest->calls++;
 	digest->error_set |= error_bit(error);
 	digest->error_sum += (uint64_t)error * (uint64_t)error;
-	digest->bytes += outcome > 0 ? (uint64_t)outcome : 0;
+	if (outcome > 0)
+		digest->size_set |= size_bits((uint64_t)outcome);
 }
 
 bool history_has_changed(const struct history *history)
@@ -65,6 +75,6 @@ bool history_has_changed(const struct history *history)
 	bool is_input = history->place && !history->place->is_written;
 
 	return history->first_mismatch &&
-	       (old->error_set != new->error_set || (is_input && old->bytes != new->bytes) ||
+	       (old->error_set != new->error_set || (is_input && old->size_set != new->size_set) ||
 		(old->calls == new->calls && old->error_sum != new->error_sum));
 }

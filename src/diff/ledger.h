@@ -78,7 +78,7 @@ struct history {
 		uint64_t calls;
 		uint64_t error_set; /* A bit for each error, and the lowest for success. */
 		uint64_t error_sum; /* Whatever their order. */
-		uint64_t bytes;
+		uint64_t size_set;  /* The same for the sizes of reads, by their hashes. */
 	} runs[SIDE_COUNT];
 	/* How the old run's began. */
 	struct {

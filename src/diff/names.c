@@ -64,13 +64,19 @@ void name_note_creation(struct ledger *ledger, enum side side, const char *path,
 			    hash_of(0, bytes_of(name)));
 }
 
-/* For the files of mktemp, Python and gcc when their maker was not traced. */
-static bool has_known_template(const char *component)
+/* For the files of mktemp, Python and gcc, whose making may not be seen. */
+static bool has_known_template(struct bytes folder, const char *component)
 {
-	static const char *const templates[] = {"tmp.??????????", "tmp????????", "cc??????.*"};
+	static const char *const templates[][2] = {
+		{"/tmp/", "tmp.??????????"},
+		{"/tmp/", "tmp????????"},
+		{"/tmp/", "cc??????.*"},
+		{"/dev/shm/", "sem.mp-????????"},
+	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(templates); i++) {
-		if (fnmatch(templates[i], component, 0) == 0)
+		if (fnmatch(templates[i][1], component, 0) == 0 &&
+		    bytes_remove_suffix(&folder, templates[i][0]))
 			return true;
 	}
 	return false;
@@ -116,16 +122,14 @@ bool name_pattern(const struct run_facts *run, const char *name, struct buffer *
 
 	pattern->length = 0;
 	for (const char *rest = name; *rest;) {
-		bool is_in_tmp = bytes_remove_suffix(
-			&(struct bytes){(const uint8_t *)name, (size_t)(rest - name)}, "/tmp/");
+		struct bytes folder = {(const uint8_t *)name, (size_t)(rest - name)};
 
 		component.length = 0;
 		buffer_add(&component, rest, strcspn(rest, "/"));
 		rest += component.length;
 
 		const char *text = buffer_string(&component);
-		if (is_temporary(run, buffer_bytes(&component)) ||
-		    (is_in_tmp && has_known_template(text)))
+		if (is_temporary(run, buffer_bytes(&component)) || has_known_template(folder, text))
 			buffer_printf(pattern, "*%s", extension_of(text));
 		else
 			add_without_pids(run, text, pattern);
