@@ -1,6 +1,7 @@
 """--diff: silent on two runs of one program, and specific on a real change."""
 
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -192,6 +193,14 @@ def test_a_reader_that_leaves_first_is_no_difference():
     record_both("sh", "-c", old=late, new="trap '' PIPE; (echo) | (read line)")
     assert "EPIPE" in utrace("--replay=old").stderr
     assert_same("-Z", "-e", "trace=write")
+
+
+def test_where_stdin_leads_is_no_difference():
+    command = [*PYTHON, "pass"]
+    record("old", *command)
+    utrace("-f", "--record=new", *command, stdin=subprocess.PIPE).check()
+    assert "ESPIPE" in utrace("--replay=new").stderr
+    assert_same("-e", "trace=openat,ioctl,write")
 
 
 def test_endings_are_compared():

@@ -189,6 +189,18 @@ static void add_outcome(struct collector *collector, struct thread *thread,
 	history_add(history, collector->side, outcome);
 }
 
+static bool is_due_to_plumbing(const struct collector *collector, struct subjects *subjects,
+			       int error)
+{
+	/* In a pipeline, it is a race whether the reader leaves before the writer is done. */
+	if (error == EPIPE)
+		return collector->run->most_threads > 1 &&
+		       strcmp(buffer_string(&subjects->descriptor), "pipe:[N]") == 0;
+	/* Which of the jobs of make -j gets the real stdin is one too. */
+	return subjects->fd >= 0 && !is_on_own_descriptor(subjects) &&
+	       (error == ESPIPE || error == ENOTTY || error == ENOTSOCK);
+}
+
 static void end_call(struct collector *collector, struct thread *thread, const struct event *exit)
 {
 	const struct call *call = exit->call;
@@ -197,9 +209,7 @@ static void end_call(struct collector *collector, struct thread *thread, const s
 	struct call_timing timing = timing_of(call, thread->call->traits, name_is_plain_file(path));
 	bool is_idle = timing.sleeps || timing.waits;
 
-	/* In a pipeline, it is a race whether the reader leaves before the writer is done. */
-	if (timing.error == EPIPE && collector->run->most_threads > 1 &&
-	    strcmp(path, "pipe:[N]") == 0)
+	if (is_due_to_plumbing(collector, &thread->subjects, timing.error))
 		timing.error = 0;
 	subjects_leave(&thread->subjects, exit);
 	add_busy_time(collector, thread, exit->monotonic_ns, is_idle ? call->wall_ns : 0);

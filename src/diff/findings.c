@@ -125,7 +125,7 @@ static void gather_places(struct findings *findings, const struct ledger *ledger
 static void gather_mismatches(struct findings *findings, const struct ledger *ledger)
 {
 	MAP_FOR_EACH(&ledger->histories, struct history, history) {
-		if (history_has_changed(history))
+		if (history_has_changed(history, ledger_is_concurrent(ledger)))
 			add(&findings->outcomes, history->first_mismatch);
 	}
 	sort(&findings->outcomes, compare_witnesses);

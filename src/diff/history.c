@@ -67,7 +67,7 @@ void history_add(struct history *history, enum side side, call_outcome outcome)
 		digest->size_set |= size_bits((uint64_t)outcome);
 }
 
-bool history_has_changed(const struct history *history)
+bool history_has_changed(const struct history *history, bool is_concurrent)
 {
 	const struct history_digest *old = &history->runs[OLD];
 	const struct history_digest *new = &history->runs[NEW];
@@ -76,5 +76,5 @@ bool history_has_changed(const struct history *history)
 
 	return history->first_mismatch &&
 	       (old->error_set != new->error_set || (is_input && old->size_set != new->size_set) ||
-		(old->calls == new->calls && old->error_sum != new->error_sum));
+		(!is_concurrent && old->calls == new->calls && old->error_sum != new->error_sum));
 }

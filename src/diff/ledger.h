@@ -120,6 +120,11 @@ struct ledger {
 
 #define LEDGER_SIZE_LIMIT ((size_t)128 << 20)
 
+static inline bool ledger_is_concurrent(const struct ledger *ledger)
+{
+	return ledger->runs[OLD].is_concurrent || ledger->runs[NEW].is_concurrent;
+}
+
 void ledger_release(struct ledger *ledger);
 
 /* These find an entry or add it. All but the first two give NULL if there is no room. */

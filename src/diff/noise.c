@@ -28,16 +28,11 @@ static bool exceeds(uint64_t more, uint64_t less, struct threshold threshold)
 	       (double)more >= (double)less * threshold.ratio;
 }
 
-static bool is_concurrent(const struct ledger *ledger)
-{
-	return ledger->runs[OLD].is_concurrent || ledger->runs[NEW].is_concurrent;
-}
-
 static bool counts_differ(const struct ledger *ledger, enum regularity regularity, uint64_t old,
 			  uint64_t new)
 {
 	return exceeds(max_u64(old, new), min_u64(old, new),
-		       count_thresholds[regularity][is_concurrent(ledger)]);
+		       count_thresholds[regularity][ledger_is_concurrent(ledger)]);
 }
 
 bool count_has_changed(const struct ledger *ledger, const struct call_tally *call)

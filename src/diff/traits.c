@@ -53,6 +53,9 @@ const struct call_traits *traits_of(const char *name)
 
 static bool is_transient(const struct call *call, const struct call_traits *traits, bool may_block)
 {
+	/* Its result is whatever the interrupted code had in that register. */
+	if (call_is(call, "rt_sigreturn") || call_is(call, "sigreturn"))
+		return true;
 	if (call->tampered & TAMPERED_RESULT)
 		return false;
 	switch (call->error) {
