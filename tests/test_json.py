@@ -73,6 +73,19 @@ def test_structs_are_objects_and_flags_are_arrays():
     assert (failed["name"], failed["ret"], failed["errno"]) == ("mkdir", -1, "EEXIST")
 
 
+@pytest.mark.parametrize(
+    ("child", "status"),
+    [
+        ("exit 3", {"value": 768, "state": "exited", "status": 3}),
+        ("kill -TERM $$", {"value": 15, "state": "killed", "signal": "SIGTERM"}),
+    ],
+)
+def test_a_wait_status_is_an_object(child, status):
+    utrace("--json", "-o", "log", "-ze", "wait4", "sh", "-c", f"sh -c '{child}'; true").check()
+    calls = [row for row in parse_json_lines(read_text("log")) if row["type"] == "syscall"]
+    assert [call["args"]["status"] for call in calls] == [status]
+
+
 def test_any_bytes_survive_jq():
     data = bytes(range(256)) + "é\uf7ff\U0001f600\u2028".encode() + b"\xed\xa0\x80\xc0\x80\xe2\x82"
     script = f"import os; os.write(os.open('{os.devnull}', os.O_WRONLY), {data!r})"

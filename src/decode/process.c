@@ -178,10 +178,43 @@ static uint64_t emit_wait_condition(struct decoder *d, uint64_t status)
 	return STATUS_CODE;
 }
 
+static void emit_wait_fields(struct decoder *d, uint64_t status)
+{
+	uint64_t code = (status & STATUS_CODE) >> 8;
+	bool stopped = (status & (STATUS_CORE | STATUS_SIGNAL)) == STATUS_SIGNAL;
+
+	emit_begin(d->out, GROUP_STRUCT);
+	emit_key(d->out, "value");
+	emit_unsigned(d->out, status);
+	emit_key(d->out, "state");
+	if (status == STATUS_CONTINUED) {
+		emit_symbol(d->out, "continued");
+	} else if (status & STATUS_SIGNAL) {
+		emit_symbol(d->out, stopped                ? "stopped"
+				    : status & STATUS_CORE ? "dumped"
+							   : "killed");
+		emit_key(d->out, "signal");
+		emit_status_signal(d, stopped ? code & ~SYSCALL_STOP : status & STATUS_SIGNAL);
+	} else {
+		emit_symbol(d->out, "exited");
+		emit_key(d->out, "status");
+		emit_unsigned(d->out, code);
+	}
+	if (status >> 16) {
+		emit_key(d->out, "event");
+		emit_constant(d->out, TABLE(d, wait_event), status >> 16);
+	}
+	emit_end(d->out);
+}
+
 void decode_wait_status(struct decoder *d, uint64_t status)
 {
 	if ((status & 0xff) == 0xff && status != STATUS_CONTINUED) {
 		emit_hex(d->out, status);
+		return;
+	}
+	if (d->out->prefers_fields) {
+		emit_wait_fields(d, status);
 		return;
 	}
 	emit_begin(d->out, GROUP_FLAGS);

@@ -89,6 +89,7 @@ struct emitter {
 	const struct emitter_operations *operations;
 	enum constant_style constants;
 	unsigned symbolic_depth; /* See emit_begin_symbolic. */
+	bool prefers_fields;     /* To a value that text spells as a C expression. */
 };
 
 /* Names the next value. */

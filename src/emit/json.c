@@ -428,6 +428,7 @@ struct emitter *json_emitter_new(struct buffer *output)
 	struct json_emitter *json = xcalloc(1, sizeof *json);
 
 	json->emitter.operations = &json_operations;
+	json->emitter.prefers_fields = true;
 	json->output = output;
 	json_reset(&json->emitter, false);
 	return &json->emitter;
