@@ -1,9 +1,11 @@
 """--record and --replay, beyond the equality that every decoder test checks."""
 
 import os
-import random
+import pty
 import re
+import select
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,9 +14,10 @@ from harness import (
     Scenario,
     build_probe,
     check_replay,
-    give_to_user,
+    parse_json_lines,
     read_text,
     run,
+    start,
     start_utrace,
     utrace,
     utrace_path,
@@ -26,7 +29,22 @@ PIPELINE = ["sh", "-c", "cat /etc/passwd | sort >/dev/null; kill -USR1 $$"]
 
 @pytest.mark.parametrize(
     "options",
-    ["-f", "-f -k", "-f -tt -r -T -y -v -n -i", "-f -C -w", "-c", "-f -Y -yy", "-f --json -k"],
+    [
+        "-f",
+        "-f -k",
+        "-f -tt -r -T -y -v -n -i",
+        "-f -C -w",
+        "-c",
+        "-f -Y -yy",
+        "-f --json -k",
+        "-f -Z -tt -y",
+        "-f -z -k",
+        "-f -c -k",
+        "-f -e write=1 -e read=3",
+        "-f -e signal=none",
+        "-f -e openat -Y",
+        "-f --errno=ENOENT --slowest=3",
+    ],
 )
 def test_replay_equals_the_live_run(options):
     assert check_replay(Scenario(PIPELINE), options.split())
@@ -73,6 +91,8 @@ def test_recording_of_a_killed_run_is_incomplete():
     tracer.wait()
     text = utrace("--replay=run").check().stderr
     assert re.search(r"read\(0 <unfinished \.\.\.>\n.*the recording is incomplete", text)
+    utrace("--replay=run", "--json", "-o", "trace").check()
+    assert parse_json_lines(read_text("trace"))[-1]["name"] == "read"
 
 
 def test_full_disk_fails_the_run_before_it_starts():
@@ -80,19 +100,130 @@ def test_full_disk_fails_the_run_before_it_starts():
     assert (result.stdout, result.stderr.count("No space left")) == ("", 1)
 
 
-def replay_of(data):
-    Path("changed").write_bytes(data)
-    give_to_user(Path("changed"))
-    return utrace("--replay=changed", "-o", "/dev/null")
+def test_only_the_selected_outcomes_and_signals_are_stored():
+    utrace("--record=run", "-f", "-Z", "-e", "signal=USR1", *PIPELINE)
+    utrace("--replay=run", "-o", "trace").check()
+    lines = read_text("trace").splitlines()
+    calls = [line for line in lines if "+++" not in line and "--- SIGUSR1" not in line]
+    assert calls
+    assert all(" = -1 E" in line or "= ? ERESTART" in line for line in calls)
 
 
-def test_foreign_newer_and_damaged_files_are_refused():
-    utrace("--record=run", "true").check()
-    data = Path("run").read_bytes()
-    assert "not a utrace recording" in replay_of(b"execve(...)\n" * 9).check(1).stderr
-    assert "format version 9 at offset 8" in replay_of(data[:8] + b"\t" + data[9:]).check(1).stderr
+@pytest.mark.parametrize(
+    ("recorded", "asked", "message"),
+    [
+        ("-e read", "-e read,close", "left out were not recorded: close"),
+        ("-P /etc/passwd", "-P /etc/group", "calls that -P"),
+        ("-Z", "-z", "calls that -z, -Z"),
+        ("-e signal=INT", "-e signal=TERM", "signals that -e signal="),
+        ("-e read", "-f", "without -f"),
+        ("-e read", "-e read=3", "without --read"),
+    ],
+)
+def test_what_was_left_out_is_said_only_when_asked_for(recorded, asked, message):
+    utrace("--record=run", *recorded.split(), "head", "/etc/passwd").check()
+    assert message in utrace("--replay=run", "-o", "trace", *asked.split()).check().stderr
+    assert utrace("--replay=run", "-o", "trace", *recorded.split()).check().stderr == ""
+    assert utrace("--replay=run", "-o", "trace", "-v", "-y", "-Y").check().stderr == ""
 
-    chance = random.Random(1)
-    for offset in chance.sample(range(12, len(data)), 20):
-        damaged = data[:offset] + bytes([data[offset] ^ 0x55]) + data[offset + 1 :]
-        assert re.search(r"offset \d+ is damaged: .", replay_of(damaged).check(1).stderr)
+
+@pytest.mark.parametrize("path", ["link", "data", "./data"])
+def test_path_filter_needs_no_files(path):
+    Path("data").write_text("contents")
+    Path("link").symlink_to("data")
+    utrace("--record=run", "head", "link").check()
+    Path("data").unlink()
+    Path("link").unlink()
+    Path("link").symlink_to("/etc/ld.so.cache")
+    Path("elsewhere").mkdir()
+    script = 'cd elsewhere; "$0" --replay=../run -P "$1" -y'
+    text = run("sh", "-c", script, utrace_path(), path).check().stderr
+    assert '/data>, "contents"' in text
+    assert "ld.so.cache" not in text
+
+
+RENAMER = """
+import ctypes, os, threading
+go = threading.Event()
+other = threading.Thread(target=lambda: go.wait() and os.chdir("/"))
+other.start()
+os.chdir(".")
+ctypes.CDLL(None).prctl(15, b"by-itself", 0, 0, 0)
+os.chdir("..")
+with open(f"/proc/self/task/{other.native_id}/comm", "w") as file:
+    file.write("by-another")
+go.set()
+"""
+
+
+@pytest.mark.parametrize("selection", ["all", "chdir"])
+def test_thread_names_are_always_stored(selection):
+    utrace("--record=run", "-f", "-e", selection, sys.executable, "-Sc", RENAMER).check()
+    utrace("--replay=run", "-Y", "-e", "chdir", "-o", "trace").check()
+    names = re.findall(r"<([\w.-]+)> +chdir", read_text("trace"))
+    assert names[1:] == ["by-itself", "by-another"]
+    assert names[0].startswith("python")
+
+
+def test_paths_follow_descriptors_that_are_reused_and_renamed():
+    script = "exec >a; echo 1; exec >b; echo 2; mv b c; echo 3; rm c; echo 4"
+    utrace("--record=run", "sh", "-c", script).check()
+    text = utrace("--replay=run", "-y", "-e", "write").check().stderr
+    assert re.findall(r"/(\w>[^,]*),", text) == ["a>", "b>", "c>", "c>(deleted)"]
+
+
+def test_directory_entries_replay_in_full():
+    assert 'd_name="passwd"' in check_replay(Scenario(["ls", "/etc"]), ["-v", "-e", "getdents64"])
+
+
+def test_files_of_threads_and_flame_graphs_replay():
+    def options(name):
+        return ["-ff", "-o", name, "-k", f"--folded={name}-folded", f"--flamegraph={name}-svg"]
+
+    utrace("--record=run", *options("live"), "sh", "-c", "true | true").check()
+    utrace("--replay=run", *options("again")).check()
+    live = {path.name[4:]: path.read_bytes() for path in Path().glob("live*")}
+    assert len(live) == 5
+    assert {path.name[5:]: path.read_bytes() for path in Path().glob("again*")} == live
+
+
+def test_output_of_the_command_stays_out_of_a_piped_recording():
+    script = '"$0" --record=- -e write echo hello | "$0" --replay=- -o trace'
+    assert run("sh", "-c", script, utrace_path()).check().stderr == "hello\n"
+    assert 'write(1, "hello' in read_text("trace")
+
+
+def test_disk_that_fills_up_spares_the_program():
+    script = "for i in $(seq 9999); do echo $i; done >/dev/null; echo survived"
+    limited = ["prlimit", "--fsize=20000", utrace_path()]
+    result = run(*limited, "--record=run", "sh", "-c", script).check(1)
+    assert result.stdout == "survived\n"
+    assert "incomplete from here on: File too large" in result.stderr
+    assert "is incomplete" in utrace("--replay=run", "-o", "trace").check().stderr
+
+
+def test_replay_cannot_be_recorded():
+    assert "cannot be used with" in utrace("--replay=a", "--record=b").check(1).stderr
+    assert not Path("b").exists()
+
+
+def test_long_replay_shows_progress_on_a_terminal():
+    screen, terminal = pty.openpty()
+    os.chmod(os.ttyname(terminal), 0o666)
+    script = '"$0" --record=- sh -c "while ! test -e stop; do sleep 0.05; done" 2>/dev/null |'
+    script += ' TERM=xterm "$0" --replay=- -o trace 2>"$1"'
+    replay = start("sh", "-c", script, utrace_path(), os.ttyname(terminal))
+    shown = bytearray()
+
+    def shows(pattern):
+        while select.select([screen], [], [], 0)[0]:
+            shown.extend(os.read(screen, 4096))
+        return re.search(pattern, shown)
+
+    wait_until(lambda: shows(rb"replaying: \d+ calls"), "progress")
+    Path("stop").touch()
+    replay.wait().check()
+    wait_until(lambda: shows(rb"calls\r\033\[K$"), "the line to be erased")
+    assert "replaying" not in read_text("trace")
+    os.close(screen)
+    os.close(terminal)

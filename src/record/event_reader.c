@@ -56,7 +56,8 @@ static void get_entry(struct wire *wire, const struct event *event, struct event
 	uint64_t count = wire_get_up_to(wire, SYSCALL_MAX_ARGS);
 	for (uint64_t i = 0; i < count; i++)
 		call->args[i] = wire_get_signed(wire);
-	call->stack_pointer = wire_get(wire);
+	if (parts & PART_STACK_POINTER)
+		call->stack_pointer = wire_get(wire);
 	call->abi =
 		parts & PART_OTHER_ABI ? (enum abi)wire_get_up_to(wire, ABI_COUNT - 1) : event->abi;
 	call->syscall = syscall_by_number(call->abi, call->number);

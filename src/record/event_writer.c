@@ -52,17 +52,21 @@ static void put_entry(struct records *record, const struct event *event,
 	const struct call *call = event->call;
 	bool is_inner = call->syscall && call->syscall->row >= FIRST_INNER_ROW;
 	bool resumes = call->resumes && call_is(call, "restart_syscall");
+	bool uses_stack =
+		!call->syscall || call->syscall->classes & CLASS_SIGNAL; /* As in sigreturn. */
 	/* Registers that the call does not use are noise, and would not compress. */
 	unsigned count = call->syscall && !is_inner ? call->syscall->arg_count : SYSCALL_MAX_ARGS;
 
 	wire_put(record, common_parts(call) | (is_inner ? PART_SELECTOR : 0) |
 				 (resumes ? PART_RESUMES : 0) |
+				 (uses_stack ? PART_STACK_POINTER : 0) |
 				 (call->abi != event->abi ? PART_OTHER_ABI : 0));
 	wire_put_signed(record, call->number);
 	wire_put(record, count);
 	for (unsigned i = 0; i < count; i++)
 		wire_put_signed(record, call->args[i]);
-	wire_put(record, call->stack_pointer);
+	if (uses_stack)
+		wire_put(record, call->stack_pointer);
 	if (call->abi != event->abi)
 		wire_put(record, call->abi);
 	if (is_inner)

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-#define LIFE_NS NS_PER_MS
+#define LIFE_NS (10 * NS_PER_MS)
 
 /* Common calls that close no descriptor, and move or remove no file. */
 #define HARMLESS_CALLS                                                                             \

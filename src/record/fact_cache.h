@@ -1,6 +1,6 @@
 /*
- * A source that remembers paths of descriptors and other processes' names, for a millisecond at
- * most, and only while nothing that is traced can have changed them. Asking /proc at every call
+ * A source that remembers paths of descriptors and other processes' names, for 10 ms at most,
+ * and only while nothing that is traced can have changed them. Asking /proc at every call
  * would make recording a third slower than printing.
  */
 #ifndef UTRACE_RECORD_FACT_CACHE_H

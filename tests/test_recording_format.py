@@ -1,0 +1,163 @@
+"""The file itself: released formats stay readable, and no file harms the reader."""
+
+import random
+import re
+import shutil
+import struct
+from pathlib import Path
+
+import pytest
+
+from harness import (
+    BUILD_DIR,
+    SOURCE_DIR,
+    give_to_user,
+    parse_json_lines,
+    reachable,
+    read_text,
+    run,
+    utrace,
+    utrace_path,
+)
+
+SAMPLES = sorted((SOURCE_DIR / "tests" / "recordings").glob("format-*.utrace"))
+# As in tests/recordings/files.am.
+OPTIONS = ["-v", "-y", "-Y", "-ttt", "-T", "--stack-trace=inline"]
+HEADER = b"\x89utrace\n\1\0\0\0"
+MUTATIONS = 2500
+
+
+def store(data):
+    Path("changed").write_bytes(data)
+    give_to_user(Path("changed"))
+
+
+def replay_of(data, *options):
+    store(data)
+    capped = ["prlimit", f"--as={512 << 20}", utrace_path()]
+    return run(*capped, "--replay=changed", "-o", "trace", *options)
+
+
+def blocks_of(data):
+    blocks, rest = [], data[len(HEADER) :]
+    while rest:
+        size = 8 + struct.unpack_from("<I", rest)[0]
+        blocks.append(rest[:size])
+        rest = rest[size:]
+    return blocks
+
+
+@pytest.fixture
+def sample():
+    return SAMPLES[0].read_bytes()
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+def test_sample_replays_as_it_did(path):
+    assert "not captured" not in replay_of(path.read_bytes(), *OPTIONS).check().stderr
+    assert read_text("trace") == path.with_suffix(".txt").read_text()
+    replay_of(path.read_bytes(), *OPTIONS, "--json").check()
+    expected = path.with_suffix(".jsonl").read_text()
+    assert parse_json_lines(read_text("trace")) == parse_json_lines(expected)
+
+
+def test_made_up_events_are_recorded_as_in_the_newest_sample():
+    maker = BUILD_DIR / "tests" / "recordings" / "make-sample"
+    if not maker.exists():
+        pytest.skip("no make-sample: run make check")
+    run("sh", "-c", '"$0" >made', reachable(maker)).check()
+    utrace("--replay=made", "-o", "trace", *OPTIONS).check()
+    assert read_text("trace") == SAMPLES[-1].with_suffix(".txt").read_text()
+
+
+def test_recorded_additions_show_without_their_options(sample):
+    replay_of(sample).check()
+    for text in "sample:request(", "page fault", "cpu sample", "mutex queue.lock", "runq":
+        assert text in read_text("trace")
+
+
+def test_foreign_and_newer_files_are_refused(sample):
+    for foreign in b"execve(...)\n" * 9, b"", b"\x28\xb5\x2f\xfd":
+        assert re.search("not a utrace recording.*offset 0", replay_of(foreign).check(1).stderr)
+    newer = sample[:8] + b"\t" + sample[9:]
+    assert "format version 9 at offset 8 is newer" in replay_of(newer).check(1).stderr
+
+
+def test_damage_gets_its_cause_and_offset(sample):
+    for offset in random.Random(1).sample(range(len(HEADER), len(sample)), 20):
+        damaged = sample[:offset] + bytes([sample[offset] ^ 0x55]) + sample[offset + 1 :]
+        assert re.search(r"offset \d+ is damaged: .", replay_of(damaged).check(1).stderr)
+
+
+def test_lost_block_and_trailing_data_are_damage(sample):
+    settings, _, last = blocks_of(sample)
+    message = replay_of(HEADER + settings + last).check(1).stderr
+    assert f"offset {len(HEADER + settings)} is damaged" in message
+    assert f"at offset {len(sample)}" in replay_of(sample * 2).check(1).stderr
+
+
+def test_cut_file_replays_its_whole_blocks(sample):
+    settings, first, _ = blocks_of(sample)
+    whole = len(HEADER + settings + first)
+    for size in whole, whole + 3, len(sample) - 1:
+        message = replay_of(sample[:size]).check().stderr
+        assert f"incomplete: it breaks off at offset {whole}" in message
+        assert "restart_syscall" in read_text("trace").splitlines()[-1]
+    for size in 3, len(HEADER), len(HEADER) + 9:
+        assert "incomplete" in replay_of(sample[:size]).check(1).stderr
+
+
+def number(value):
+    return bytes([value & 127 | 128]) + number(value >> 7) if value > 127 else bytes([value])
+
+
+def frame(data, claimed=None):
+    """A zstd frame that is not compressed."""
+    step = 1 << 17
+    packed = b"\x28\xb5\x2f\xfd\xe0" + struct.pack("<Q", claimed or len(data))
+    for start in range(0, len(data) or 1, step):
+        piece = data[start : start + step]
+        packed += (len(piece) << 3 | (start + step >= len(data))).to_bytes(3, "little") + piece
+    return packed
+
+
+def frames(numbers, strings=b"", events=0):
+    return frame(numbers) + frame(strings) + frame(bytes(events)) + frame(bytes(events))
+
+
+def attached(tid, captures=b""):
+    return b"\x10\1" + number(tid) + b"\3\1" + captures + b"\0"
+
+
+BEYOND_LIMITS = {
+    "unpacked size is over the limit": lambda: frame(b"", claimed=1 << 40),
+    "more threads than": lambda: frames(b"".join(map(attached, range(1, 65538))), events=65537),
+    "more captures than": lambda: frames(attached(1, b"\2\0\0\0" * 65537), events=1),
+    "more frames than": lambda: frames(b"\3\0\0\0\0\0\0\0" * (2**20 + 1)),
+    "more texts than": lambda: frames(b"\2" * (2**20 + 1), bytes(2**20 + 1)),
+    "text is longer than": lambda: frames(b"\2", number(16385) + b"x" * 16385),
+    "string runs past": lambda: frames(b"\2", number(1 << 60)),
+    "never described": lambda: frames(attached(1, b"\3\0\1\7"), events=1),
+    "out of order": lambda: frames(attached(1) * 2, events=2),
+    "unknown type": lambda: frames(b"\x7f"),
+}
+
+
+@pytest.mark.parametrize("cause", BEYOND_LIMITS)
+def test_file_beyond_a_limit_is_refused(sample, cause):
+    packed = BEYOND_LIMITS[cause]()
+    block = struct.pack("<II", len(packed), len(packed) ^ 0xFFFFFFFF ^ 1) + packed
+    assert cause in replay_of(HEADER + blocks_of(sample)[0] + block).check(1).stderr
+
+
+def test_a_short_seeded_fuzzing_finds_nothing():
+    fuzzer = BUILD_DIR / "fuzz" / "replay-fuzzer"
+    if not fuzzer.exists():
+        pytest.skip("no fuzzer: install clang and libclang-rt-dev, configure, and run make check")
+    Path("corpus").mkdir()
+    for path in SAMPLES:
+        shutil.copy(path, "corpus")
+    give_to_user("corpus")
+    limits = ["-timeout=30", "-rss_limit_mb=1024", "-malloc_limit_mb=128"]
+    result = run(reachable(fuzzer), *limits, "-seed=1", f"-runs={MUTATIONS}", "corpus", timeout=240)
+    assert f"Done {MUTATIONS} runs" in result.check().stderr
