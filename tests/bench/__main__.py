@@ -19,32 +19,57 @@ from .model import program
 @dataclass
 class Sample:
     seconds: float
+    cpu_seconds: float
     megabytes: float
+    trace_megabytes: float
 
 
-def measure(command):
+def run_in(folder, words):
+    words = list(map(str, words))
+    result = subprocess.run(words, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    if result.returncode != 0:
+        sys.exit(f"bench: status {result.returncode} from: {' '.join(words)}")
+
+
+def prepare(command, folder):
+    """Returns the command's input, or None."""
+    if not command.preparation:
+        return None
+    folder.mkdir()
+    run_in(folder, command.preparation)
+    return folder / "input"
+
+
+def measure(command, prepared):
     with tempfile.TemporaryDirectory(prefix="utrace-bench-") as name:
         folder = Path(name)
-        words = list(map(str, [program("measure", static=True), "report", *command.words]))
-        result = subprocess.run(words, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
-        if result.returncode != 0:
-            sys.exit(f"bench: status {result.returncode} from: {' '.join(words[2:])}")
-        if command.lines and (folder / "trace").read_bytes().count(b"\n") < command.lines:
-            sys.exit(f"bench: fewer than {command.lines} lines from: {' '.join(words[2:])}")
-        seconds, kibibytes = (folder / "report").read_text().split()
+        trace = folder / "trace"
+        if prepared:
+            (folder / "input").symlink_to(prepared)
+        run_in(folder, [program("measure", static=True), "report", *command.words])
+        if command.lines and trace.read_bytes().count(b"\n") < command.lines:
+            words = " ".join(map(str, command.words))
+            sys.exit(f"bench: fewer than {command.lines} lines from: {words}")
+        size = trace.stat().st_size if trace.exists() else 0
+        seconds, cpu_seconds, kibibytes = (folder / "report").read_text().split()
         if command.reports_seconds:
             seconds = (folder / "seconds").read_text()
-    return Sample(float(seconds), int(kibibytes) * 1024 / 1e6)
+    return Sample(float(seconds), float(cpu_seconds), int(kibibytes) * 1024 / 1e6, size / 1e6)
 
 
 def collect(case, runs):
     """Interleaves the commands, each leading in turn, so that drift hits all alike."""
     names = [name for name, command in case.commands.items() if command.words]
     samples = {name: [] for name in names}
-    for run in range(min(runs, case.max_runs or runs)):
-        first = run % len(names)
-        for name in names[first:] + names[:first]:
-            samples[name].append(measure(case.commands[name]))
+    with tempfile.TemporaryDirectory(prefix="utrace-bench-") as folder:
+        inputs = {
+            name: prepare(case.commands[name], Path(folder, str(index)))
+            for index, name in enumerate(names)
+        }
+        for run in range(min(runs, case.max_runs or runs)):
+            first = run % len(names)
+            for name in names[first:] + names[:first]:
+                samples[name].append(measure(case.commands[name], inputs[name]))
     return samples
 
 
@@ -58,6 +83,7 @@ def describe_command(samples):
     times = [sample.seconds for sample in samples]
     return (
         f"{median(samples, 'seconds'):7.3f} s ({min(times):.3f} to {max(times):.3f})"
+        f"  {median(samples, 'cpu_seconds'):7.3f} s of CPU"
         f"  {median(samples, 'megabytes'):5.1f} MB"
     )
 

@@ -1,7 +1,7 @@
 /*
  * Usage: measure REPORT COMMAND...
- * Writes "SECONDS KIB" to REPORT: the time until COMMAND ends, and the peak memory of the largest
- * process among it and all its descendants.
+ * Writes "SECONDS CPU_SECONDS KIB" to REPORT: the time until COMMAND ends, the CPU time of it and
+ * all its descendants, and the peak memory of the largest of them.
  *
  * Python cannot do this: a child's peak starts at the size of the parent that forked it.
  */
@@ -18,6 +18,11 @@ static double now(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &time);
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double seconds_in(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
 int main(int argc, char **argv)
@@ -45,7 +50,8 @@ int main(int argc, char **argv)
 	FILE *report = fopen(argv[1], "w");
 
 	REQUIRE(report);
-	fprintf(report, "%.6f %ld\n", seconds, usage.ru_maxrss);
+	fprintf(report, "%.6f %.6f %ld\n", seconds,
+		seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime), usage.ru_maxrss);
 	REQUIRE(fclose(report) == 0);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
 }

@@ -25,6 +25,8 @@ class Command:
     lines: int = 0
     # Its figure is what it writes to the file "seconds", and not how long it takes.
     reports_seconds: bool = False
+    # Run once, before any is measured, to make the file "input" that each run finds.
+    preparation: list | None = None
 
 
 def utrace(*arguments, lines=0):
@@ -40,7 +42,11 @@ def strace(*arguments, lines=0):
 
 @dataclass
 class Figure:
-    """The "seconds" or "megabytes" of a command, perhaps divided by another's, and its target."""
+    """A quantity of a command, perhaps divided by another's, and its target.
+
+    The quantities are "seconds", "cpu_seconds" and "megabytes" of its whole process tree, and
+    "trace_megabytes", the size of its file "trace".
+    """
 
     quantity: str
     of: str
