@@ -11,6 +11,7 @@ import pytest
 
 from harness import (
     build_probe,
+    parse_json_lines,
     read_text,
     start,
     start_utrace,
@@ -19,6 +20,7 @@ from harness import (
     utrace,
     wait_for_state,
     wait_for_text,
+    wait_until,
     wait_until_nothing_is_left,
 )
 from harness.markers import marker_library, marker_lives
@@ -76,11 +78,27 @@ def ask(process, letter):
     return process.wait_for_stdout(f"(?m)^{letter}: (.*)\n")[1]
 
 
+def ask_again(process):
+    """For a state that is about to change. The answer may be that to an earlier question."""
+    process.send("q")
+    return process.wait_for_stdout(r"(?s).*\nq: ([^\n]*)\n")[1]
+
+
 def attach(target, *options, **keywords):
     Path("trace").unlink(missing_ok=True)
     tracer = start_utrace("-o", "trace", "--usdt=test:*", *options, "-p", target.pid, **keywords)
     tracer.wait_for_stderr("attached")
     return tracer
+
+
+def address_of_marker(target):
+    (site,) = parse_json_lines(utrace("--json", f"--usdt-list={marker_lives()}").stdout)
+    return int(read_text(f"/proc/{target.pid}/maps").split("-")[0], 16) + int(site["address"], 16)
+
+
+def wait_until_patched(target, address):
+    with open(f"/proc/{target.pid}/mem", "rb") as memory:
+        wait_until(lambda: os.pread(memory.fileno(), 1, address) == b"\xcc", "the breakpoint")
 
 
 def finish(target, state=CLEAN):
@@ -93,8 +111,10 @@ def finish(target, state=CLEAN):
 @pytest.mark.parametrize("follow", ["-f", "-T"])
 def test_every_signal_that_ends_utrace_leaves_busy_threads_unharmed(follow):
     target = start_busy()
+    address = address_of_marker(target)
     for letter, name in zip("abcdefg", ["INT", "TERM", "HUP", "PIPE", "USR1", "ABRT", "RTMIN"]):
         tracer = attach(target, follow, "-e", "none")
+        wait_until_patched(target, address)
         assert ask(target, letter) == PATCHED
         tracer.send_signal(signal.Signals[f"SIG{name}"])
         tracer.wait().check(-signal.Signals[f"SIG{name}"])
@@ -102,6 +122,33 @@ def test_every_signal_that_ends_utrace_leaves_busy_threads_unharmed(follow):
         assert f"test:hit({ord(letter)})" in trace
         assert follow == "-f" or "test:hit(9)" not in trace
     finish(target)
+
+
+def test_leaving_a_process_that_keeps_forking():
+    target = start(marker_lives(), "forking")
+    target.wait_for_stdout("ready")
+    for limit in range(20, 32):
+        attach(target, "-f", f"--syscall-limit={limit}").wait().check()
+    target.close_stdin()
+    target.wait().check()
+
+
+def test_sigkill_does_what_the_manual_says():
+    target = start(marker_lives(), "load_and_wait", marker_library())
+    target.wait_for_stdout("ready")
+    tracer = attach(target, "--usdt=library:*")
+    target.send("x")
+    wait_for_text("trace", r"(?s)library:hit.*read\(0")
+    tracer.send_signal(signal.SIGKILL)
+    tracer.wait()
+    target.send("x")
+    target.wait().check(-signal.SIGTRAP)
+
+    front = start_utrace("-o", "trace", *ALONE, marker_lives(), "busy")
+    assert ask(front, "a") == PATCHED
+    front.send_signal(signal.SIGKILL)
+    front.wait()
+    wait_until(lambda: ask_again(front) == CLEAN, "the tracer to let go")
 
 
 @pytest.mark.parametrize("limit", ["--syscall-limit=30", "--duration=0.05"])
@@ -167,9 +214,7 @@ def test_a_thread_that_another_tracer_has():
 def test_a_breakpoint_of_another_tool_stays():
     target = start(marker_lives(), "load_and_wait", marker_library())
     target.wait_for_stdout("ready")
-    listed = utrace("--json", f"--usdt-list={marker_lives()}").stdout
-    base = int(read_text(f"/proc/{target.pid}/maps").split("-")[0], 16)
-    address = base + int(re.search(r'"address":"(\w+)"', listed)[1], 16)
+    address = address_of_marker(target)
     with open(f"/proc/{target.pid}/mem", "r+b", buffering=0) as memory:
         os.pwrite(memory.fileno(), b"\xcc", address)
         tracer = attach(target)

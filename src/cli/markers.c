@@ -62,6 +62,8 @@ static void resolve(struct settings *settings)
 {
 	if (settings->markers.listed)
 		list_markers(settings);
+	if (settings->tracer.marker_count && settings->hang.wanted)
+		die_usage("--usdt cannot be used with --hang");
 }
 
 static void fit_recording(struct settings *settings, const struct recording_settings *run)

@@ -94,6 +94,8 @@ static void print_table(struct marker_counts *counts)
 		add_row(table, counts->rows[i]->name, counts->rows[i]->hits, counts->hits);
 	table_begin_totals(table);
 	add_row(table, "total", counts->hits, counts->hits);
+	if (!counts->options->as_json)
+		buffer_add_text(&counts->output->pending, "\nMarkers by hits:\n");
 	table_finish(table, &counts->output->pending);
 	output_flush(counts->output);
 }

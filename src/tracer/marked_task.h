@@ -1,4 +1,4 @@
-/* What markers.c and marker_lives.c know of the run and of each task. */
+/* What the files behind markers.h know of the run and of each task. */
 #ifndef UTRACE_TRACER_MARKED_TASK_H
 #define UTRACE_TRACER_MARKED_TASK_H
 

@@ -12,21 +12,19 @@ struct reading {
 
 static uint64_t low_bytes(uint64_t value, unsigned size)
 {
-	return value & UINT64_MAX >> (64 - 8 * size);
+	return size < sizeof value ? value & ((UINT64_C(1) << 8 * size) - 1) : value;
 }
 
 static uint64_t extend_sign(uint64_t value, unsigned size)
 {
-	uint64_t sign = UINT64_C(1) << (8 * size - 1);
+	uint64_t sign = low_bytes(UINT64_MAX, size) / 2 + 1;
 
 	return (low_bytes(value, size) ^ sign) - sign;
 }
 
 static uint64_t register_value(const struct reading *reading, struct sdt_register which)
 {
-	return which.size
-		       ? low_bytes(reading->numbered.value[which.number] >> which.shift, which.size)
-		       : 0;
+	return low_bytes(reading->numbered.value[which.number] >> which.shift, which.size);
 }
 
 static uint64_t displacement_of(const struct reading *reading, const struct sdt_operand *operand)

@@ -42,7 +42,10 @@ void markers_begin(struct tasks *tasks)
 void markers_conclude(struct tasks *tasks)
 {
 	rescue_end();
-	sdt_catalog_report_unmatched(&tasks->markers->catalog);
+	if (tasks->markers->has_all_threads)
+		sdt_catalog_report_unmatched(&tasks->markers->catalog);
+	else
+		say("markers were not traced: not every thread had stopped yet");
 }
 
 void markers_release(struct tasks *tasks)
@@ -173,6 +176,14 @@ static uint64_t clone_flags_of(const struct task *parent, pid_t child)
 							  : CLONE_VM | CLONE_SIGHAND | CLONE_THREAD;
 }
 
+static struct trap_state inherit_trap(const struct marked_task *parent, uint64_t clone_flags)
+{
+	struct trap_state trap = trap_state_inherit(&parent->trap, clone_flags);
+
+	trap.action->known &= marked_task_is_watched(parent) || (clone_flags & CLONE_SIGHAND);
+	return trap;
+}
+
 bool markers_inherit(struct tasks *tasks, struct task *parent, struct task *child)
 {
 	if (child->marked)
@@ -180,9 +191,8 @@ bool markers_inherit(struct tasks *tasks, struct task *parent, struct task *chil
 
 	const struct marked_task *model = parent->marked;
 	uint64_t flags = clone_flags_of(parent, child->tid);
-	struct trap_state trap = trap_state_inherit(&model->trap, flags);
+	struct trap_state trap = inherit_trap(model, flags);
 
-	trap.action->known &= marked_task_is_watched(model) || (flags & CLONE_SIGHAND);
 	if (flags & CLONE_VM)
 		share_memory(tasks, child, parent, trap);
 	else
@@ -193,7 +203,7 @@ bool markers_inherit(struct tasks *tasks, struct task *parent, struct task *chil
 	return child->hold == HOLD_DELAY;
 }
 
-static const struct task *find_sibling(const struct tasks *tasks, pid_t process)
+static const struct task *find_thread_of(const struct tasks *tasks, pid_t process)
 {
 	const struct task *leader = tasks_find(tasks, process);
 
@@ -212,35 +222,56 @@ static void hold_briefly(struct tasks *tasks, struct task *task, uint64_t patien
 	task_set_hold(tasks, task, HOLD_DELAY);
 }
 
-static void meet_process(struct tasks *tasks, struct task *task)
+/* The process that TID shares its memory with, as after vfork, or 0. */
+static pid_t host_of(pid_t tid)
 {
-	struct sdt_catalog *catalog = &tasks->markers->catalog;
-	bool forked = task->origin == ORIGIN_FORKED;
+	pid_t parent = (pid_t)proc_status_number(tid, "PPid");
 
-	if (forked) {
-		own_memory(tasks, task, patches_recognize(catalog, task->tid),
-			   trap_state_new(task->tid, NULL));
+	return syscall(SYS_kcmp, tid, parent, KCMP_VM, 0, 0) == 0 ? parent : 0;
+}
+
+static void meet_unreported_process(struct tasks *tasks, struct task *task)
+{
+	const struct task *parent =
+		find_thread_of(tasks, (pid_t)proc_status_number(task->tid, "PPid"));
+	struct trap_state trap =
+		parent ? inherit_trap(parent->marked, 0) : trap_state_new(task->tid, NULL);
+
+	trap_read_mask(&trap, task->tid);
+	if (parent && host_of(task->tid)) {
+		share_memory(tasks, task, parent, trap);
+		task->marked->is_guest = true;
 	} else {
-		mark(task, patches_new(), trap_state_new(task->tid, NULL));
-		task->marked->patches->undone = task->role == ROLE_LAUNCHER || tasks->letting_go;
+		own_memory(tasks, task, patches_recognize(&tasks->markers->catalog, task->tid),
+			   trap);
+		task->marked->patches->awaits_scan = true;
 	}
+}
+
+static void meet_seized_process(const struct tasks *tasks, struct task *task)
+{
+	mark(task, patches_new(), trap_state_new(task->tid, NULL));
+	task->marked->patches->undone = task->role == ROLE_LAUNCHER || tasks->letting_go;
 	task->marked->patches->awaits_scan = true;
 }
 
 void marked_task_meet(struct tasks *tasks, struct task *task, bool may_wait_for_parent)
 {
 	pid_t process = (pid_t)proc_status_number(task->tid, "Tgid");
-	const struct task *sibling = find_sibling(tasks, process);
+	const struct task *sibling = find_thread_of(tasks, process);
 	bool forked = task->origin == ORIGIN_FORKED;
 
 	if (sibling) {
 		share_memory(tasks, task, sibling,
 			     trap_state_new(task->tid, &sibling->marked->trap));
-	} else if (forked && may_wait_for_parent && !tasks->letting_go) {
+	} else if (!forked) {
+		meet_seized_process(tasks, task);
+	} else if (may_wait_for_parent && !(tasks->letting_go && tasks->filtered)) {
+		/* A tracer that lingers keeps no deadlines, and could hold it for ever. */
 		hold_briefly(tasks, task, PARENT_PATIENCE_NS);
 		return;
 	} else {
-		meet_process(tasks, task);
+		meet_unreported_process(tasks, task);
 	}
 	task->marked->process = process;
 
@@ -269,13 +300,12 @@ static bool runs_without_us(pid_t tid)
 static pid_t find_stranger(const struct tasks *tasks, const struct task *task)
 {
 	AUTO_FREE pid_t *threads = proc_list_threads(task->tid);
-	pid_t parent = (pid_t)proc_status_number(task->tid, "PPid");
 
 	for (const pid_t *tid = threads; *tid; tid++) {
 		if (!tasks_find(tasks, *tid) && runs_without_us(*tid))
 			return *tid;
 	}
-	return syscall(SYS_kcmp, task->tid, parent, KCMP_VM, 0, 0) == 0 ? parent : 0;
+	return host_of(task->tid);
 }
 
 void marked_task_scan_if_ready(struct tasks *tasks, struct task *task)

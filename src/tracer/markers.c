@@ -1,25 +1,21 @@
 /* What each stop means for markers. */
 #include "tracer/markers.h"
 
-#include "base/clock.h"
 #include "base/files.h"
 #include "tracer/guard.h"
 #include "tracer/marked_task.h"
 #include "tracer/marker_hit.h"
-#include "tracer/remote_call.h"
+#include "tracer/marker_traps.h"
 #include "tracer/restart.h"
 #include "tracer/tamper.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
+#include <sys/user.h>
 #include <unistd.h>
-
-#define HALT_PATIENCE_NS (100 * NS_PER_MS)
 
 /* Mappings */
 
@@ -160,105 +156,6 @@ static void leave_call(struct task *task, const struct stop *stop)
 	marked->was_halted = false;
 }
 
-/* Our breakpoints */
-
-static const struct patch_site *site_hit_at(const struct marked_task *marked,
-					    const struct stop *stop)
-{
-	if (stop->kind != STOP_SIGNAL || stop->signal.number != SIGTRAP)
-		return NULL;
-	/* Ours merges with a SIGTRAP that is pending. If that was blocked, ours has set it free. */
-	if (!trap_is_forced(stop) && !marked->trap.blocked)
-		return NULL;
-	return patches_find(marked->patches, stop->instruction_pointer - ARCH_BREAKPOINT_SIZE);
-}
-
-static void pass_breakpoint(struct task *task, const struct stop *stop)
-{
-	struct trap_state *trap = &task->marked->trap;
-
-	if (trap_after_breakpoint(trap, task->tid))
-		trap->repair_is_due |= trap->action->users == 1 || task->marked->patches->undone;
-	/* The kernel queues a blocked signal again. */
-	if (!trap_is_forced(stop))
-		task->resume_signal = SIGTRAP;
-	if (trap->repair_is_due)
-		trap_repair_action(trap, stop, task->resume_signal);
-}
-
-/* A task that was stopped between its trap and the signal must not take that with it. */
-static void take_pending_trap(struct task *task)
-{
-	struct registers registers;
-	struct stop stop;
-
-	if (!task->marked->patches->sites.count || task->resume_signal ||
-	    arch_get_registers(task->tid, &registers) < 0 ||
-	    !patches_find(task->marked->patches,
-			  arch_instruction_pointer(&registers) - ARCH_BREAKPOINT_SIZE) ||
-	    !trap_is_pending(task->tid))
-		return;
-	do {
-		ptrace(PTRACE_CONT, task->tid, NULL, NULL);
-		if (!remote_wait_for_stop(task->tid, &stop))
-			return;
-	} while (stop.kind != STOP_SIGNAL);
-	if (site_hit_at(task->marked, &stop))
-		pass_breakpoint(task, &stop);
-	else
-		task->resume_signal = stop.signal.number;
-}
-
-/* The program's own SIGTRAP */
-
-static void wait_until_stopped(pid_t tid, uint64_t deadline_ns)
-{
-	while (!stop_is_current(tid) && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
-		sched_yield();
-}
-
-static bool could_reset_action(const struct task *other, const struct task *task)
-{
-	return other != task && other->marked && other->marked->trap.blocked &&
-	       other->marked->trap.action == task->marked->trap.action &&
-	       other->state == TASK_BETWEEN_CALLS;
-}
-
-/* They stay stopped until the main loop comes to them. Returns whether there are any. */
-static bool halt_blocking_siblings(struct tasks *tasks, const struct task *task)
-{
-	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + HALT_PATIENCE_NS;
-
-	MAP_FOR_EACH(&tasks->by_tid, struct task, other) {
-		if (!could_reset_action(other, task) || stop_is_current(other->tid))
-			continue;
-		other->marked->was_halted = true;
-		task_interrupt(other);
-		wait_until_stopped(other->tid, deadline_ns);
-	}
-	return task->marked->trap.action->users > 1;
-}
-
-static void deliver_own_trap(struct tasks *tasks, struct task *task, const struct stop *stop)
-{
-	struct marked_task *marked = task->marked;
-	struct trap_state *trap = &marked->trap;
-
-	/* A breakpoint of its own then kills it, as it would without us. */
-	if (trap_is_forced(stop) && (trap->blocked || trap_is_ignored(trap)))
-		trap->action->known = false;
-	if (!trap_action_is_special(trap))
-		return;
-	if (trap_is_ignored(trap)) {
-		task->resume_signal = 0;
-		return;
-	}
-	marked->awaits_handler =
-		marked->patches->sites.count && halt_blocking_siblings(tasks, task);
-	trap_repair_action(trap, stop, true);
-	trap_note_delivery(trap);
-}
-
 /* The hooks */
 
 bool markers_take_stop(struct tasks *tasks, struct task *task, const struct stop *stop)
@@ -275,29 +172,13 @@ bool markers_take_stop(struct tasks *tasks, struct task *task, const struct stop
 	if (stop->kind == STOP_CALL_EXIT)
 		leave_call(task, stop);
 
-	const struct patch_site *site = site_hit_at(marked, stop);
+	const struct patch_site *site = traps_find_site(marked, stop);
 	if (!site)
 		return false;
 	if (task->role == ROLE_SHOWN && task->plan != PLAN_DETACH)
 		marker_hit_show(tasks, task, stop, site);
-	pass_breakpoint(task, stop);
+	traps_pass_breakpoint(tasks, task, stop);
 	return true;
-}
-
-static void tend_action(struct tasks *tasks, struct task *task, const struct stop *stop)
-{
-	struct trap_state *trap = &task->marked->trap;
-	bool may_call = stop->kind == STOP_CALL_EXIT || stop->kind == STOP_INTERRUPT ||
-			(stop->kind == STOP_GROUP && task->plan != PLAN_STAY);
-	bool called = false;
-
-	if (!trap->action->known && !task->marked->patches->undone)
-		called = trap_learn_action(trap, stop, may_call);
-	else if (trap->repair_is_due && may_call)
-		called = trap_repair_action(trap, stop, false);
-	if (called)
-		task_interrupt(task);
-	marked_task_scan_if_ready(tasks, task);
 }
 
 void markers_follow_stop(struct tasks *tasks, struct task *task, const struct stop *stop)
@@ -316,9 +197,10 @@ void markers_follow_stop(struct tasks *tasks, struct task *task, const struct st
 		/* A handler runs with a mask of its own. */
 		marked->trap.mask_is_stale = true;
 		if (stop->signal.number == SIGTRAP)
-			deliver_own_trap(tasks, task, stop);
+			traps_deliver_own(tasks, task, stop);
 	}
-	tend_action(tasks, task, stop);
+	traps_tend_action(tasks, task, stop);
+	marked_task_scan_if_ready(tasks, task);
 }
 
 static bool may_leave(struct tasks *tasks, struct task *task, const struct stop *stop)
@@ -328,7 +210,7 @@ static bool may_leave(struct tasks *tasks, struct task *task, const struct stop 
 	if (marked->leaves_by_exec || task->state == TASK_EXITING)
 		return true;
 	marked_task_unpatch(tasks, task, "is wanted by a debugger");
-	take_pending_trap(task);
+	traps_take_pending(tasks, task);
 	/* PTRACE_TRACEME cannot wait for a better stop. */
 	return !marked->trap.repair_is_due ||
 	       (task->plan == PLAN_HAND_OVER && stop && stop_is_entry(stop));
@@ -353,6 +235,5 @@ bool markers_prepare(struct tasks *tasks, struct task *task, const struct stop *
 void markers_after_resume(struct task *task)
 {
 	if (task->marked->awaits_handler)
-		wait_until_stopped(task->tid, clock_ns(CLOCK_MONOTONIC) + HALT_PATIENCE_NS);
-	task->marked->awaits_handler = false;
+		traps_await_handler(task);
 }

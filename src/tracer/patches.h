@@ -22,6 +22,7 @@ struct patches {
 	struct map sites; /* By address. They stay after the undoing, for traps on their way. */
 	struct map semaphores; /* By address. */
 	bool undone;           /* For good: nothing more is patched. */
+	bool traps_are_over;   /* Every thread that matters has stopped since the undoing. */
 	bool out_of_reach;     /* Copied from patched memory, and we may not write to it. */
 	bool awaits_scan;      /* Attached to, and not all of its threads are ours yet. */
 };

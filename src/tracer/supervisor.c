@@ -438,7 +438,9 @@ void supervisor_handle(struct tasks *tasks, const struct stop *stop)
 
 static void let_go(struct tasks *tasks, struct task *task)
 {
-	bool delayed = task->hold == HOLD_DELAY;
+	/* With markers, a new child waits to hear what it has inherited. */
+	bool awaits_parent = tasks->markers && !task->marked && !tasks->filtered;
+	bool delayed = task->hold == HOLD_DELAY && !awaits_parent;
 
 	if (tasks->filtered) {
 		stop_showing(tasks, task);

@@ -58,6 +58,7 @@ struct trap_state trap_state_inherit(const struct trap_state *parent, uint64_t c
 
 	if (clone_flags & CLONE_SIGHAND) {
 		state.action = action_share(parent->action);
+		state.repair_is_due = parent->repair_is_due;
 	} else {
 		state.action = action_new(parent->action, !(clone_flags & CLONE_CLEAR_SIGHAND));
 		state.repair_is_due = trap_action_is_special(&state);
@@ -170,15 +171,18 @@ bool trap_is_forced(const struct stop *stop)
 	       (info.si_code >= TRAP_BRKPT && info.si_code <= TRAP_HWBKPT);
 }
 
-bool trap_after_breakpoint(const struct trap_state *state, pid_t tid)
+bool trap_breakpoint_resets_action(const struct trap_state *state)
+{
+	return state->blocked ? trap_action_is_special(state) : trap_is_ignored(state);
+}
+
+void trap_restore_mask(const struct trap_state *state, pid_t tid)
 {
 	uint64_t mask;
 
-	if (state->blocked && ptrace(PTRACE_GETSIGMASK, tid, MASK_SIZE, &mask) == 0) {
-		mask |= signal_bit(SIGTRAP);
-		ptrace(PTRACE_SETSIGMASK, tid, MASK_SIZE, &mask);
-	}
-	return state->blocked ? trap_action_is_special(state) : trap_is_ignored(state);
+	if (state->blocked && ptrace(PTRACE_GETSIGMASK, tid, MASK_SIZE, &mask) == 0 &&
+	    !(mask & signal_bit(SIGTRAP)))
+		ptrace(PTRACE_SETSIGMASK, tid, MASK_SIZE, &(uint64_t){mask | signal_bit(SIGTRAP)});
 }
 
 void trap_note_delivery(struct trap_state *state)

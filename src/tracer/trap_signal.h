@@ -50,8 +50,8 @@ bool trap_is_ignored(const struct trap_state *state);
 /* Whether the kernel has raised the SIGTRAP of STOP, as for a breakpoint. */
 bool trap_is_forced(const struct stop *stop);
 
-/* Blocks the signal again after a breakpoint of ours. Returns whether the action has been reset. */
-bool trap_after_breakpoint(const struct trap_state *state, pid_t tid);
+bool trap_breakpoint_resets_action(const struct trap_state *state);
+void trap_restore_mask(const struct trap_state *state, pid_t tid);
 /* The program's own SIGTRAP is about to reach its handler. */
 void trap_note_delivery(struct trap_state *state);
 

@@ -4,6 +4,7 @@
 	   */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -278,6 +279,25 @@ static void busy(void)
 	report("end");
 }
 
+/* Until its input ends, forks children that need their code restored and their handler too. */
+static void forking(void)
+{
+	pthread_t threads[THREAD_COUNT];
+
+	start_threads(threads);
+	dprintf(1, "ready\n");
+	while (poll(&(struct pollfd){.fd = 0, .events = POLLIN}, 1, 0) <= 0) {
+		pid_t child = fork();
+
+		if (!child) {
+			raise(SIGTRAP);
+			_exit(traps != 1);
+		}
+		expect_success(child);
+	}
+	end_threads(threads);
+}
+
 static void reload(void)
 {
 	char *page = NULL;
@@ -392,6 +412,7 @@ int main(int argc, char **argv)
 	PROGRAM(ignoring);
 	PROGRAM(contested_traps);
 	PROGRAM(busy);
+	PROGRAM(forking);
 	PROGRAM(reload);
 	PROGRAM(load_and_wait);
 	PROGRAM(debugger);

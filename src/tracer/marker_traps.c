@@ -1,0 +1,151 @@
+#include "tracer/marker_traps.h"
+
+#include "base/clock.h"
+#include "tracer/remote_call.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+
+#define HALT_PATIENCE_NS (200 * NS_PER_MS)
+
+/* Keeping other threads from resetting the action */
+
+static void wait_until_stopped(pid_t tid, uint64_t deadline_ns)
+{
+	while (!stop_is_current(tid) && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+		sched_yield();
+}
+
+/* One that is in a call stops before it runs any code. */
+static bool could_reset_action(const struct task *other, const struct task *task)
+{
+	return other != task && other->marked &&
+	       other->marked->trap.action == task->marked->trap.action &&
+	       other->state == TASK_BETWEEN_CALLS &&
+	       trap_breakpoint_resets_action(&other->marked->trap);
+}
+
+/* They stay stopped until the main loop comes to them. */
+static void halt_siblings(struct tasks *tasks, const struct task *task)
+{
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + HALT_PATIENCE_NS;
+
+	MAP_FOR_EACH(&tasks->by_tid, struct task, other) {
+		if (!could_reset_action(other, task) || stop_is_current(other->tid))
+			continue;
+		other->marked->was_halted = true;
+		task_interrupt(other);
+		wait_until_stopped(other->tid, deadline_ns);
+	}
+}
+
+static bool repair_action(struct tasks *tasks, struct task *task, const struct stop *stop,
+			  bool keeps_signal)
+{
+	struct patches *patches = task->marked->patches;
+
+	/* This one must last, and a thread may have run into a breakpoint just as it was removed.
+	 */
+	if (patches->undone && patches->sites.count && !patches->traps_are_over) {
+		halt_siblings(tasks, task);
+		patches->traps_are_over = !task->marked->is_guest;
+	}
+	return trap_repair_action(&task->marked->trap, stop, keeps_signal);
+}
+
+void traps_tend_action(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct trap_state *trap = &task->marked->trap;
+	bool may_call = stop->kind == STOP_CALL_EXIT || stop->kind == STOP_INTERRUPT ||
+			(stop->kind == STOP_GROUP && task->plan != PLAN_STAY);
+	bool called = false;
+
+	if (!trap->action->known && !task->marked->patches->undone) {
+		called = trap_learn_action(trap, stop, may_call);
+	} else if (trap->repair_is_due && may_call) {
+		called = repair_action(tasks, task, stop, false);
+		/* To ignore a signal discards it in every thread, so we may never see its trap. */
+		if (trap_is_ignored(trap) && !trap_is_pending(task->tid))
+			trap_restore_mask(trap, task->tid);
+	}
+	if (called)
+		task_interrupt(task);
+}
+
+/* Our breakpoints */
+
+const struct patch_site *traps_find_site(const struct marked_task *marked, const struct stop *stop)
+{
+	if (stop->kind != STOP_SIGNAL || stop->signal.number != SIGTRAP)
+		return NULL;
+	/* Ours merges with a SIGTRAP that is pending. If that was blocked, ours has set it free. */
+	if (!trap_is_forced(stop) && !marked->trap.blocked)
+		return NULL;
+	return patches_find(marked->patches, stop->instruction_pointer - ARCH_BREAKPOINT_SIZE);
+}
+
+void traps_pass_breakpoint(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct trap_state *trap = &task->marked->trap;
+
+	trap_restore_mask(trap, task->tid);
+	if (trap_breakpoint_resets_action(trap))
+		trap->repair_is_due |= trap->action->users == 1 || task->marked->patches->undone;
+	/* The kernel queues a blocked signal again. */
+	if (!trap_is_forced(stop))
+		task->resume_signal = SIGTRAP;
+	if (trap->repair_is_due)
+		repair_action(tasks, task, stop, task->resume_signal);
+}
+
+void traps_take_pending(struct tasks *tasks, struct task *task)
+{
+	const struct patches *patches = task->marked->patches;
+	struct registers registers;
+	struct stop stop;
+
+	if (!patches->sites.count || task->resume_signal ||
+	    arch_get_registers(task->tid, &registers) < 0 ||
+	    !patches_find(patches, arch_instruction_pointer(&registers) - ARCH_BREAKPOINT_SIZE) ||
+	    !trap_is_pending(task->tid))
+		return;
+	do {
+		ptrace(PTRACE_CONT, task->tid, NULL, NULL);
+		if (!remote_wait_for_stop(task->tid, &stop))
+			return;
+	} while (stop.kind != STOP_SIGNAL);
+	if (traps_find_site(task->marked, &stop))
+		traps_pass_breakpoint(tasks, task, &stop);
+	else
+		task->resume_signal = stop.signal.number;
+}
+
+/* The program's own */
+
+void traps_deliver_own(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct marked_task *marked = task->marked;
+	struct trap_state *trap = &marked->trap;
+
+	/* A breakpoint of its own then kills it, as it would without us. */
+	if (trap_is_forced(stop) && (trap->blocked || trap_is_ignored(trap)))
+		trap->action->known = false;
+	if (!trap_action_is_special(trap))
+		return;
+	if (trap_is_ignored(trap)) {
+		task->resume_signal = 0;
+		return;
+	}
+	marked->awaits_handler = marked->patches->sites.count && trap->action->users > 1;
+	if (marked->awaits_handler)
+		halt_siblings(tasks, task);
+	trap_repair_action(trap, stop, true);
+	trap_note_delivery(trap);
+}
+
+void traps_await_handler(struct task *task)
+{
+	wait_until_stopped(task->tid, clock_ns(CLOCK_MONOTONIC) + HALT_PATIENCE_NS);
+	task->marked->awaits_handler = false;
+}

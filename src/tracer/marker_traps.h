@@ -1,0 +1,20 @@
+/* The SIGTRAPs of a task with markers: those of our breakpoints vanish, and its own reach it. */
+#ifndef UTRACE_TRACER_MARKER_TRAPS_H
+#define UTRACE_TRACER_MARKER_TRAPS_H
+
+#include "tracer/marked_task.h"
+
+/* NULL unless STOP is for a breakpoint of ours. */
+const struct patch_site *traps_find_site(const struct marked_task *marked, const struct stop *stop);
+void traps_pass_breakpoint(struct tasks *tasks, struct task *task, const struct stop *stop);
+/* A task that was stopped between its trap and the signal must not leave with that. */
+void traps_take_pending(struct tasks *tasks, struct task *task);
+
+void traps_deliver_own(struct tasks *tasks, struct task *task, const struct stop *stop);
+/* Once it is resumed: no other thread may run until the kernel has looked up its handler. */
+void traps_await_handler(struct task *task);
+
+/* Learns or repairs SIGTRAP's action, if that is due and STOP allows it. */
+void traps_tend_action(struct tasks *tasks, struct task *task, const struct stop *stop);
+
+#endif
