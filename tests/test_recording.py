@@ -202,6 +202,13 @@ def test_disk_that_fills_up_spares_the_program():
     assert "is incomplete" in utrace("--replay=run", "-o", "trace").check().stderr
 
 
+def test_trace_cannot_overwrite_the_recording():
+    assert "would overwrite" in utrace("--record=run", "-o", "run", "true").check(1).stderr
+    utrace("--record=run", "true").check()
+    assert "would overwrite" in utrace("--replay=run", "-o", "./run").check(1).stderr
+    assert "exited with 0" in utrace("--replay=run").check().stderr
+
+
 def test_replay_cannot_be_recorded():
     assert "cannot be used with" in utrace("--replay=a", "--record=b").check(1).stderr
     assert not Path("b").exists()

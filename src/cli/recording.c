@@ -13,6 +13,18 @@
 #define RECORDED_STRING_LIMIT 256
 #define LISTED_CALLS 5
 
+/* A slip on the command line must not cost the only capture of a rare failure. */
+static void refuse_output_over(const struct settings *settings, const char *recording)
+{
+	struct stat file;
+	struct stat output;
+
+	if (settings->output && !settings->format.separate_files && stat(recording, &file) == 0 &&
+	    stat(settings->output, &output) == 0 && S_ISREG(file.st_mode) &&
+	    file.st_dev == output.st_dev && file.st_ino == output.st_ino)
+		die("-o would overwrite the recording '%s'", recording);
+}
+
 /* Recording */
 
 static void describe_omissions(const struct selection *selection, struct recording_settings *run)
@@ -99,6 +111,7 @@ struct sink *recording_start(const struct settings *settings)
 		if (!resolved[i])
 			resolved[i] = xstrdup(run.paths.items[i]);
 	}
+	refuse_output_over(settings, settings->record);
 	run.directory = directory;
 	run.resolved_paths = (struct text_list){resolved, run.paths.count};
 
@@ -236,6 +249,9 @@ static void show_additions(struct settings *settings, const struct recording_set
 
 void recording_fit(struct settings *settings, const struct recording_settings *run)
 {
+	refuse_output_over(settings, settings->replay);
+	if (settings->diff)
+		refuse_output_over(settings, settings->diff);
 	fit_details(settings, run);
 	fit_stacks(settings, run);
 	if (settings->tracer.follow_forks && !run->follows_forks)

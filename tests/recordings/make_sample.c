@@ -255,7 +255,7 @@ int main(void)
 	static const char *markers[] = {"sample:*"};
 	static struct selection selection;
 	static struct number_set no_dumps;
-	static struct world world = {
+	struct world world = {
 		.source = {.read = read_memory, .fact = find_fact, .stack = find_stack},
 		.name = "sample"};
 	struct recording_settings settings = {
