@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SOURCE_DIR, build_probe, parse_json_lines, read_text, run, utrace
+from harness import SOURCE_DIR, build_probe, parse_json_lines, read_text, run, utrace_path
 
 PROBES = SOURCE_DIR / "tests/probes/variables"
 
@@ -33,9 +33,10 @@ def own_copy(probe, name):
     return f"./{name}"
 
 
-def named_waits(*command):
+def named_waits(*command, under=()):
     """Pairs of what the probe expects and the name of that thread's next wait."""
-    utrace("--locks", "--json", "-e", "trace=futex,access", "-o", "trace", *command).check()
+    options = ["--locks", "--json", "-e", "trace=futex,access", "-o", "trace"]
+    run(*under, utrace_path(), *options, *command).check()
     expected, pairs = {}, []
     for event in parse_json_lines(read_text("trace")):
         if event.get("name") == "access" and not event["args"]["pathname"].startswith("/"):
@@ -48,9 +49,11 @@ def named_waits(*command):
     return pairs
 
 
-def misnamed(*command):
+def misnamed(*command, under=()):
     return [
-        (wanted, name) for wanted, name in named_waits(*command) if name not in wanted.split("|")
+        (wanted, name)
+        for wanted, name in named_waits(*command, under=under)
+        if name not in wanted.split("|")
     ]
 
 
@@ -89,6 +92,22 @@ def test_separate_debug_file_and_dwz():
     run("objcopy", "--only-keep-debug", program, "program.debug").check()
     run("objcopy", "--strip-all", "--add-gnu-debuglink=program.debug", program).check()
     assert misnamed(program) == []
+
+
+def test_variables_of_a_library_that_the_program_uses():
+    library = build_probe("variables/externs", "-shared", "-fPIC", "-DLIBRARY")
+    assert misnamed(build_probe("variables/externs", library)) == []
+
+
+def test_kernel_without_map_queries():
+    assert (
+        misnamed(build_probe("variables/names", "-O2"), under=[build_probe("without_map_query")])
+        == []
+    )
+
+
+def test_pid_namespace():
+    assert misnamed("unshare", "-Urpf", build_probe("variables/names", "-O2")) == []
 
 
 def test_symbols_without_dwarf():

@@ -8,6 +8,8 @@
 
 #define SEGMENT_LIMIT 256
 #define NOTES_LIMIT 65536
+/* About a second and a half, during which the traced program stands still. */
+#define INFLATION_LIMIT (UINT64_C(256) << 20)
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {
@@ -305,8 +307,24 @@ static void terminate_dwarf_strings(struct image *image)
 #define SOURCE_KINDS                                                                               \
 	"abbrev", "addr", "info", "line", "line_str", "ranges", "rnglists", "str", "str_offsets"
 
+static bool is_slow_to_inflate(const struct image *image)
+{
+	uint64_t total = 0;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		const char *name = section_name(image, section, &header);
+
+		if (dwarf_kind(name) && ((header.sh_flags & SHF_COMPRESSED) || name[1] == 'z'))
+			total += min_u64(inflated_size(section, name, &header), IMAGE_TABLE_LIMIT);
+	}
+	return total > INFLATION_LIMIT;
+}
+
 Dwarf *image_load_dwarf_with_variables(struct image *image)
 {
+	if (is_slow_to_inflate(image))
+		return NULL;
 	begin_dwarf(image, (const char *const[]){SOURCE_KINDS, "loc", "loclists", "types", NULL});
 	terminate_dwarf_strings(image);
 	return image->dwarf;

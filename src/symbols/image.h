@@ -57,7 +57,7 @@ void image_load_unwind_tables(struct image *image);
 bool image_has_sources(const struct image *image);
 /* Reads and inflates the DWARF that lines and inlined calls need. NULL if there is none. */
 Dwarf *image_load_dwarf(struct image *image);
-/* The same, and the locations and types of variables. */
+/* The same, and the locations and types of variables. NULL also if that would take too long. */
 Dwarf *image_load_dwarf_with_variables(struct image *image);
 
 /* The address of the code at OFFSET in the file. */

@@ -92,7 +92,8 @@ void module_tables_name(const struct module_tables *tables, struct frame_pool *p
 	    !symbol_table_find(tables->mini_symbols, frame->offset, &symbol)) {
 		if (!go_table_find(tables->go, frame->offset, &go))
 			return;
-		symbol = (struct symbol){go.function, strlen(go.function), go.function_start, 0};
+		symbol = (struct symbol){go.function, strlen(go.function),
+					 .address = go.function_start};
 	}
 	frame->symbol = frame_pool_symbol(pool, symbol.name, symbol.name_length);
 	frame->symbol_offset = frame->offset - symbol.address;

@@ -228,7 +228,7 @@ static struct symbol symbol_of(const struct symbol_table *table, const GElf_Sym 
 	const char *version = memchr(name, '@', length);
 
 	return (struct symbol){name, version ? (size_t)(version - name) : length, entry->st_value,
-			       entry->st_size};
+			       entry->st_size, GELF_ST_BIND(entry->st_info) == STB_LOCAL};
 }
 
 bool symbol_table_find(const struct symbol_table *table, uint64_t address, struct symbol *found)
@@ -256,16 +256,23 @@ bool symbol_table_find(const struct symbol_table *table, uint64_t address, struc
 	return best != UINT64_MAX;
 }
 
+bool symbol_table_get(const struct symbol_table *table, size_t index, struct symbol *symbol)
+{
+	GElf_Sym entry;
+
+	if (!table || index >= table->count ||
+	    !gelf_getsym(table->symbols, (int)table->extents[index].symbol_index, &entry))
+		return false;
+	*symbol = symbol_of(table, &entry);
+	return true;
+}
+
 bool symbol_table_find_named(const struct symbol_table *table, const char *name,
 			     struct symbol *found)
 {
 	size_t length = strlen(name);
-	GElf_Sym entry;
 
-	for (size_t i = 0; table && i < table->count; i++) {
-		if (!gelf_getsym(table->symbols, (int)table->extents[i].symbol_index, &entry))
-			continue;
-		*found = symbol_of(table, &entry);
+	for (size_t i = 0; symbol_table_get(table, i, found); i++) {
 		if (found->name_length == length && memcmp(found->name, name, length) == 0)
 			return true;
 	}

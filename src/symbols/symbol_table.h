@@ -8,6 +8,7 @@ struct symbol {
 	const char *name; /* Not terminated: a version may follow. Lasts as long as the image. */
 	size_t name_length;
 	uint64_t address, size;
+	bool is_local;
 };
 
 struct symbol_table;
@@ -21,6 +22,8 @@ void symbol_table_free(struct symbol_table *table);
 
 /* Finds only a symbol that covers ADDRESS. TABLE may be NULL. */
 bool symbol_table_find(const struct symbol_table *table, uint64_t address, struct symbol *found);
+/* For a walk over all symbols: false once INDEX is past them. */
+bool symbol_table_get(const struct symbol_table *table, size_t index, struct symbol *symbol);
 /* Slow: it looks at each symbol. */
 bool symbol_table_find_named(const struct symbol_table *table, const char *name,
 			     struct symbol *found);

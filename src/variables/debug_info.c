@@ -60,7 +60,39 @@ static void load(struct debug_info *info, struct debug_file *file, struct debug_
 	info->sources = source_table_new(dwarf);
 	info->index.dwarf = dwarf;
 	info->types.index = &info->index;
-	die_index_extend(&info->index, clock_ns(CLOCK_MONOTONIC) + FIRST_INDEX_NS);
+	die_index_extend(&info->index, clock_ns(CLOCK_THREAD_CPUTIME_ID) + FIRST_INDEX_NS);
+}
+
+static size_t count_starting_by(const struct debug_info *info, uint64_t address)
+{
+	size_t low = 0, high = info->index.global_count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (info->index.globals[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The linker moves a library's variables into the program that uses them, which only declares them.
+ */
+static void add_externs(struct debug_info *info, const struct symbol_table *symbols)
+{
+	struct symbol symbol;
+
+	for (size_t i = 0; symbol_table_get(symbols, i, &symbol); i++) {
+		size_t before = count_starting_by(info, symbol.address);
+
+		if (!symbol.is_local &&
+		    (!before || info->index.globals[before - 1].address != symbol.address))
+			die_index_place_extern(&info->index, symbol.name, symbol.name_length,
+					       symbol.address);
+	}
+	die_index_extend(&info->index, 0);
 }
 
 static struct debug_info *debug_info_new(struct address_space *space, pid_t tid,
@@ -77,6 +109,8 @@ static struct debug_info *debug_info_new(struct address_space *space, pid_t tid,
 	if (dwarf.image)
 		load(info, &dwarf, &search);
 	debug_file_close(&dwarf);
+	if (info->sources)
+		add_externs(info, module_tables_data_symbols(&file->module->tables));
 	if (search.awaited.length)
 		file->module->awaited = search.awaited;
 	return info;
@@ -103,19 +137,10 @@ const struct type *debug_info_global_type(struct debug_info *info, struct global
 
 struct global *debug_info_global_at(struct debug_info *info, uint64_t address)
 {
-	struct global *globals = info->index.globals;
-	size_t low = 0, high = info->index.global_count;
+	size_t end = count_starting_by(info, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (globals[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (size_t back = 1; back <= min_u64(low, LOOK_BACK_LIMIT); back++) {
-		struct global *global = &globals[low - back];
+	for (size_t back = 1; back <= min_u64(end, LOOK_BACK_LIMIT); back++) {
+		struct global *global = &info->index.globals[end - back];
 
 		if (address - global->address < debug_info_global_type(info, global)->size &&
 		    dwarf_diename(&global->die))

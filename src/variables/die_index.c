@@ -43,6 +43,7 @@ void die_index_release(struct die_index *index)
 {
 	map_release(&index->units, free_unit);
 	map_release(&index->definitions, free);
+	map_release(&index->externs, free);
 	free(index->globals);
 	free(index->found);
 }
@@ -52,13 +53,16 @@ static bool is_aggregate(unsigned tag)
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
+static uint64_t hash_text(uint64_t hash, const char *text, size_t length)
+{
+	for (size_t i = 0; text && i < length && text[i]; i++)
+		hash = (hash ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
 static uint64_t hash_in(const struct unit *unit, uint32_t parent, const char *name)
 {
-	uint64_t hash = parent == NO_SCOPE ? 0 : unit->scopes[parent].hash;
-
-	for (hash++; name && *name; name++)
-		hash = (hash ^ (uint8_t)*name) * UINT64_C(0x100000001b3);
-	return hash;
+	return hash_text((parent == NO_SCOPE ? 0 : unit->scopes[parent].hash) + 1, name, SIZE_MAX);
 }
 
 static void add_definition(struct die_index *index, Dwarf_Die *die, uint64_t hash)
@@ -87,6 +91,13 @@ static uint32_t add_scope(struct unit_walk *walk, Dwarf_Die *die, unsigned tag, 
 	return (uint32_t)unit->count++;
 }
 
+static void add_global(struct die_index *index, const Dwarf_Die *die, uint64_t address)
+{
+	index->found = array_grow(index->found, index->found_count, &index->found_capacity,
+				  sizeof *index->found);
+	index->found[index->found_count++] = (struct global){.address = address, .die = *die};
+}
+
 static void add_if_global(struct die_index *index, Dwarf_Die *die)
 {
 	Dwarf_Attribute location;
@@ -104,9 +115,29 @@ static void add_if_global(struct die_index *index, Dwarf_Die *die)
 	if (dwarf_getlocation(&location, &ops, &count) != 0 || count != 1 ||
 	    !die_operand_address(&location, ops, &address) || !address)
 		return;
-	index->found = array_grow(index->found, index->found_count, &index->found_capacity,
-				  sizeof *index->found);
-	index->found[index->found_count++] = (struct global){.address = address, .die = *die};
+	add_global(index, die, address);
+}
+
+static void add_extern(struct die_index *index, Dwarf_Die *die, uint32_t scope)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(dwarf_attr(die, DW_AT_linkage_name, &attribute));
+
+	if (!name && scope == NO_SCOPE)
+		name = dwarf_diename(die);
+
+	uint64_t hash = hash_text(1, name, SIZE_MAX);
+	if (name && !map_get(&index->externs, hash))
+		map_put(&index->externs, hash, memcpy(xcalloc(1, sizeof *die), die, sizeof *die));
+}
+
+void die_index_place_extern(struct die_index *index, const char *name, size_t length,
+			    uint64_t address)
+{
+	Dwarf_Die *die = map_get(&index->externs, hash_text(1, name, length));
+
+	if (die)
+		add_global(index, die, address);
 }
 
 static char *walk_children(struct unit_walk *walk, Dwarf_Die *parent, uint32_t scope,
@@ -120,7 +151,9 @@ static char *walk_entry(struct unit_walk *walk, Dwarf_Die *die, uint32_t scope, 
 			(tag == DW_TAG_subprogram && !dwarf_hasattr(die, DW_AT_declaration));
 	Dwarf_Die next = {0};
 
-	if (tag == DW_TAG_variable)
+	if (tag == DW_TAG_variable && dwarf_hasattr(die, DW_AT_declaration))
+		add_extern(walk->index, die, scope);
+	else if (tag == DW_TAG_variable)
 		add_if_global(walk->index, die);
 	if (depth == NESTING_LIMIT || dwarf_haschildren(die) <= 0 ||
 	    (!is_scope && tag != DW_TAG_lexical_block))
@@ -212,7 +245,7 @@ void die_index_extend(struct die_index *index, uint64_t deadline)
 {
 	Dwarf_Die top;
 
-	while (!index->is_complete && clock_ns(CLOCK_MONOTONIC) < deadline) {
+	while (!index->is_complete && clock_ns(CLOCK_THREAD_CPUTIME_ID) < deadline) {
 		/* Asking for the split unit too would make libdw open any path that the DWARF
 		 * names. */
 		if (dwarf_get_units(index->dwarf, index->last_unit, &index->last_unit, NULL, NULL,

@@ -25,6 +25,7 @@ struct die_index {
 	Dwarf_CU *last_unit; /* That the walk over all of them has done. */
 	bool is_complete;
 	struct map units, definitions;
+	struct map externs;     /* The declarations of variables, by the hash of the symbol. */
 	struct global *globals; /* Sorted by address. */
 	size_t global_count;
 	struct global *found; /* Since they were sorted. */
@@ -33,8 +34,12 @@ struct die_index {
 
 void die_index_release(struct die_index *index);
 
-/* Walks further units until DEADLINE, by the monotonic clock. Only this changes `globals`. */
+/* Walks further units until DEADLINE, in our CPU time. Only this changes `globals`. */
 void die_index_extend(struct die_index *index, uint64_t deadline);
+
+/* Makes a global of what is only declared as the symbol NAME, as of the next die_index_extend. */
+void die_index_place_extern(struct die_index *index, const char *name, size_t length,
+			    uint64_t address);
 
 /* Adds DIE's name after its namespaces and classes. Sets FUNCTION, if not NULL, to that around it.
  */

@@ -126,6 +126,13 @@ bool library_owns_file(const char *path)
 	return false;
 }
 
+bool library_starts_threads(const char *function)
+{
+	return function &&
+	       find((const char *const[]){"start_thread", "__libc_start_call_main", NULL},
+		    function);
+}
+
 bool library_owns_name(const char *name)
 {
 	return name[0] == '_' && name[1] == '_';

@@ -8,6 +8,8 @@
 /* SPACE is an outermost namespace, or NULL. */
 bool library_owns_namespace(const char *space);
 bool library_owns_file(const char *path);
+/* Whether FUNCTION, which may be NULL, calls main or a start routine in a static program. */
+bool library_starts_threads(const char *function);
 /* A name that is not the programmer's. */
 bool library_owns_name(const char *name);
 

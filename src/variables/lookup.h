@@ -2,8 +2,13 @@
 #ifndef UTRACE_VARIABLES_LOOKUP_H
 #define UTRACE_VARIABLES_LOOKUP_H
 
+#include "base/clock.h"
 #include "variables/finding.h"
 #include "variables/threads.h"
+
+/* How long a running thread is waited for. One that has just started another is about to block, as
+ * a rule. */
+#define PATIENCE_NS (2 * NS_PER_MS)
 
 struct lookup {
 	struct unwinder *unwinder;

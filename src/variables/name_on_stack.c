@@ -5,10 +5,12 @@
 #include "unwind/x86.h"
 #include "variables/library.h"
 
-/* A thread that has just started another is about to block, as a rule. */
-#define PATIENCE_NS (10 * NS_PER_MS)
 /* Thread-local storage and the thread's descriptor lie above its frames. */
 #define ABOVE_FRAMES (UINT64_C(64) << 10)
+
+/* How far below a lock its frame's last return address is sought. */
+#define SCAN_SIZE 16384
+#define SCAN_CANDIDATE_LIMIT 256
 
 struct holder {
 	struct described_frame frame;
@@ -50,22 +52,34 @@ static bool is_only_callee(const struct frames *frames, size_t index)
 {
 	const struct frame_state *caller = &frames->states.frames[index + 1];
 	struct source *memory = frames->waiter->memory;
+	const struct frame *callee = caller[-1].frame;
 	remote_ptr called = x86_direct_call_target(memory, caller->ip);
 
+	if (!callee || !caller->frame)
+		return false;
 	/* A library calls one main function, or one start routine, in each thread. */
 	return frames_is_called_directly(frames, index) ||
-	       (called && x86_is_jump_stub(memory, called)) ||
-	       (caller->frame && library_owns_file(caller->frame->module));
+	       (called && callee->module != caller->frame->module &&
+		x86_is_jump_stub(memory, called)) ||
+	       library_owns_file(caller->frame->module) ||
+	       library_starts_threads(caller->frame->symbol);
 }
 
-/* If so, the frame lives as long as the return addresses above it do, whatever the thread does. */
-static bool is_settled(const struct frames *frames, const struct holder *holder)
+/* If so, frame FIRST lives as long as the return addresses above it do, whatever the thread does.
+ */
+static bool has_fixed_callers(const struct frames *frames, size_t first)
 {
-	for (size_t i = holder->frame.index; i + 1 < frames->states.count; i++) {
+	/* The outermost frame makes one call. */
+	for (size_t i = first; i + 2 < frames->states.count; i++) {
 		if (!is_only_callee(frames, i))
 			return false;
 	}
-	return frames->states.is_complete &&
+	return frames->states.is_complete;
+}
+
+static bool is_settled(const struct frames *frames, const struct holder *holder)
+{
+	return has_fixed_callers(frames, holder->frame.index) &&
 	       !locals_may_share_place(holder->frame.info, holder->frame.locals, holder->local);
 }
 
@@ -83,11 +97,10 @@ static void add_return_addresses(struct finding *finding, const struct frames *f
 }
 
 static void name_holder(const struct lookup *lookup, const struct frames *frames,
-			const struct holder *holder, bool is_marked)
+			const struct holder *holder, bool settled)
 {
 	struct finding *finding = lookup->finding;
 	Dwarf_Die function = holder->local->function;
-	bool settled = is_marked && is_settled(frames, holder);
 
 	finding->origin = VARIABLE_ON_STACK;
 	buffer_printf(&finding->name, "%.*s", NAME_PART_LIMIT, holder->local->name);
@@ -133,8 +146,69 @@ static bool name_in_frames(const struct lookup *lookup, const struct stack_quest
 		!threads_is_at(question->waiter, tid, first->sp, first->ip);
 	if (lookup->finding->is_provisional || !find_holder(lookup->quest, frames, &holder))
 		return false;
-	name_holder(lookup, frames, &holder, is_marked);
+	name_holder(lookup, frames, &holder, is_marked && is_settled(frames, &holder));
 	return true;
+}
+
+/* Unwinds from SLOT as if it held the return address of a call. Returns whether that frame can hold
+ * the word. */
+static bool unwind_from_slot(const struct lookup *lookup, struct frames *frames, remote_ptr slot,
+			     remote_ptr ip)
+{
+	struct unwind_registers registers = *frames->waiter->registers;
+
+	if (!address_space_find(frames->space, ip - 1) ||
+	    !x86_follows_call(frames->waiter->memory, ip))
+		return false;
+	threads_set_position(&registers, slot + lookup->quest->word_size, ip, true);
+	unwinder_capture_states(lookup->unwinder, frames->space, lookup->finding->thread,
+				&registers, frames->waiter->memory, &frames->states);
+	return frames->states.frames[0].cfa > lookup->quest->word && has_fixed_callers(frames, 0);
+}
+
+/*
+ * A running thread shows no registers, but the last call of the frame that holds the word has left
+ * a return address below it. Earlier calls have left others, so all that fit must agree.
+ */
+static bool unwind_running(const struct lookup *lookup, const struct region *region,
+			   struct frames *frames)
+{
+	size_t word_size = lookup->quest->word_size, candidates = 0;
+	remote_ptr top = lookup->quest->word & -word_size;
+	remote_ptr bottom = top - min_u64(top - region->start, SCAN_SIZE);
+	struct frame_state found = {0};
+	uint64_t ip;
+
+	for (remote_ptr slot = top - word_size; slot >= bottom && candidates < SCAN_CANDIDATE_LIMIT;
+	     slot -= word_size) {
+		if (!memory_read_number(frames->waiter->memory, slot, word_size, &ip) ||
+		    ip < SCAN_SIZE || (ip >= region->start && ip < region->end))
+			continue;
+		candidates++;
+		if (!unwind_from_slot(lookup, frames, slot, ip))
+			continue;
+
+		const struct frame_state *state = frames->states.frames;
+		if (!found.ip)
+			found = *state;
+		if (state->function != found.function || state->cfa != found.cfa)
+			return false;
+	}
+	return found.ip && unwind_from_slot(lookup, frames, found.sp - word_size, found.ip);
+}
+
+static bool name_while_running(const struct lookup *lookup, const struct stack_question *question,
+			       struct frames *frames, pid_t tid)
+{
+	struct holder holder;
+	bool is_found = tid && set_thread(lookup, question, tid) && !lookup->is_hurried &&
+			unwind_running(lookup, &question->region, frames) &&
+			find_holder(lookup->quest, frames, &holder) && is_settled(frames, &holder);
+
+	lookup->finding->is_provisional = !is_found;
+	if (is_found)
+		name_holder(lookup, frames, &holder, true);
+	return is_found;
 }
 
 bool name_on_stack(const struct lookup *lookup, struct stack_hints *hints,
@@ -155,17 +229,15 @@ bool name_on_stack(const struct lookup *lookup, struct stack_hints *hints,
 		return false;
 
 	enum stack_answer answer = threads_find_owner(hints, &question, &owner);
-	if (answer == STACK_OF_RUNNING) {
-		lookup->finding->is_provisional = true;
-		if (owner.tid)
-			set_thread(lookup, &question, owner.tid);
-	}
-	if (answer != STACK_OF_RESTING)
-		return false;
-	unwinder_capture_states(lookup->unwinder, frames.space, owner.tid, &owner.registers,
-				frames.waiter->memory, &frames.states);
+	bool is_named = false;
 
-	bool is_named = name_in_frames(lookup, &question, &frames, owner.tid);
+	if (answer == STACK_OF_RUNNING) {
+		is_named = name_while_running(lookup, &question, &frames, owner.tid);
+	} else if (answer == STACK_OF_RESTING) {
+		unwinder_capture_states(lookup->unwinder, frames.space, owner.tid, &owner.registers,
+					frames.waiter->memory, &frames.states);
+		is_named = name_in_frames(lookup, &question, &frames, owner.tid);
+	}
 	free(frames.states.frames);
 	return is_named;
 }

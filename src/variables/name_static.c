@@ -9,7 +9,8 @@
 void lookup_extend_index(const struct lookup *lookup, struct debug_info *info)
 {
 	if (!lookup->is_hurried)
-		die_index_extend(&info->index, clock_ns(CLOCK_MONOTONIC) + FURTHER_INDEX_NS);
+		die_index_extend(&info->index,
+				 clock_ns(CLOCK_THREAD_CPUTIME_ID) + FURTHER_INDEX_NS);
 }
 
 static bool name_by_dwarf(const struct lookup *lookup, const struct loaded_file *file)

@@ -23,6 +23,15 @@ void stack_hints_release(struct stack_hints *hints)
 	map_release(&hints->by_region, free);
 }
 
+void threads_set_position(struct unwind_registers *registers, remote_ptr sp, remote_ptr ip,
+			  bool follows_call)
+{
+	registers->in_syscall = follows_call;
+	registers->unknown = ~(UINT64_C(1) << registers->sp | UINT64_C(1) << registers->ip);
+	registers->value[registers->sp] = sp;
+	registers->value[registers->ip] = ip;
+}
+
 /* The file has "running", or the call's number, or -1, and at its end the sp and the ip. */
 static bool read_position(pid_t tid, struct unwind_registers *registers)
 {
@@ -35,10 +44,8 @@ static bool read_position(pid_t tid, struct unwind_registers *registers)
 	const char *sp = ip ? memrchr(line, ' ', (size_t)(ip - line)) : NULL;
 	if (!sp)
 		return false;
-	registers->in_syscall = line[0] != '-';
-	registers->unknown = ~(UINT64_C(1) << registers->sp | UINT64_C(1) << registers->ip);
-	registers->value[registers->sp] = strtoull(sp, NULL, 16);
-	registers->value[registers->ip] = strtoull(ip, NULL, 16);
+	threads_set_position(registers, strtoull(sp, NULL, 16), strtoull(ip, NULL, 16),
+			     line[0] != '-');
 	return true;
 }
 

@@ -36,6 +36,10 @@ enum stack_answer threads_find_owner(struct stack_hints *hints,
 bool threads_get_registers(const struct waiter_view *waiter, pid_t tid,
 			   struct unwind_registers *registers);
 
+/* Keeps the roles of REGISTERS, and makes all values but these two unknown. */
+void threads_set_position(struct unwind_registers *registers, remote_ptr sp, remote_ptr ip,
+			  bool follows_call);
+
 /* Whether thread TID is, again or still, at SP and IP. */
 bool threads_is_at(const struct waiter_view *waiter, pid_t tid, remote_ptr sp, remote_ptr ip);
 

@@ -183,7 +183,7 @@ static bool has_credit(struct variables *variables, uint64_t now)
 static struct entry *look_up(struct variables *variables, struct entry *fresh)
 {
 	const struct waiter_view *waiter = variables->waiter.waiter;
-	uint64_t start = clock_ns(CLOCK_MONOTONIC);
+	uint64_t start = clock_ns(CLOCK_MONOTONIC), cpu_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct quest *quest = &variables->quest;
 	struct lookup lookup = {variables->unwinder, &variables->waiter, quest,
 				!has_credit(variables, start), &fresh->finding};
@@ -196,7 +196,10 @@ static struct entry *look_up(struct variables *variables, struct entry *fresh)
 	quest->work_left = NARROWING_WORK;
 	find_name(variables, &lookup);
 
-	uint64_t cost = min_u64(clock_ns(CLOCK_MONOTONIC) - start, CHARGE_LIMIT_NS);
+	/* Names should not get worse because the machine is busy. */
+	uint64_t cpu = min_u64(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start, CHARGE_LIMIT_NS);
+	uint64_t cost = min_u64(clock_ns(CLOCK_MONOTONIC) - start, cpu + PATIENCE_NS);
+
 	variables->credit -= (int64_t)cost;
 	if (!fresh->finding.depends_on_stack)
 		fresh->stack_hash = 0;

@@ -167,11 +167,36 @@ INLINED void lend(pthread_mutex_t *lock, char *name)
 	pthread_join(thread, NULL);
 }
 
+static volatile int is_returned;
+
+APART static void *borrow_from_spinner(void *name)
+{
+	CHECK(lent, name);
+	is_returned = 1;
+	return NULL;
+}
+
+APART static void lend_while_running(void)
+{
+	struct shard busy = {0};
+	pthread_t thread;
+
+	lent = &busy.lock;
+	/* Pushed arguments keep old return addresses from being overwritten. */
+	pthread_create(&thread, NULL, borrow_from_spinner,
+		       sizeof(long) == 8 ? "busy.lock" : "busy.lock|*lent");
+	while (!is_returned)
+		continue;
+	pthread_join(thread, NULL);
+	KEEP(&busy);
+}
+
 APART static void *on_thread_stack(void *unused)
 {
 	struct pool theirs = {0};
 
 	lend(&theirs.queue_lock, "theirs.queue_lock");
+	lend_while_running();
 	return unused;
 }
 
