@@ -9,7 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from harness import SOURCE_DIR, build_probe, parse_json_lines, read_text, run, utrace_path
+from harness import (
+    SOURCE_DIR,
+    build_probe,
+    parse_json_lines,
+    read_text,
+    run,
+    start,
+    utrace,
+    utrace_path,
+    wait_until,
+)
 
 PROBES = SOURCE_DIR / "tests/probes/variables"
 
@@ -108,6 +118,22 @@ def test_kernel_without_map_queries():
 
 def test_pid_namespace():
     assert misnamed("unshare", "-Urpf", build_probe("variables/names", "-O2")) == []
+
+
+def test_hang_names_locks_on_stacks_and_behind_pointers():
+    target = start(build_probe("variables/deadlock", "-O2"))
+    tried = []
+
+    def is_deadlocked():
+        tried.append(utrace("--hang", "-p", target.pid))
+        return tried[-1].status == 2
+
+    target.wait_for_stdout("started")
+    wait_until(is_deadlocked, "the deadlock")
+    assert set(re.findall(r"waits for mutex (\S+),", tried[-1].stderr)) == {
+        "alice.lock",
+        "to->lock",
+    }
 
 
 def test_symbols_without_dwarf():

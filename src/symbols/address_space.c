@@ -18,6 +18,7 @@ struct address_space {
 	struct mapping *mappings;
 	size_t count, capacity;
 	uint64_t id;
+	remote_ptr entry_point; /* 0 until it is asked for. */
 	int maps_fd;
 	bool cannot_query;
 
@@ -107,6 +108,22 @@ bool address_space_can_query(const struct address_space *space)
 	return !space->cannot_query;
 }
 
+remote_ptr address_space_entry_point(struct address_space *space, size_t word_size)
+{
+	AUTO_BUFFER struct buffer vector = {0};
+
+	if (!space->entry_point)
+		read_proc_file(space->tid, "auxv", &vector);
+	for (size_t at = 0; at + 2 * word_size <= vector.length; at += 2 * word_size) {
+		uint64_t key = 0;
+
+		memcpy(&key, vector.data + at, word_size);
+		if (key == AT_ENTRY)
+			memcpy(&space->entry_point, vector.data + at + word_size, word_size);
+	}
+	return space->entry_point;
+}
+
 uint64_t address_space_id(const struct address_space *space)
 {
 	return space->id;
@@ -146,6 +163,8 @@ static bool is_unchanged(struct address_space *space, const struct mapping *mapp
 	struct mapped_file file = file_of(space, mapping);
 	struct region region;
 
+	if (mapping->is_permanent && space->modules->trusts_permanent_code)
+		return true;
 	/* These two are much cheaper than the listing. */
 	if (space->cannot_query && is_vdso(mapping))
 		return memory_image_fingerprint(space->memory, mapping->header) ==

@@ -28,6 +28,7 @@ struct module {
 /* All zero is an empty set. */
 struct module_set {
 	enum stack_detail detail;
+	bool trusts_permanent_code;
 	struct debuginfod *debuginfod; /* NULL unless the user has asked for it. */
 	struct frame_pool frames;
 	struct map by_hash;

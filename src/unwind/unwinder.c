@@ -43,6 +43,7 @@ struct unwinder *unwinder_new(const struct unwind_options *options)
 
 	unwinder->options = *options;
 	unwinder->sites = site_cache_new(modules);
+	modules->trusts_permanent_code = options->trusts_permanent_code;
 	modules->detail = options->detail;
 	modules->debuginfod = options->debuginfod ? debuginfod_new() : NULL;
 	return unwinder;

@@ -21,6 +21,7 @@ struct unwind_registers {
 struct unwind_options {
 	uint32_t frame_limit; /* Inlined frames do not count. */
 	enum stack_detail detail;
+	bool trusts_permanent_code; /* Does not check that the program and libc stay mapped. */
 	bool debuginfod; /* Fetch missing debug files from the servers in DEBUGINFOD_URLS. */
 };
 

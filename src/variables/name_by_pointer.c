@@ -1,11 +1,7 @@
 #include "variables/lookup.h"
 
-#include "base/files.h"
 #include "base/memory.h"
-#include "unwind/x86.h"
-#include "variables/reach.h"
-
-#include <elf.h>
+#include "variables/rivals.h"
 
 #define POINTER_LIMIT 4
 #define FRAME_LIMIT 64
@@ -35,23 +31,6 @@ static void add_file(struct file_list *list, const struct loaded_file *file,
 	list->infos[list->count++] = info;
 }
 
-static remote_ptr entry_point(pid_t tid, unsigned word_size)
-{
-	AUTO_BUFFER struct buffer vector = {0};
-
-	read_proc_file(tid, "auxv", &vector);
-	for (size_t at = 0; at + word_size + word_size <= vector.length;
-	     at += word_size + word_size) {
-		uint64_t key = 0, value = 0;
-
-		memcpy(&key, vector.data + at, word_size);
-		memcpy(&value, vector.data + at + word_size, word_size);
-		if (key == AT_ENTRY)
-			return value;
-	}
-	return 0;
-}
-
 static void add_executable(const struct lookup *lookup, struct file_list *list)
 {
 	struct address_space *space = lookup->waiter->space;
@@ -62,7 +41,8 @@ static void add_executable(const struct lookup *lookup, struct file_list *list)
 		if (list->files[i].is_permanent)
 			return;
 	}
-	if (loaded_file_of_code(space, entry_point(tid, lookup->quest->word_size), &file))
+	if (loaded_file_of_code(space, address_space_entry_point(space, lookup->quest->word_size),
+				&file))
 		add_file(list, &file, debug_info_of(space, tid, &file));
 }
 
@@ -126,71 +106,13 @@ static void search_locals(const struct lookup *lookup, struct candidate *best,
 	}
 }
 
-/* Two paths can reach one address as different things only if one of them dangles. */
-static bool agree(const struct candidate *a, const struct candidate *b)
-{
-	if ((a->fit == FIT_WORD && !a->member) || (b->fit == FIT_WORD && !b->member))
-		return true;
-	if (a->member && b->member && strcmp(a->member, b->member) != 0)
-		return false;
-	/* A std::mutex holds a pthread_mutex_t. */
-	return a->lock.at == b->lock.at &&
-	       (a->lock.type->size == b->lock.type->size || !a->member || !b->member);
-}
-
 static bool may_replace(const struct candidate *global, const struct candidate *local)
 {
 	if (!local->fit)
 		return true;
 	/* What only a size makes an array of locks may be a struct that begins with one. */
-	return agree(global, local) && global->fit >= local->fit &&
+	return candidates_agree(global, local) && global->fit >= local->fit &&
 	       (global->member || !global->is_by_size || !local->member);
-}
-
-/* How far back, in the code that led to the wait, the candidate's global was last named. */
-static uint64_t distance_of_mention(const struct lookup *lookup, const struct candidate *candidate)
-{
-	const struct frame_states *states = &lookup->waiter->states;
-	const struct step *steps = lookup->quest->paths.steps;
-	remote_ptr variable = candidate->root.global->address + candidate->root.file.bias,
-		   pointer = variable;
-
-	for (uint32_t at = candidate->lock.step; at != NO_STEP; at = steps[at].before)
-		pointer = steps[at].clue.size ? steps[at].clue.at : pointer;
-	for (size_t i = 0; i < min_u64(states->count, FRAME_LIMIT); i++) {
-		const struct frame_state *frame = &states->frames[i];
-		size_t back = frame->function
-				      ? x86_last_mention(lookup->quest->memory, frame->function,
-							 frame->ip, pointer)
-				      : 0;
-
-		if (back)
-			return (uint64_t)i << 32 | back;
-	}
-	return UINT64_MAX;
-}
-
-/* NULL if nothing tells the one that is meant from one that may dangle. */
-static const struct candidate *choose_global(const struct lookup *lookup,
-					     const struct candidate *candidates, size_t count,
-					     bool has_local)
-{
-	const struct candidate *nearest = NULL;
-	uint64_t least = UINT64_MAX;
-	bool all_agree = true;
-
-	if (count == 1)
-		return candidates;
-	for (size_t i = 0; i < count; i++) {
-		uint64_t distance = distance_of_mention(lookup, &candidates[i]);
-
-		all_agree &= agree(&candidates[0], &candidates[i]);
-		if (distance < least) {
-			least = distance;
-			nearest = &candidates[i];
-		}
-	}
-	return nearest || has_local || !all_agree ? nearest : candidates;
 }
 
 /* Keeps those of the highest merit that may replace LOCAL. Returns how many. */
@@ -242,7 +164,7 @@ static void search_globals(const struct lookup *lookup, const struct file_list *
 
 		if (count) {
 			const struct candidate *chosen =
-				choose_global(lookup, reach.candidates, count, best->fit);
+				rivals_choose(lookup, reach.candidates, count, best->fit);
 
 			if (chosen)
 				*best = *chosen;
@@ -265,6 +187,8 @@ static void name_root(struct finding *finding, const struct root *root)
 {
 	if (root->global) {
 		finding->origin = VARIABLE_FROM_GLOBAL;
+		/* It may be left dangling, which only shows once another path leads there. */
+		finding->is_provisional = true;
 		die_index_add_name(&root->info->index, &root->global->die, &finding->name,
 				   &finding->function);
 		finding_set_file(finding, &root->file);
@@ -288,8 +212,12 @@ bool name_by_pointer(const struct lookup *lookup)
 	struct candidate best = {0};
 
 	search_locals(lookup, &best, &files);
-	add_executable(lookup, &files);
-	search_globals(lookup, &files, &best);
+	if (lookup->is_hurried && best.member) {
+		lookup->finding->is_provisional = true;
+	} else {
+		add_executable(lookup, &files);
+		search_globals(lookup, &files, &best);
+	}
 	if (!best.fit)
 		return false;
 	name_root(lookup->finding, &best.root);

@@ -118,15 +118,15 @@ static void name_holder(const struct lookup *lookup, const struct frames *frames
 static bool set_thread(const struct lookup *lookup, const struct stack_question *question,
 		       pid_t tid)
 {
-	remote_ptr mark = question->is_main_stack ? 0
-						  : threads_find_mark(question->waiter->memory,
-								      &question->region, tid);
+	struct clue mark;
 
 	lookup->finding->thread = tid;
-	if (mark)
-		finding_add_clue(lookup->finding,
-				 (struct clue){mark, (uint32_t)tid, .size = sizeof tid});
-	return mark || question->is_main_stack;
+	if (question->is_main_stack)
+		return true;
+	if (!threads_find_mark(question->waiter->memory, &question->region, tid, &mark))
+		return false;
+	finding_add_clue(lookup->finding, mark);
+	return true;
 }
 
 static bool name_in_frames(const struct lookup *lookup, const struct stack_question *question,

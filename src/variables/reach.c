@@ -60,6 +60,18 @@ static bool is_array_block(const struct heap_block *block, const struct type *el
 	       element->size >= UINT64_C(4) * sizeof(uint32_t);
 }
 
+/* Costs no system call, as a look at the block does. */
+static bool has_lock_in_reach(struct quest *quest, struct object first)
+{
+	uint64_t offset = quest->word - first.at;
+
+	if (offset >= BLOCK_REACH)
+		return false;
+	if (!first.type->is_open_ended)
+		first.at += offset - offset % first.type->size;
+	return object_narrow(quest, &first) == FIT_LOCK;
+}
+
 /* FIRST's last step follows the pointer without a sign. */
 static bool consider_block(struct reach *reach, const struct root *root, struct object first,
 			   enum step_kind kind)
@@ -69,7 +81,7 @@ static bool consider_block(struct reach *reach, const struct root *root, struct 
 	uint64_t offset = quest->word - first.at;
 	struct heap_block block;
 
-	if (offset >= BLOCK_REACH ||
+	if (!has_lock_in_reach(quest, first) ||
 	    !heap_block_at(quest->memory, quest->word_size, first.at, &block) ||
 	    offset >= block.size)
 		return false;

@@ -74,17 +74,31 @@ bool threads_is_at(const struct waiter_view *waiter, pid_t tid, remote_ptr sp, r
 	       now.value[now.ip] == ip;
 }
 
-remote_ptr threads_find_mark(struct source *memory, const struct region *region, pid_t tid)
+/* What the thread calls itself, in its own pid namespace. */
+static pid_t innermost_id(pid_t tid)
 {
-	int32_t words[CONTROL_BLOCK_SIZE / sizeof(int32_t)];
-	remote_ptr start = region->end - sizeof words;
+	AUTO_BUFFER struct buffer status = {0};
+	const char *ids =
+		read_proc_file(tid, "status", &status) == 0 ? proc_field(&status, "NSpid") : NULL;
 
-	/* From the top, as the thread's own variables lie below. */
+	for (char *end; ids && *ids && *ids != '\n'; ids = end > ids ? end : NULL)
+		tid = (pid_t)strtol(ids, &end, 10);
+	return tid;
+}
+
+bool threads_find_mark(struct source *memory, const struct region *region, pid_t tid,
+		       struct clue *mark)
+{
+	uint32_t words[CONTROL_BLOCK_SIZE / sizeof(uint32_t)], id = (uint32_t)innermost_id(tid);
+	remote_ptr start = region->end - sizeof words;
+	size_t found = 0;
+
 	for (size_t i = memory->read(memory, start, words, sizeof words) / sizeof *words; i--;) {
-		if (words[i] == tid)
-			return start + i * sizeof *words;
+		if (words[i] == id && !found++)
+			*mark = (struct clue){start + i * sizeof id, id, .size = sizeof id};
 	}
-	return 0;
+	/* A small id may be there by chance too. */
+	return found == 1;
 }
 
 /* A region may hold several stacks, so the owner is the nearest below the address. */
@@ -127,7 +141,8 @@ static enum stack_answer ask_all(const struct stack_question *question,
 		if (tid && ask_thread(question, tid, owner) == STACK_OF_RUNNING) {
 			some_run = true;
 			if (question->is_main_stack ||
-			    threads_find_mark(question->waiter->memory, &question->region, tid))
+			    threads_find_mark(question->waiter->memory, &question->region, tid,
+					      &(struct clue){0}))
 				*likely = tid;
 		}
 		/* The main thread is listed first. */

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "symbols/address_space.h"
+#include "variables/path.h"
 #include "variables/variables.h"
 
 /* What has been learned about regions. All zero to begin with. */
@@ -43,8 +44,8 @@ void threads_set_position(struct unwind_registers *registers, remote_ptr sp, rem
 /* Whether thread TID is, again or still, at SP and IP. */
 bool threads_is_at(const struct waiter_view *waiter, pid_t tid, remote_ptr sp, remote_ptr ip);
 
-/* Where libc keeps TID above the stack in REGION, or 0. The kernel clears it when the thread ends.
- */
-remote_ptr threads_find_mark(struct source *memory, const struct region *region, pid_t tid);
+/* Where libc keeps TID above the stack in REGION. The kernel clears it when the thread ends. */
+bool threads_find_mark(struct source *memory, const struct region *region, pid_t tid,
+		       struct clue *mark);
 
 #endif

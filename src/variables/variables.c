@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #define ENTRY_LIMIT 16384
+#define HISTORY_SLOTS 1024
 #define NARROWING_WORK 100000
 /* Beyond a first credit, searches get one part in SHARE of the time. */
 #define SHARE 20
@@ -21,6 +22,7 @@ struct entry {
 	struct finding finding;
 	uint64_t retry_at; /* Of a provisional finding. */
 	unsigned retries;
+	pid_t newest_waiter;
 };
 
 struct variables {
@@ -29,6 +31,7 @@ struct variables {
 	struct stack_hints hints;
 	struct frames waiter;
 	struct quest quest;
+	struct path_history histories[HISTORY_SLOTS];
 	int64_t credit;
 	uint64_t credited_at;
 };
@@ -81,10 +84,27 @@ static struct entry *find_entry(const struct variables *variables, const struct 
 		       : NULL;
 }
 
-static bool is_usable(const struct variables *variables, const struct entry *entry)
+static int64_t credit_at(struct variables *variables, uint64_t now)
 {
-	return entry &&
-	       (!entry->finding.is_provisional || clock_ns(CLOCK_MONOTONIC) < entry->retry_at) &&
+	variables->credit += (int64_t)((now - variables->credited_at) / SHARE);
+	if (variables->credit > CREDIT_NS)
+		variables->credit = CREDIT_NS;
+	variables->credited_at = now;
+	return variables->credit;
+}
+
+/* A new thread often means new work, on new objects. Half the credit is kept for first looks. */
+static bool is_due(struct variables *variables, const struct entry *entry)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	return (now >= entry->retry_at || variables->waiter.waiter->tid > entry->newest_waiter) &&
+	       credit_at(variables, now) > CREDIT_NS / 2;
+}
+
+static bool is_usable(struct variables *variables, const struct entry *entry)
+{
+	return entry && !(entry->finding.is_provisional && is_due(variables, entry)) &&
 	       finding_still_holds(&entry->finding, &variables->waiter, entry->word);
 }
 
@@ -96,6 +116,9 @@ static struct entry *keep(struct variables *variables, struct entry *fresh, uint
 
 	if (old && old->finding.is_provisional)
 		fresh->retries = (unsigned)min_u64(old->retries + 1, RETRY_DOUBLING_LIMIT);
+	fresh->newest_waiter = variables->waiter.waiter->tid;
+	if (old && old->newest_waiter > fresh->newest_waiter)
+		fresh->newest_waiter = old->newest_waiter;
 	fresh->retry_at = clock_ns(CLOCK_MONOTONIC) + (cost << fresh->retries);
 	*entry = *fresh;
 	free_entry(map_remove(&variables->entries, key_of(entry)));
@@ -140,7 +163,7 @@ static void name_mapping(struct finding *finding, const struct loaded_file *file
 	else if (region->inode && *region_name == '/')
 		buffer_printf(name, "%s+%#" PRIx64, basename(region_name),
 			      word - region->start + region->offset);
-	else if (region->end)
+	else if (region->end || *region_name)
 		buffer_add_text(name, *region_name ? region_name : "[anon]");
 	else
 		buffer_add_text(name, "[unmapped]");
@@ -166,18 +189,20 @@ static void find_name(struct variables *variables, const struct lookup *lookup)
 	finding->depends_on_stack = true;
 	if (is_mapped && name_by_pointer(lookup))
 		return;
-	if (is_mapped)
+	/* Nothing else is ever put where the heap is. */
+	if (is_mapped && strcmp(buffer_string(&region_name), "[heap]") != 0)
 		finding->region = region;
 	name_mapping(finding, is_static ? &file : NULL, word, buffer_string(&region_name));
 }
 
-static bool has_credit(struct variables *variables, uint64_t now)
+static struct path_history *history_of(struct variables *variables, const struct entry *entry)
 {
-	variables->credit += (int64_t)((now - variables->credited_at) / SHARE);
-	if (variables->credit > CREDIT_NS)
-		variables->credit = CREDIT_NS;
-	variables->credited_at = now;
-	return variables->credit > 0;
+	uint64_t key = mix(mix(0, entry->word), entry->space_id);
+	struct path_history *history = &variables->histories[key % HISTORY_SLOTS];
+
+	if (history->key != key)
+		*history = (struct path_history){.key = key};
+	return history;
 }
 
 static struct entry *look_up(struct variables *variables, struct entry *fresh)
@@ -185,8 +210,12 @@ static struct entry *look_up(struct variables *variables, struct entry *fresh)
 	const struct waiter_view *waiter = variables->waiter.waiter;
 	uint64_t start = clock_ns(CLOCK_MONOTONIC), cpu_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct quest *quest = &variables->quest;
-	struct lookup lookup = {variables->unwinder, &variables->waiter, quest,
-				!has_credit(variables, start), &fresh->finding};
+	struct lookup lookup = {variables->unwinder,
+				&variables->waiter,
+				quest,
+				credit_at(variables, start) <= 0,
+				history_of(variables, fresh),
+				&fresh->finding};
 
 	quest->memory = waiter->memory;
 	quest->word_size =

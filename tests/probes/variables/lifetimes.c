@@ -68,14 +68,41 @@ static void left_dangling(void)
 	KEEP(third);
 }
 
+struct job *g_old, *g_new;
+
+APART static void *wait_as_stranger(void *lock)
+{
+	static int round;
+
+	CHECK(lock, round++ ? "g_new->job_lock" : "g_old->job_lock");
+	KEEP(lock);
+	return NULL;
+}
+
+/* Neither the type nor the code of the waiter tells these apart. */
+static void left_dangling_alike(void)
+{
+	struct job **slots[] = {&g_old, &g_new};
+	pthread_t thread;
+
+	for (int i = 0; i < 2; i++) {
+		struct job *job = *slots[i] = fresh(sizeof *job + 24);
+
+		same_place(job, i == 0);
+		pthread_create(&thread, NULL, wait_as_stranger, &job->job_lock);
+		pthread_join(thread, NULL);
+		free(job);
+	}
+}
+
 #define WITH_LOCAL(name, is_first)                                                                 \
 	APART static void *with_##name(void *unused)                                               \
 	{                                                                                          \
-		pthread_mutex_t name = PTHREAD_MUTEX_INITIALIZER;                                  \
+		pthread_mutex_t(name) = PTHREAD_MUTEX_INITIALIZER;                                 \
                                                                                                    \
-		same_place(&name, is_first);                                                       \
-		CHECK(&name, #name);                                                               \
-		CHECK(&name, #name);                                                               \
+		same_place(&(name), is_first);                                                     \
+		CHECK(&(name), #name);                                                             \
+		CHECK(&(name), #name);                                                             \
 		return unused;                                                                     \
 	}
 
@@ -129,6 +156,7 @@ int main(int count, char **arguments)
 {
 	freed_and_reused();
 	left_dangling();
+	left_dangling_alike();
 	frames_return();
 	blocks_end();
 	if (count == 3)
