@@ -18,8 +18,9 @@ struct lock_watch *lock_watch_new(bool debuginfod, unsigned hidden_kinds)
 {
 	struct lock_watch *watch = xcalloc(1, sizeof *watch);
 
-	watch->unwinder = unwinder_new(
-		&(struct unwind_options){.frame_limit = FRAME_LIMIT, .debuginfod = debuginfod});
+	watch->unwinder = unwinder_new(&(struct unwind_options){.frame_limit = FRAME_LIMIT,
+								.trusts_permanent_code = true,
+								.debuginfod = debuginfod});
 	watch->locks = locks_new(watch->unwinder);
 	watch->hidden_kinds = hidden_kinds;
 	return watch;
