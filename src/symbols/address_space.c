@@ -112,8 +112,8 @@ remote_ptr address_space_entry_point(struct address_space *space, size_t word_si
 {
 	AUTO_BUFFER struct buffer vector = {0};
 
-	if (!space->entry_point)
-		read_proc_file(space->tid, "auxv", &vector);
+	if (space->entry_point || read_proc_file(space->tid, "auxv", &vector) != 0)
+		return space->entry_point;
 	for (size_t at = 0; at + 2 * word_size <= vector.length; at += 2 * word_size) {
 		uint64_t key = 0;
 
