@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -67,11 +68,21 @@ uint64_t perf_count_lost(int fd)
 	return read(fd, &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
 }
 
+long perf_setting(const char *name, long if_unknown)
+{
+	AUTO_BUFFER struct buffer path = {0};
+	AUTO_BUFFER struct buffer setting = {0};
+
+	buffer_printf(&path, "/proc/sys/kernel/%s", name);
+	if (read_file(buffer_string(&path), &setting) < 0)
+		return if_unknown;
+	return strtol(buffer_string(&setting), NULL, 10);
+}
+
 void perf_explain_refusal(struct buffer *text, int error)
 {
-	AUTO_BUFFER struct buffer setting = {0};
-	bool is_known = read_file("/proc/sys/kernel/perf_event_paranoid", &setting) == 0;
-	long paranoia = is_known ? strtol(buffer_string(&setting), NULL, 10) : 0;
+	long paranoia = perf_setting("perf_event_paranoid", LONG_MIN);
+	bool is_known = paranoia != LONG_MIN;
 	bool denied = error == EACCES || error == EPERM;
 
 	if (error == EACCES && paranoia > PARANOIA_LIMIT)

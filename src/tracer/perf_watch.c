@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "perf/bell.h"
+#include "perf/budget.h"
 #include "perf/open.h"
 #include "perf/queue.h"
 #include "tracer/limits.h"
@@ -13,7 +14,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define STREAM_LIMIT 4
+#define STREAM_LIMIT 6
 /* This many threads get whole rings. Each time that their number doubles, rings halve. */
 #define ROOMY_THREADS 8
 /* Between two looks on a timer. Each one that finds nothing doubles the pause. */
@@ -22,7 +23,7 @@
 
 struct task_ring {
 	struct perf_ring ring;
-	struct perf_stream *stream;
+	struct perf_stream *stream; /* NULL if the task is hidden, and not wanted. */
 	struct task *task;
 	int fd; /* Kept only to ask for the last losses, and so only if it can be spared. */
 	uint64_t lost;
@@ -34,6 +35,9 @@ struct perf_watch {
 	size_t stream_count;
 	struct task_ring **open_rings;
 	size_t open_count, open_capacity;
+	size_t thread_count;
+	struct perf_budget budget;
+	bool has_new_threads;
 
 	struct perf_queue queue;
 	struct buffer record;
@@ -45,12 +49,15 @@ struct perf_watch {
 	uint64_t pause_ns, next_look_ns;
 };
 
+static void shrink_rings(struct tasks *tasks);
+
 void perf_watch_add(struct tasks *tasks, struct perf_stream *stream)
 {
 	if (!tasks->perf) {
 		limits_raise();
 		tasks->perf = xcalloc(1, sizeof *tasks->perf);
 		tasks->perf->bell = perf_bell_new();
+		tasks->perf->budget.total = perf_budget_total();
 	}
 
 	struct perf_watch *watch = tasks->perf;
@@ -58,6 +65,7 @@ void perf_watch_add(struct tasks *tasks, struct perf_stream *stream)
 	stream->index = watch->stream_count++;
 	watch->streams[stream->index] = stream;
 	watch->needs_timer |= stream->is_urgent;
+	watch->budget.elastic_stream_count += stream->stacks_per_ring > 0;
 }
 
 void perf_watch_finish(struct tasks *tasks)
@@ -115,7 +123,8 @@ static void publish_loss(struct tasks *tasks, struct task_ring *own, uint64_t co
 	own->lost += count;
 	event.loss.kind = own->stream->loss_kind;
 	event.loss.count = count;
-	tasks_publish(tasks, &event);
+	if (!own->stream->is_auxiliary)
+		tasks_publish(tasks, &event);
 }
 
 static void hand_on_oldest(struct tasks *tasks, struct task_ring *own)
@@ -123,11 +132,15 @@ static void hand_on_oldest(struct tasks *tasks, struct task_ring *own)
 	struct perf_watch *watch = tasks->perf;
 	struct perf_record record;
 
-	if (perf_ring_take(&own->ring, &watch->record, &record))
+	bool was_full = perf_ring_take(&own->ring, &watch->record, &record);
+
+	if (was_full)
 		own->gap_ns = own->stream->gap_ns = clock_ns(CLOCK_MONOTONIC);
 	/* A record gets its time just before it is written, so a scan can miss one narrowly. */
 	record.time_ns = watch->reached_ns = max_u64(record.time_ns, watch->reached_ns);
 	watch->found_any = true;
+	if (own->stream->overflow && (was_full || record.type == PERF_RECORD_LOST))
+		own->stream->overflow(own->stream, own->task, record.time_ns);
 	if (record.type == PERF_RECORD_LOST)
 		publish_loss(tasks, own, record.lost);
 	else
@@ -182,6 +195,9 @@ uint64_t perf_watch_keep_up(struct tasks *tasks, uint64_t now_ns)
 	if (!watch)
 		return 0;
 
+	if (watch->has_new_threads && watch->budget.elastic_stream_count)
+		shrink_rings(tasks);
+
 	bool is_time = watch->needs_timer && now_ns >= watch->next_look_ns;
 	if ((watch->bell && perf_bell_answer(watch->bell)) || is_time)
 		hand_on_all(tasks);
@@ -195,12 +211,15 @@ uint64_t perf_watch_keep_up(struct tasks *tasks, uint64_t now_ns)
 	return watch->next_look_ns;
 }
 
+bool perf_watch_has_ring(const struct task *task, const struct perf_stream *stream)
+{
+	return task->rings && task->rings[stream->index].ring.control;
+}
+
 bool perf_watch_saw_all(const struct task *task, const struct perf_stream *stream,
 			uint64_t since_ns)
 {
-	const struct task_ring *own = task->rings ? &task->rings[stream->index] : NULL;
-
-	return own && own->ring.control && own->gap_ns < since_ns;
+	return perf_watch_has_ring(task, stream) && task->rings[stream->index].gap_ns < since_ns;
 }
 
 bool perf_watch_has_more(const struct task *task, const struct perf_stream *stream)
@@ -227,28 +246,54 @@ static void warn_of_failure(struct perf_stream *stream, enum perf_ring_failure f
 	stream->has_warned = true;
 }
 
-/* Returns the event's fd, or a negative errno value. */
-static int open_largest(const struct perf_watch *watch, struct task_ring *own,
-			enum perf_ring_failure *failure)
+static size_t pages_for(const struct tasks *tasks, const struct perf_stream *stream)
 {
-	const struct perf_stream *stream = own->stream;
-	size_t threads = watch->open_count / watch->stream_count;
+	const struct perf_watch *watch = tasks->perf;
+	size_t threads = watch->thread_count + tasks->attaching_count;
+	size_t share = stream->stacks_per_ring ? perf_budget_elastic_share(&watch->budget, threads)
+					       : perf_budget_fixed_share(&watch->budget, threads);
 	size_t pages = stream->most_pages;
 
-	for (; threads >= ROOMY_THREADS && pages > stream->fewest_pages; threads /= 2)
+	for (; threads > ROOMY_THREADS && pages > stream->fewest_pages; threads /= 2)
 		pages /= 2;
-	for (;; pages /= 2) {
-		int fd = perf_ring_open(&own->ring, &stream->attr, own->task->tid, pages, failure);
+	while (pages > share && pages > stream->fewest_pages)
+		pages /= 2;
+	return pages;
+}
 
+static size_t pages_of(const struct task_ring *own)
+{
+	return own->ring.size / (size_t)getpagesize();
+}
+
+/* With the page that controls it. */
+static size_t fixed_cost_of(const struct task_ring *own)
+{
+	return own->stream->stacks_per_ring ? 1 : 1 + pages_of(own);
+}
+
+/* Returns the event's fd, or a negative errno value. */
+static int open_largest(struct task_ring *own, size_t pages, enum perf_ring_failure *failure)
+{
+	const struct perf_stream *stream = own->stream;
+	struct perf_event_attr attr = stream->attr;
+
+	for (;; pages /= 2) {
+		if (stream->stacks_per_ring)
+			attr.sample_stack_user =
+				perf_budget_stack_size(pages, stream->stacks_per_ring);
+
+		int fd = perf_ring_open(&own->ring, &attr, own->task->tid, pages, failure);
 		if (fd >= 0 || *failure != RING_NOT_MAPPED || pages <= stream->fewest_pages)
 			return fd;
 	}
 }
 
-static void open_ring(struct perf_watch *watch, struct task_ring *own)
+static void open_ring(struct tasks *tasks, struct task_ring *own)
 {
+	struct perf_watch *watch = tasks->perf;
 	enum perf_ring_failure failure;
-	int fd = open_largest(watch, own, &failure);
+	int fd = open_largest(own, pages_for(tasks, own->stream), &failure);
 
 	if (fd < 0) {
 		own->stream->unwatched_count++;
@@ -258,6 +303,8 @@ static void open_ring(struct perf_watch *watch, struct task_ring *own)
 	if (!watch->bell || !perf_bell_watch(watch->bell, fd))
 		watch->needs_timer = true;
 	own->fd = descriptor_keep_if_spare(fd);
+	own->lost = 0;
+	watch->budget.fixed += fixed_cost_of(own);
 	watch->open_rings = array_grow(watch->open_rings, watch->open_count, &watch->open_capacity,
 				       sizeof(struct task_ring *));
 	watch->open_rings[watch->open_count++] = own;
@@ -274,50 +321,120 @@ static void close_ring(struct tasks *tasks, struct task_ring *own)
 	while (watch->open_rings[index] != own)
 		index++;
 	watch->open_rings[index] = watch->open_rings[--watch->open_count];
+	watch->budget.fixed -= fixed_cost_of(own);
 	perf_queue_remove(&watch->queue, &own->ring);
 	perf_ring_close(&own->ring);
 	close_variable(&own->fd);
 }
 
-void perf_watch_begin(struct tasks *tasks, struct task *task)
+/* Goes no further than it must: stops from after that moment may be waiting to be handled. */
+static void empty_ring(struct tasks *tasks, const struct task_ring *own)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (!own->ring.control || perf_ring_is_empty(&own->ring))
+		return;
+	perf_watch_scan(tasks);
+	while (own->ring.queued && perf_ring_time(&own->ring) <= now_ns)
+		hand_on_until(tasks, perf_ring_time(&own->ring));
+}
+
+static void shrink_rings(struct tasks *tasks)
 {
 	struct perf_watch *watch = tasks->perf;
 
-	if (!watch || task->rings || !task->announced || task->role == ROLE_HIDDEN)
-		return;
-	task->rings = xcalloc(watch->stream_count, sizeof *task->rings);
-	for (size_t i = 0; i < watch->stream_count; i++) {
-		task->rings[i] = (struct task_ring){.stream = watch->streams[i], .task = task};
-		open_ring(watch, &task->rings[i]);
+	watch->has_new_threads = false;
+	/* Backwards, since a ring that is opened again moves to the end. */
+	for (size_t i = watch->open_count; i-- > 0;) {
+		struct task_ring *own = watch->open_rings[i];
+
+		if (!own->stream->stacks_per_ring || own->task->state == TASK_EXITING ||
+		    pages_of(own) <= pages_for(tasks, own->stream))
+			continue;
+		empty_ring(tasks, own);
+		close_ring(tasks, own);
+		open_ring(tasks, own);
 	}
+}
+
+static bool is_wanted(struct perf_stream *stream, const struct task *task)
+{
+	if (task->role != ROLE_HIDDEN)
+		return task->announced;
+	return stream->wants_hidden && stream->wants_hidden(stream, task);
+}
+
+static void open_rings(struct tasks *tasks, struct task *task)
+{
+	struct perf_watch *watch = tasks->perf;
+
+	for (size_t i = 0; i < watch->stream_count; i++) {
+		if (!is_wanted(watch->streams[i], task))
+			continue;
+		if (!task->rings) {
+			task->rings = xcalloc(watch->stream_count, sizeof *task->rings);
+			watch->thread_count++;
+			watch->has_new_threads = true;
+		}
+		task->rings[i] = (struct task_ring){.stream = watch->streams[i], .task = task};
+		open_ring(tasks, &task->rings[i]);
+	}
+}
+
+static void tell_of_beginning(struct tasks *tasks, struct task *task, bool after_exec)
+{
+	for (size_t i = 0; task->rings && i < tasks->perf->stream_count; i++) {
+		struct perf_stream *stream = task->rings[i].stream;
+
+		if (stream && stream->begin)
+			stream->begin(stream, tasks, task, after_exec);
+	}
+}
+
+void perf_watch_begin(struct tasks *tasks, struct task *task)
+{
+	if (!tasks->perf || task->rings)
+		return;
+	open_rings(tasks, task);
+	tell_of_beginning(tasks, task, false);
 }
 
 void perf_watch_end(struct tasks *tasks, struct task *task)
 {
+	struct perf_watch *watch = tasks->perf;
+
 	if (!task->rings)
 		return;
-	hand_on_all(tasks);
-	for (size_t i = 0; i < tasks->perf->stream_count; i++) {
+	for (size_t i = 0; i < watch->stream_count; i++)
+		empty_ring(tasks, &task->rings[i]);
+	for (size_t i = 0; i < watch->stream_count; i++) {
 		struct task_ring *own = &task->rings[i];
 
 		if (own->ring.control) {
 			close_ring(tasks, own);
-		} else {
+		} else if (own->stream) {
 			own->stream->unwatched_count--;
-			own->stream->gap_ns = tasks->perf->reached_ns;
+			own->stream->gap_ns = watch->reached_ns;
 		}
+		if (own->stream && own->stream->end)
+			own->stream->end(own->stream, task);
 	}
 	free(task->rings);
 	task->rings = NULL;
+	watch->thread_count--;
 }
 
 void perf_watch_note_exec(struct tasks *tasks, struct task *task)
 {
+	if (!tasks->perf)
+		return;
 	for (size_t i = 0; task->rings && i < tasks->perf->stream_count; i++) {
 		const struct task_ring *own = &task->rings[i];
 
 		if (!own->ring.control || own->fd < 0 || perf_has_ended(own->fd))
 			perf_watch_end(tasks, task);
 	}
-	perf_watch_begin(tasks, task);
+	if (!task->rings)
+		open_rings(tasks, task);
+	tell_of_beginning(tasks, task, true);
 }

@@ -14,7 +14,14 @@ struct perf_stream {
 	struct perf_event_attr attr; /* As for perf_open. */
 	/* Of a ring. Powers of two: the more threads there are, the less each gets. */
 	size_t most_pages, fewest_pages;
+	/*
+	 * With PERF_SAMPLE_STACK_USER: how many copies a ring should hold, which sets their size.
+	 * Such rings are large, so they are replaced by smaller ones as threads come, with a brief
+	 * gap.
+	 */
+	size_t stacks_per_ring;
 	enum loss_kind loss_kind;
+	bool is_auxiliary; /* It only helps another stream, so its losses make no EVENT_LOSS. */
 	/* Its records are printed, so they must not wait for a stop or for the ring to fill. */
 	bool is_urgent;
 	/* If a thread gets no ring, "OPTION: the reason; CONSEQUENCE" is said once. */
@@ -22,6 +29,15 @@ struct perf_stream {
 	/* Gets every record but those of losses, which become EVENT_LOSS. */
 	void (*take)(struct perf_stream *stream, struct tasks *tasks, struct task *task,
 		     const struct perf_record *record);
+
+	/* These may be NULL. BEGIN is for a stopped task, and comes again after each execve. */
+	void (*begin)(struct perf_stream *stream, struct tasks *tasks, struct task *task,
+		      bool after_exec);
+	void (*end)(struct perf_stream *stream, struct task *task);
+	/* Records after TIME_NS, and up to the present, may have been lost. */
+	void (*overflow)(struct perf_stream *stream, struct task *task, uint64_t time_ns);
+	/* Whether a task that is not shown gets a ring as well. */
+	bool (*wants_hidden)(struct perf_stream *stream, const struct task *task);
 
 	size_t index;
 	size_t unwatched_count; /* Shown threads that have no ring. */
@@ -47,6 +63,7 @@ void perf_watch_catch_up(struct tasks *tasks, const struct task *task, const str
 /* Hands on what cannot wait for the next stop. Returns when to call again, or 0. */
 uint64_t perf_watch_keep_up(struct tasks *tasks, uint64_t now_ns);
 
+bool perf_watch_has_ring(const struct task *task, const struct perf_stream *stream);
 /* Whether every record of the task since SINCE_NS has been handed on, up to its stop. */
 bool perf_watch_saw_all(const struct task *task, const struct perf_stream *stream,
 			uint64_t since_ns);

@@ -1,0 +1,237 @@
+#include "tracer/process_watch.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "perf/sample.h"
+#include "tracer/arch/arch.h"
+#include "tracer/proc.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+/* A page holds about 40 mappings. */
+#define MOST_PAGES 128
+#define FEWEST_PAGES 1
+/* Threads that are not traced are never seen to end. One is as bad as many. */
+#define UNWATCHED_THREAD_LIMIT 65536
+
+static struct process_watch *watch_of(struct perf_stream *stream)
+{
+	return CONTAINER_OF(stream, struct process_watch, stream);
+}
+
+/* Processes */
+
+static bool find_region(struct region_oracle *oracle, remote_ptr address, struct region *region,
+			struct buffer *name)
+{
+	struct watched_process *process = CONTAINER_OF(oracle, struct watched_process, oracle);
+	const struct named_region *found = mapping_history_find(&process->history, address);
+
+	if (found)
+		*region = found->region;
+	if (found && name) {
+		name->length = 0;
+		buffer_add_text(name, found->name);
+	}
+	return found;
+}
+
+static void add_unwatched(struct watched_process *process, pid_t tid)
+{
+	if (process->unwatched_threads.count < UNWATCHED_THREAD_LIMIT)
+		map_put(&process->unwatched_threads, (uint64_t)tid, process);
+	process->history.is_partial = true;
+}
+
+static struct watched_process *add_process(struct process_watch *watch, struct tasks *tasks,
+					   pid_t pid, pid_t tid)
+{
+	struct watched_process *process = xcalloc(1, sizeof *process);
+	AUTO_FREE pid_t *threads = proc_list_threads(tid);
+
+	process->pid = pid;
+	process->oracle.find = find_region;
+	process->space = unwinder_new_space(watch->unwinder, &process->oracle);
+	mapping_history_init(&process->history, tid);
+	map_put(&watch->by_pid, (uint64_t)pid, process);
+
+	/* No file has the vdso, and the process may have run another program before it is met. */
+	live_source_aim(&tasks->source, tid);
+	address_space_visit(process->space, tid, &tasks->source.source);
+	for (size_t i = 0; i < process->history.regions.count; i++) {
+		const struct named_region *item = &process->history.regions.items[i];
+		struct mapping *vdso =
+			strcmp(item->name, "[vdso]") == 0
+				? address_space_find(process->space, item->region.start)
+				: NULL;
+
+		if (vdso)
+			address_space_load(process->space, vdso);
+	}
+	for (const pid_t *thread = threads; *thread; thread++) {
+		if (*thread != tid)
+			add_unwatched(process, *thread);
+	}
+	return process;
+}
+
+static void leave_process(struct process_watch *watch, struct watched_process *process)
+{
+	if (--process->thread_count)
+		return;
+	if (map_get(&watch->by_pid, (uint64_t)process->pid) == process)
+		map_remove(&watch->by_pid, (uint64_t)process->pid);
+	address_space_free(process->space);
+	mapping_history_release(&process->history);
+	map_release(&process->unwatched_threads, NULL);
+	free(process);
+}
+
+/* Threads */
+
+static pid_t process_id_of(const struct task *task)
+{
+	return (pid_t)proc_status_number(task->tid, "Tgid");
+}
+
+/* A thread that is not shown changes the mappings of those that are. */
+static bool wants_hidden(struct perf_stream *stream, const struct task *task)
+{
+	return task->plan == PLAN_STAY &&
+	       map_get(&watch_of(stream)->by_pid, (uint64_t)process_id_of(task));
+}
+
+static void end_thread(struct perf_stream *stream, struct task *task)
+{
+	struct process_watch *watch = watch_of(stream);
+	struct watched_thread *thread = map_remove(&watch->by_task, (uintptr_t)task);
+
+	if (!thread)
+		return;
+	leave_process(watch, thread->process);
+	buffer_release(&thread->fault_start);
+	free(thread);
+}
+
+static void note_watched(struct watched_process *process, const struct task *task)
+{
+	map_remove(&process->unwatched_threads, (uint64_t)task->tid);
+	if (!process->history.is_partial || process->unwatched_threads.count)
+		return;
+	process->history.is_partial = false;
+	/* Unlike a newborn thread, it has been running. */
+	if (task->origin != ORIGIN_FORKED) {
+		process->history.tid = task->tid;
+		mapping_history_note_gap(&process->history);
+	}
+}
+
+static void begin_thread(struct perf_stream *stream, struct tasks *tasks, struct task *task,
+			 bool after_exec)
+{
+	struct process_watch *watch = watch_of(stream);
+	pid_t pid = process_id_of(task);
+	struct watched_process *process =
+		after_exec ? NULL : map_get(&watch->by_pid, (uint64_t)pid);
+	struct watched_thread *thread = xcalloc(1, sizeof *thread);
+	struct registers registers;
+
+	/* In this order, the files of both programs stay loaded. */
+	thread->process = process ? process : add_process(watch, tasks, pid, task->tid);
+	thread->process->thread_count++;
+	end_thread(stream, task);
+	map_put(&watch->by_task, (uintptr_t)task, thread);
+	if (arch_get_registers(task->tid, &registers) == 0)
+		thread->first_sp = arch_stack_pointer(&registers);
+	if (perf_watch_has_ring(task, stream))
+		note_watched(thread->process, task);
+	else
+		add_unwatched(thread->process, task->tid);
+}
+
+struct watched_thread *process_watch_at(struct process_watch *watch, const struct task *task,
+					uint64_t time_ns)
+{
+	struct watched_thread *thread = map_get(&watch->by_task, (uintptr_t)task);
+
+	if (thread)
+		mapping_history_advance(&thread->process->history, task->tid, time_ns);
+	return thread;
+}
+
+/* Records */
+
+static void note_mapping(struct watched_process *process, const struct perf_mapping *mapping)
+{
+	struct region region = {
+		.start = mapping->start,
+		.end = mapping->start + mapping->length,
+		.offset = mapping->inode ? mapping->offset : 0,
+		.device = makedev(mapping->device_major, mapping->device_minor),
+		.inode = mapping->inode,
+		.executable = mapping->protection & PROT_EXEC,
+	};
+	/* "//toolong" and "//enomem" stand for a path that the kernel could not give. */
+	bool has_name = strncmp(mapping->name, "//", 2) != 0;
+
+	mapping_history_add(&process->history, &region,
+			    has_name       ? mapping->name
+			    : region.inode ? "[unknown file]"
+					   : "");
+	address_space_forget(process->space, region.start, region.end);
+}
+
+static void take_record(struct perf_stream *stream, struct tasks *tasks, struct task *task,
+			const struct perf_record *record)
+{
+	struct watched_thread *thread = process_watch_at(watch_of(stream), task, record->time_ns);
+	const void *body = record->body.data;
+
+	if (record->type == PERF_RECORD_MMAP2) {
+		note_mapping(thread->process, body);
+	} else if (record->type == PERF_RECORD_FORK) {
+		const struct perf_birth *birth = body;
+		const struct task *child = tasks_find(tasks, (pid_t)birth->tid);
+
+		if (birth->pid == birth->parent_pid && !(child && child->rings))
+			add_unwatched(thread->process, (pid_t)birth->tid);
+	}
+}
+
+static void note_overflow(struct perf_stream *stream, struct task *task, uint64_t time_ns)
+{
+	mapping_history_note_gap(
+		&process_watch_at(watch_of(stream), task, time_ns)->process->history);
+}
+
+void process_watch_start(struct process_watch *watch, struct tasks *tasks,
+			 struct unwinder *unwinder, bool with_data, const char *option)
+{
+	watch->unwinder = unwinder;
+	watch->stream = (struct perf_stream){
+		.attr = {.type = PERF_TYPE_SOFTWARE,
+			 .config = PERF_COUNT_SW_DUMMY,
+			 .mmap = 1,
+			 .mmap2 = 1,
+			 .mmap_data = with_data,
+			 .task = 1},
+		.most_pages = with_data ? MOST_PAGES : MOST_PAGES / 8,
+		.fewest_pages = FEWEST_PAGES,
+		.is_auxiliary = true,
+		.option = option,
+		.consequence = "some mappings may not be known",
+		.take = take_record,
+		.begin = begin_thread,
+		.end = end_thread,
+		.overflow = note_overflow,
+		.wants_hidden = wants_hidden,
+	};
+	perf_watch_add(tasks, &watch->stream);
+}
+
+void process_watch_release(struct process_watch *watch)
+{
+	map_release(&watch->by_pid, NULL);
+	map_release(&watch->by_task, NULL);
+}
