@@ -36,11 +36,13 @@ static void add_frame(struct buffer *path, const struct frame *frame)
 
 static char *path_of(const struct tallied_stack *entry, enum stack_detail detail)
 {
+	static const char *const roots[] = {[STACK_COMPLETE] = "",
+					    [STACK_TOO_DEEP] = "[too many frames];",
+					    [STACK_BROKEN] = "[unknown callers];",
+					    [STACK_CUT_SHORT] = "[stack truncated];"};
 	AUTO_BUFFER struct buffer path = {0};
 
-	if (entry->stack.end != STACK_COMPLETE)
-		buffer_add_text(&path, entry->stack.end == STACK_TOO_DEEP ? "[too many frames];"
-									  : "[unknown callers];");
+	buffer_add_text(&path, roots[entry->stack.end]);
 	for (size_t i = entry->stack.count; i-- > 0;) {
 		if (!entry->frames[i]->inlined || detail == STACK_INLINE)
 			add_frame(&path, entry->frames[i]);

@@ -112,7 +112,17 @@ static void add_activity(struct stack_tally *tally, const struct event *event)
 
 	entry->calls++;
 	if (event->kind == EVENT_SAMPLE)
-		entry->wall_ns += event->sample_period_ns;
+		entry->wall_ns += tally->sample_period_ns = event->sample_period_ns;
+}
+
+/* Their time was spent all the same, and without it the waiting would look larger than it was. */
+static void add_lost_samples(struct stack_tally *tally, uint64_t count)
+{
+	struct tallied_stack *entry =
+		entry_for(tally, (struct leaf){.activity = "[lost samples]"}, &unknown_stack);
+
+	entry->calls += count;
+	entry->wall_ns += count * tally->sample_period_ns;
 }
 
 void stack_tally_accept(struct stack_tally *tally, const struct event *event)
@@ -126,6 +136,8 @@ void stack_tally_accept(struct stack_tally *tally, const struct event *event)
 	} else if (event->kind == EVENT_MARKER || event->kind == EVENT_PAGE_FAULT ||
 		   event->kind == EVENT_SAMPLE) {
 		add_activity(tally, event);
+	} else if (event->kind == EVENT_LOSS && event->loss.kind == LOST_SAMPLES) {
+		add_lost_samples(tally, event->loss.count);
 	} else if (event->kind == EVENT_SUPERSEDED) {
 		void *entry = map_remove(&tally->running_by_tid, (uint64_t)event->former_tid);
 

@@ -28,6 +28,7 @@ struct stack_tally {
 	struct map by_hash;
 	struct map running_by_tid;
 	size_t count;
+	uint64_t sample_period_ns;
 	pid_t launcher; /* The command, until the first call. */
 };
 
