@@ -34,9 +34,12 @@ static size_t left_over(const struct perf_budget *budget)
 	return budget->total - min_u64(budget->fixed, budget->total);
 }
 
-size_t perf_budget_fixed_share(const struct perf_budget *budget, size_t threads)
+size_t perf_budget_fixed_share(const struct perf_budget *budget, size_t threads, size_t wanted)
 {
-	return left_over(budget) / (8 * threads);
+	size_t reserve = budget->total / (budget->elastic_stream_count ? 2 : 4);
+	size_t spare = left_over(budget) - min_u64(reserve, left_over(budget));
+
+	return spare / (4 * threads) * wanted / budget->largest_fixed;
 }
 
 size_t perf_budget_elastic_share(const struct perf_budget *budget, size_t threads)

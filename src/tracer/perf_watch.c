@@ -65,7 +65,10 @@ void perf_watch_add(struct tasks *tasks, struct perf_stream *stream)
 	stream->index = watch->stream_count++;
 	watch->streams[stream->index] = stream;
 	watch->needs_timer |= stream->is_urgent;
-	watch->budget.elastic_stream_count += stream->stacks_per_ring > 0;
+	if (stream->stacks_per_ring)
+		watch->budget.elastic_stream_count++;
+	else if (stream->most_pages > watch->budget.largest_fixed)
+		watch->budget.largest_fixed = stream->most_pages;
 }
 
 void perf_watch_finish(struct tasks *tasks)
@@ -250,9 +253,10 @@ static size_t pages_for(const struct tasks *tasks, const struct perf_stream *str
 {
 	const struct perf_watch *watch = tasks->perf;
 	size_t threads = watch->thread_count + tasks->attaching_count;
-	size_t share = stream->stacks_per_ring ? perf_budget_elastic_share(&watch->budget, threads)
-					       : perf_budget_fixed_share(&watch->budget, threads);
 	size_t pages = stream->most_pages;
+	size_t share = stream->stacks_per_ring
+			       ? perf_budget_elastic_share(&watch->budget, threads)
+			       : perf_budget_fixed_share(&watch->budget, threads, pages);
 
 	for (; threads > ROOMY_THREADS && pages > stream->fewest_pages; threads /= 2)
 		pages /= 2;

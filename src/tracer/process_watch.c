@@ -10,7 +10,7 @@
 #include <sys/sysmacros.h>
 
 /* A page holds about 40 mappings. */
-#define MOST_PAGES 128
+#define MOST_PAGES 64
 #define FEWEST_PAGES 1
 /* Threads that are not traced are never seen to end. One is as bad as many. */
 #define UNWATCHED_THREAD_LIMIT 65536
@@ -216,7 +216,7 @@ void process_watch_start(struct process_watch *watch, struct tasks *tasks,
 			 .mmap2 = 1,
 			 .mmap_data = with_data,
 			 .task = 1},
-		.most_pages = with_data ? MOST_PAGES : MOST_PAGES / 8,
+		.most_pages = with_data ? MOST_PAGES : MOST_PAGES / 4,
 		.fewest_pages = FEWEST_PAGES,
 		.is_auxiliary = true,
 		.option = option,

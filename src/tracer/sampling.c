@@ -10,7 +10,7 @@
 
 /* Without its stack, a page holds 85 faults or 100 samples. */
 #define MOST_MINOR_PAGES 512
-#define MOST_OTHER_PAGES 32
+#define MOST_OTHER_PAGES 16
 #define FEWEST_PAGES 1
 #define MOST_STACK_PAGES 2048
 #define FEWEST_STACK_PAGES 4
