@@ -3,6 +3,7 @@
 extern const struct feature questions_feature;
 extern const struct feature flame_graph_feature;
 extern const struct feature markers_feature;
+extern const struct feature sampling_feature;
 extern const struct feature timeline_feature;
 extern const struct feature locks_feature;
 extern const struct feature sched_feature;
@@ -18,6 +19,7 @@ const struct feature *const features[] = {
 	&questions_feature,
 	&sched_feature,
 	&markers_feature,
+	&sampling_feature,
 	&flame_graph_feature,
 	&timeline_feature,
 	&locks_feature,

@@ -31,8 +31,9 @@ struct frame {
 
 enum stack_end {
 	STACK_COMPLETE,
-	STACK_TOO_DEEP, /* Cut at the frame limit. */
-	STACK_BROKEN,   /* The next frame could not be found. */
+	STACK_TOO_DEEP,  /* Cut at the frame limit. */
+	STACK_BROKEN,    /* The next frame could not be found. */
+	STACK_CUT_SHORT, /* It was unwound from a copy, which did not reach the next frame. */
 };
 
 struct stack {

@@ -64,7 +64,7 @@ void glossary_add_frame(struct glossary_reader *glossary, struct wire *wire)
 
 struct stack glossary_get_stack(struct glossary_reader *glossary, struct wire *wire)
 {
-	struct stack stack = {.end = (enum stack_end)wire_get_up_to(wire, STACK_BROKEN)};
+	struct stack stack = {.end = (enum stack_end)wire_get_up_to(wire, STACK_CUT_SHORT)};
 	uint64_t count = wire_get_up_to(wire, RECORDING_MAX_DEPTH);
 	size_t text_size = 0;
 

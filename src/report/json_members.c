@@ -55,7 +55,10 @@ void json_add_stack(struct buffer *object, const struct stack *stack, enum stack
 
 void json_add_stack_end(struct buffer *object, const struct stack *stack)
 {
+	static const char *const reasons[] = {[STACK_TOO_DEEP] = "too_deep",
+					      [STACK_BROKEN] = "broken",
+					      [STACK_CUT_SHORT] = "cut_short"};
+
 	if (stack->end != STACK_COMPLETE)
-		json_member_text(object, ",\"stack_end\":",
-				 stack->end == STACK_TOO_DEEP ? "too_deep" : "broken");
+		json_member_text(object, ",\"stack_end\":", reasons[stack->end]);
 }

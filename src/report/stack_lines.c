@@ -66,6 +66,8 @@ void stack_lines_add(struct stack_lines *lines, struct buffer *text, const struc
 	}
 	if (stack->end == STACK_TOO_DEEP)
 		buffer_add_text(text, " > too many stack frames\n");
+	else if (stack->end == STACK_CUT_SHORT)
+		buffer_add_text(text, " > stack truncated: its copy ends here\n");
 	else if (stack->end == STACK_BROKEN &&
 		 (!stack->count || stack->frames[stack->count - 1]->module))
 		buffer_add_text(text, " > backtracing_error\n");

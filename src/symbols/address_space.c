@@ -21,6 +21,7 @@ struct address_space {
 	remote_ptr entry_point; /* 0 until it is asked for. */
 	int maps_fd;
 	bool cannot_query;
+	struct region_oracle *oracle;
 
 	uint64_t visit;
 	uint64_t round, round_epoch; /* A run of visits between which no mapping has changed. */
@@ -40,6 +41,11 @@ struct address_space *address_space_new(struct module_set *modules)
 	space->id = ++modules->space_count;
 	space->maps_fd = -1;
 	return space;
+}
+
+void address_space_set_oracle(struct address_space *space, struct region_oracle *oracle)
+{
+	space->oracle = oracle;
 }
 
 void address_space_rest(struct address_space *space)
@@ -62,7 +68,7 @@ void address_space_free(struct address_space *space)
 
 void address_space_visit(struct address_space *space, pid_t tid, struct source *memory)
 {
-	uint64_t epoch = space->modules->mapping_epoch;
+	uint64_t epoch = space->oracle ? 0 : space->modules->mapping_epoch;
 
 	space->round += !epoch || epoch != space->round_epoch;
 	space->round_epoch = epoch;
@@ -82,6 +88,8 @@ static struct buffer *current_listing(struct address_space *space)
 static bool find_region(struct address_space *space, remote_ptr address, struct region *region,
 			struct buffer *name)
 {
+	if (space->oracle)
+		return space->oracle->find(space->oracle, address, region, name);
 	if (!space->cannot_query) {
 		if (space->maps_fd < 0)
 			space->maps_fd = maps_open(space->tid);
@@ -145,7 +153,7 @@ static bool has_same_contents(struct address_space *space, const struct mapping 
 	const struct module_identity *identity = &mapping->module->identity;
 	struct mapped_file file = file_of(space, mapping);
 
-	if (mapping->is_permanent || !mapping->region.inode)
+	if (mapping->is_permanent || space->oracle || !mapping->region.inode)
 		return true;
 	if (mapping->route != ROUTE_NONE)
 		return locate_again(&file, mapping->route, &identity->file);
@@ -192,7 +200,10 @@ static void identify(struct address_space *space, struct mapping *mapping, const
 	};
 
 	mapping->route = region->inode ? locate_file(&file, &identity.file) : ROUTE_NONE;
-	if (mapping->route != ROUTE_NONE)
+	if (space->oracle &&
+	    locate_was_written_since(&file, mapping->route, space->oracle->realtime_ns))
+		mapping->route = ROUTE_NONE;
+	else if (mapping->route != ROUTE_NONE)
 		mapping->is_permanent =
 			is_c_runtime(name) || locate_again(&file, ROUTE_EXECUTABLE, &identity.file);
 	else if (region->inode)
@@ -207,7 +218,7 @@ static void identify(struct address_space *space, struct mapping *mapping, const
 	mapping->module = module_acquire(space->modules, *name ? name : ANONYMOUS_NAME, &identity);
 }
 
-static void remove_overlapping(struct address_space *space, remote_ptr start, remote_ptr end)
+void address_space_forget(struct address_space *space, remote_ptr start, remote_ptr end)
 {
 	size_t kept = 0;
 
@@ -228,11 +239,11 @@ static struct mapping *add_mapping(struct address_space *space, remote_ptr addre
 	struct mapping mapping = {.checked_in_round = space->round};
 
 	if (!find_region(space, address, &mapping.region, &name) || !mapping.region.executable) {
-		remove_overlapping(space, address, address + 1);
+		address_space_forget(space, address, address + 1);
 		return NULL;
 	}
 	identify(space, &mapping, buffer_string(&name));
-	remove_overlapping(space, mapping.region.start, mapping.region.end);
+	address_space_forget(space, mapping.region.start, mapping.region.end);
 	space->mappings =
 		array_grow(space->mappings, space->count, &space->capacity, sizeof mapping);
 	space->mappings[space->count] = mapping;

@@ -18,7 +18,17 @@ struct mapping {
 
 struct address_space;
 
+/* Stands in for the kernel, for a process as it was at an earlier moment. */
+struct region_oracle {
+	bool (*find)(struct region_oracle *oracle, remote_ptr address, struct region *region,
+		     struct buffer *name);
+	uint64_t realtime_ns; /* That moment; 0 for the present. */
+};
+
 struct address_space *address_space_new(struct module_set *modules);
+void address_space_set_oracle(struct address_space *space, struct region_oracle *oracle);
+/* With an oracle, a file that is mapped again in its old place must be announced. */
+void address_space_forget(struct address_space *space, remote_ptr start, remote_ptr end);
 void address_space_free(struct address_space *space);
 
 /* Begins a look at the process through TID, one of its stopped threads. */

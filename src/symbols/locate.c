@@ -116,6 +116,19 @@ bool locate_again(const struct mapped_file *file, enum route route,
 	return stat(route_path(file, route, &path), &status) == 0 && has_version(&status, version);
 }
 
+bool locate_was_written_since(const struct mapped_file *file, enum route route,
+			      uint64_t realtime_ns)
+{
+	AUTO_BUFFER struct buffer path = {0};
+	struct stat status;
+
+	if (!realtime_ns || stat(route_path(file, route, &path), &status) < 0)
+		return false;
+
+	uint64_t written_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+	return written_ns > realtime_ns && written_ns <= clock_ns(CLOCK_REALTIME);
+}
+
 int locate_open(const struct mapped_file *file, enum route route,
 		const struct file_version *version)
 {

@@ -31,6 +31,10 @@ enum route locate_file(const struct mapped_file *file, struct file_version *vers
 bool locate_again(const struct mapped_file *file, enum route route,
 		  const struct file_version *version);
 
+/* Whether its contents have changed between REALTIME_NS, unless that is 0, and now. */
+bool locate_was_written_since(const struct mapped_file *file, enum route route,
+			      uint64_t realtime_ns);
+
 /* Opens that version of the file for reading, or returns -1. */
 int locate_open(const struct mapped_file *file, enum route route,
 		const struct file_version *version);

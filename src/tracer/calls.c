@@ -5,6 +5,7 @@
 #include "tracer/guard.h"
 #include "tracer/remote_memory.h"
 #include "tracer/restart.h"
+#include "tracer/sampling.h"
 #include "tracer/scheduling.h"
 #include "tracer/seccomp.h"
 #include "tracer/tamper.h"
@@ -119,7 +120,7 @@ void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
 		    !tamper_skips_call(task))
 			guard_entry(tasks, task);
 		if (!filtered || task->call_shown || task->masked_clone.active ||
-		    starts_command(task))
+		    starts_command(task) || sampling_needs_result(tasks, &task->call))
 			task_set_state(tasks, task, TASK_IN_CALL);
 	}
 	if (filtered && stop->entry.filter_data != SECCOMP_OUR_DATA)
@@ -199,6 +200,8 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 	if (tasks->options->hint_at_unfollowed && made_task(call))
 		tasks->saw_unfollowed = true;
 	watch_mappings(tasks, call);
+	if (sampling_needs_result(tasks, call))
+		sampling_note_result(tasks, task, stop);
 	if (tasks->mapping_epoch && made_task(call) && !is_shown(tasks, (pid_t)call->result))
 		tasks_set_mapping_epoch(tasks, 0);
 	if (task->call_shown) {

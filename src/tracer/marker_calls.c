@@ -1,5 +1,7 @@
 #include "tracer/marker_calls.h"
 
+#include "tracer/sampling.h"
+
 static const struct {
 	const char *name;
 	enum call_effect effect;
@@ -49,5 +51,6 @@ struct syscall_set marker_calls_with_selected(const struct tracer_options *optio
 		if (number >= 0)
 			calls.members[ABI_NATIVE][number] = true;
 	}
+	sampling_add_calls(options, &calls);
 	return calls;
 }

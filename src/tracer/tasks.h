@@ -29,6 +29,7 @@ struct tasks {
 
 	struct perf_watch *perf;
 	struct scheduling *scheduling;
+	struct sampling *sampling;
 	struct markers *markers; /* NULL unless some were asked for. */
 
 	/* See guard.h. */

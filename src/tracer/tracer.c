@@ -9,6 +9,7 @@
 #include "tracer/loop.h"
 #include "tracer/markers.h"
 #include "tracer/perf_watch.h"
+#include "tracer/sampling.h"
 #include "tracer/scheduling.h"
 #include "tracer/signals.h"
 
@@ -60,6 +61,7 @@ static void trace(struct tasks *tasks, struct launch *launch)
 
 	descriptors_release_standard();
 	scheduling_start(tasks);
+	sampling_start(tasks);
 	markers_begin(tasks);
 	if (!launch || launch_seize(launch, tasks)) {
 		for (size_t i = 0; i < options->pid_count; i++)
@@ -73,6 +75,7 @@ static void trace(struct tasks *tasks, struct launch *launch)
 	if (!tasks->sink->finish(tasks->sink) && !tasks->outcome.signal && !tasks->outcome.status)
 		tasks->outcome.status = EXIT_FAILURE;
 	tasks->sink = NULL;
+	sampling_finish(tasks);
 	if (tasks->markers)
 		markers_conclude(tasks);
 	if (options->hint_at_unfollowed && tasks->saw_unfollowed)

@@ -50,6 +50,7 @@ struct tracer_options {
 	bool uses_debuginfod;
 	bool measure_schedules;
 	bool publish_switches; /* With measure_schedules. */
+	uint32_t sample_rate;  /* In hertz; 0 for no samples. */
 	struct marker_pattern *markers;
 	size_t marker_count;
 
@@ -70,6 +71,9 @@ struct outcome {
 	int status;
 	int signal;
 };
+
+/* Ends the program, and says why, if page faults or samples are wanted and cannot be had. */
+void tracer_require_perf_events(const struct tracer_options *options);
 
 /*
  * Traces until there is nothing more to show, and finishes SINK. That may happen in another

@@ -31,6 +31,7 @@ struct walk {
 	remote_ptr ip, sp;
 	enum arrival arrival;
 	unsigned signal_frames;
+	const struct unwind_registers *copied; /* The first frame's, if the stack is a copy. */
 };
 
 /* After a call through a bad pointer, the return address is on top of the stack. */
@@ -134,6 +135,19 @@ static bool move_cursor(struct walk *walk, const struct site *site)
 	}
 }
 
+/* In an epilogue, the table still has a register in the slot that it has been popped from. */
+static void keep_popped_registers(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursor;
+
+	for (unsigned i = 0; i < UNWIND_REGISTER_LIMIT; i++) {
+		if (cursor->saved >> i & 1 &&
+		    cursor->registers.value[i] < walk->copied->value[walk->copied->sp])
+			cursor_set(cursor, i, walk->copied->value[i]);
+	}
+	walk->copied = NULL;
+}
+
 static bool step(struct walk *walk, const struct site *site)
 {
 	const struct unwind_registers *roles = &walk->cursor.registers;
@@ -145,6 +159,8 @@ static bool step(struct walk *walk, const struct site *site)
 	if (!move_cursor(walk, site) || !cursor_get(&walk->cursor, roles->ip, &walk->ip) ||
 	    !cursor_get(&walk->cursor, roles->sp, &walk->sp))
 		return false;
+	if (walk->copied)
+		keep_popped_registers(walk);
 	walk->arrival = is_signal_frame ? ARRIVAL_INTERRUPTED : ARRIVAL_RETURN;
 	if (is_signal_frame)
 		return ++walk->signal_frames <= SIGNAL_FRAME_LIMIT;
@@ -243,24 +259,50 @@ static void begin_walk(struct unwinder *unwinder, pid_t tid,
 	walk->sp = registers->value[registers->sp];
 	walk->arrival = registers->in_syscall ? ARRIVAL_SYSCALL : ARRIVAL_INTERRUPTED;
 	walk->signal_frames = 0;
+	walk->copied = NULL;
 	cursor_start(&walk->cursor, registers, &unwinder->window, memory,
 		     size <= STACK_WINDOW_SIZE ? size : 0);
+}
+
+static const struct stack *capture(struct unwinder *unwinder, struct address_space *space,
+				   pid_t tid, const struct unwind_registers *registers,
+				   struct source *memory, bool is_copy)
+{
+	struct walk walk;
+
+	walk.space = space;
+	module_set_take_arrivals(&unwinder->processes.modules);
+	begin_walk(unwinder, tid, registers, memory, &walk);
+	walk.copied = is_copy ? registers : NULL;
+	unwinder->stack.count = 0;
+	unwinder->stack.end = walk_stack(unwinder, &walk);
+	unwinder->stack.frames = unwinder->frames;
+	*stack_top_of(unwinder, tid) = walk.sp;
+	return &unwinder->stack;
 }
 
 const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
 				     const struct unwind_registers *registers,
 				     struct source *memory)
 {
-	struct walk walk;
+	return capture(unwinder, unwinder_visit(unwinder, tid, memory), tid, registers, memory,
+		       false);
+}
 
-	walk.space = unwinder_visit(unwinder, tid, memory);
-	module_set_take_arrivals(&unwinder->processes.modules);
-	begin_walk(unwinder, tid, registers, memory, &walk);
-	unwinder->stack.count = 0;
-	unwinder->stack.end = walk_stack(unwinder, &walk);
-	unwinder->stack.frames = unwinder->frames;
-	*stack_top_of(unwinder, tid) = walk.sp;
-	return &unwinder->stack;
+struct address_space *unwinder_new_space(struct unwinder *unwinder, struct region_oracle *oracle)
+{
+	struct address_space *space = address_space_new(&unwinder->processes.modules);
+
+	address_space_set_oracle(space, oracle);
+	return space;
+}
+
+const struct stack *unwinder_capture_copy(struct unwinder *unwinder, struct address_space *space,
+					  pid_t tid, const struct unwind_registers *registers,
+					  struct source *memory)
+{
+	address_space_visit(space, tid, memory);
+	return capture(unwinder, space, tid, registers, memory, true);
 }
 
 static struct frame_state *add_state(struct frame_states *states, const struct walk *walk,

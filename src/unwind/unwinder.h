@@ -67,6 +67,15 @@ struct frame_states {
 
 struct address_space;
 
+struct region_oracle;
+
+/* For a process that is known from ORACLE. The caller frees it, before the unwinder. */
+struct address_space *unwinder_new_space(struct unwinder *unwinder, struct region_oracle *oracle);
+/* As unwinder_capture, in such a space, where MEMORY has a copy of the stack from the sp up. */
+const struct stack *unwinder_capture_copy(struct unwinder *unwinder, struct address_space *space,
+					  pid_t tid, const struct unwind_registers *registers,
+					  struct source *memory);
+
 /* The address space of thread TID, with a visit begun. */
 struct address_space *unwinder_visit(struct unwinder *unwinder, pid_t tid, struct source *memory);
 

@@ -46,6 +46,12 @@ int arch_get_vector(pid_t tid, unsigned number, uint64_t *value);
 void arch_unwind_registers_of_sleeper(enum abi abi, remote_ptr ip, remote_ptr sp,
 				      const uint64_t *args, struct unwind_registers *unwind);
 
+/* For perf's sample_regs_user: the ip and the sp, or all that unwinding needs. */
+uint64_t arch_sampled_registers(bool for_unwinding);
+/* VALUES has one for each bit of MASK. */
+void arch_unwind_sampled_registers(bool is_32_bit, uint64_t mask, const uint64_t *values,
+				   struct unwind_registers *unwind);
+
 /* These change one register of a stopped thread. NO_SYSCALL on entry skips the call. */
 int arch_change_call_number(pid_t tid, uint64_t number);
 int arch_change_argument(pid_t tid, enum abi abi, unsigned index, uint64_t value);

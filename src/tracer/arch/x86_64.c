@@ -1,5 +1,6 @@
 #include "tracer/arch/arch.h"
 
+#include <asm/perf_regs.h>
 #include <errno.h>
 #include <linux/audit.h>
 #include <sys/ptrace.h>
@@ -142,6 +143,34 @@ void arch_unwind_registers_of_sleeper(enum abi abi, remote_ptr ip, remote_ptr sp
 		unwind->value[dwarf_numbers[unwind->abi][i]] = args[i];
 		unwind->unknown &= ~(UINT64_C(1) << dwarf_numbers[unwind->abi][i]);
 	}
+}
+
+uint64_t arch_sampled_registers(bool for_unwinding)
+{
+	uint64_t general = ((1 << PERF_REG_X86_SP) - 1) | 0xff << PERF_REG_X86_R8;
+
+	return 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP | (for_unwinding ? general : 0);
+}
+
+void arch_unwind_sampled_registers(bool is_32_bit, uint64_t mask, const uint64_t *values,
+				   struct unwind_registers *unwind)
+{
+	static const size_t in_perf_order[] = {
+		AT(rax), AT(rbx), AT(rcx), AT(rdx), AT(rsi),
+		AT(rdi), AT(rbp), AT(rsp), AT(rip), [PERF_REG_X86_R8] = AT(r8),
+		AT(r9),  AT(r10), AT(r11), AT(r12), AT(r13),
+		AT(r14), AT(r15)};
+	struct registers registers = {
+		{.orig_rax = NO_SYSCALL, .cs = is_32_bit ? CODE_SEGMENT_32 : 0}};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(in_perf_order); i++) {
+		if (mask >> i & 1)
+			memcpy((char *)&registers.saved + in_perf_order[i], values++,
+			       sizeof *values);
+	}
+	arch_unwind_registers(&registers, unwind);
+	if (mask != arch_sampled_registers(true))
+		unwind->unknown = ~(UINT64_C(1) << unwind->ip | UINT64_C(1) << unwind->sp);
 }
 
 int arch_change_call_number(pid_t tid, uint64_t number)
