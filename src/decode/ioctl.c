@@ -32,7 +32,7 @@ static uint8_t type_of(uint64_t request)
 
 static unsigned size_of(uint64_t request)
 {
-	return (request & K_IOCTL_SIZE_MASK) >> 16;
+	return (unsigned)(request & K_IOCTL_SIZE_MASK) >> 16;
 }
 
 static void add_alternatives(struct alternatives *found, const struct constant_table *table,
