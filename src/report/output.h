@@ -15,6 +15,8 @@ struct output {
 	bool eager; /* The program may write there too, so nothing can wait. */
 	bool failed;
 	struct buffer pending;
+	struct output *common;   /* For a file of -ff: the output that it stands in for. */
+	struct buffer used_tids; /* In that one: a bit for each file that this run has made. */
 	/* The sink that leaves half lines here, if there is one. */
 	struct sink *line_owner;
 	void (*end_open_line)(struct sink *line_owner);
@@ -27,7 +29,7 @@ static inline void output_begin_line(struct output *output)
 		output->end_open_line(output->line_owner);
 }
 
-/* The first failure is reported, and the text is dropped: the program must go on. */
+/* The first failure is reported, and whole lines are dropped: the program must go on. */
 void output_flush(struct output *output);
 
 /* Call when something has been added to output->pending. */
@@ -39,8 +41,9 @@ static inline void output_commit(struct output *output)
 		output_flush(output);
 }
 
-/* The file PREFIX.TID of -ff, emptied first unless APPEND. */
-struct output *output_open_for_thread(const char *prefix, pid_t tid, bool append);
+/* The file PREFIX.TID of -ff, emptied at its first use unless APPEND. */
+struct output *output_open_for_thread(struct output *common, const char *prefix, pid_t tid,
+				      bool append);
 void output_close_for_thread(struct output *output);
 
 #endif
