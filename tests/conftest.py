@@ -14,6 +14,7 @@ from harness import cleanup, processes, users  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--keep", action="store_true", help="keep the folders of tests")
+    parser.addoption("--soak", action="store_true", help="run only the tests of load, at full size")
     group = parser.getgroup("test_described.py")
     group.addoption("--calls", default="*", help="calls or .calls files: globs, with commas")
     group.addoption("--seed", type=int, default=0)
@@ -50,6 +51,17 @@ def workdir(request, monkeypatch):
         print(f"kept {folder}")
     else:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("soak"):
+        items[:] = [item for item in items if "soak" in item.fixturenames]
+
+
+@pytest.fixture
+def soak(request):
+    """Whether to run at full size. `make soak` runs the tests that ask for this."""
+    return request.config.getoption("soak")
 
 
 def _fail_skip_in_ci(report):

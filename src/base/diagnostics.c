@@ -1,8 +1,9 @@
 #include "base/diagnostics.h"
 
-#include "base/files.h"
+#include "base/outflow.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +25,11 @@ static struct {
 	struct buffer held; /* Each ends with a NUL. */
 } diagnostics = {.failure_status = EXIT_FAILURE};
 
+static void write_line(struct bytes line)
+{
+	outflow_write(STDERR_FILENO, &line);
+}
+
 /* One write, so that the traced program's output cannot land inside the line. */
 static void write_message(const char *message, enum manner manner)
 {
@@ -31,15 +37,18 @@ static void write_message(const char *message, enum manner manner)
 	AUTO_BUFFER struct buffer line = {0};
 
 	if (!speller) {
-		fprintf(stderr, "%s%s%s\n", manner == MANNER_BARE ? "" : program_invocation_name,
-			manner == MANNER_BARE ? "" : ": ", message);
+		char text[PATH_MAX + MESSAGE_LIMIT + sizeof ": \n"];
+
+		snprintf(text, sizeof text, "%.*s%s%s\n", manner == MANNER_BARE ? 0 : PATH_MAX,
+			 program_invocation_name, manner == MANNER_BARE ? "" : ": ", message);
+		write_line((struct bytes){(const void *)text, strlen(text)});
 		return;
 	}
 	/* It allocates, and running out of memory has a message too. */
 	diagnostics.speller = NULL;
 	speller(&line, message, manner == MANNER_FATAL);
 	diagnostics.speller = speller;
-	write_all(STDERR_FILENO, line.data, line.length);
+	write_line(buffer_bytes(&line));
 }
 
 void diagnostics_hold(void)

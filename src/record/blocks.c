@@ -2,6 +2,7 @@
 
 #include "base/diagnostics.h"
 #include "base/files.h"
+#include "base/outflow.h"
 #include "record/format.h"
 
 #include <endian.h>
@@ -71,7 +72,9 @@ int block_write(struct block_writer *writer, const struct records *contents)
 	header = (struct block_header){htole32(size),
 				       htole32(check_of(size, writer->block_count++))};
 	memcpy(packed->data, &header, sizeof header);
-	return write_all(writer->fd, packed->data, packed->length);
+
+	struct bytes block = buffer_bytes(packed);
+	return outflow_write(writer->fd, &block);
 }
 
 void block_writer_release(struct block_writer *writer)

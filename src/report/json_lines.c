@@ -112,9 +112,10 @@ static void add_thread(struct json_lines *lines, pid_t tid)
 	const struct trace_format *format = lines->format;
 	struct thread *thread = xcalloc(1, sizeof *thread);
 
-	thread->output = format->separate_files ? output_open_for_thread(format->separate_files,
-									 tid, format->append)
-						: lines->output;
+	thread->output = format->separate_files
+				 ? output_open_for_thread(lines->output, format->separate_files,
+							  tid, format->append)
+				 : lines->output;
 	thread->decoder = decoder_new(json_emitter_new(&thread->object));
 	map_put(&lines->threads, (uint64_t)tid, thread);
 }

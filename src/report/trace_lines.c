@@ -339,9 +339,10 @@ static struct thread *add_thread(struct trace_lines *lines, pid_t tid)
 	const struct trace_format *format = lines->format;
 	struct thread *thread = xcalloc(1, sizeof *thread);
 
-	thread->output = format->separate_files ? output_open_for_thread(format->separate_files,
-									 tid, format->append)
-						: lines->output;
+	thread->output = format->separate_files
+				 ? output_open_for_thread(lines->output, format->separate_files,
+							  tid, format->append)
+				 : lines->output;
 	thread->decoder = decoder_new(text_emitter_new(&thread->line, &format->style));
 	map_put(&lines->threads, (uint64_t)tid, thread);
 	lines->prefix.thread_count = lines->threads.count;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/diagnostics.h"
+#include "base/outflow.h"
 #include "tracer/attach.h"
 #include "tracer/markers.h"
 #include "tracer/perf_watch.h"
@@ -15,6 +16,7 @@
 #define FLUSH_DELAY_NS (25 * NS_PER_MS)
 /* A task in an uninterruptible sleep does not stop, and must not keep us from leaving. */
 #define DETACH_PATIENCE_NS (2 * NS_PER_SECOND)
+#define READER_PATIENCE_NS NS_PER_SECOND
 
 struct loop {
 	struct tasks *tasks;
@@ -33,6 +35,7 @@ struct loop {
 static void let_go(struct loop *loop)
 {
 	loop->abandon_ns = clock_ns(CLOCK_MONOTONIC) + DETACH_PATIENCE_NS;
+	outflow_hurry();
 	supervisor_let_go(loop->tasks);
 }
 
@@ -146,6 +149,7 @@ void loop_while_shown(struct tasks *tasks)
 
 	if (tasks->options->selection->duration_ns)
 		loop.leave_ns = clock_ns(CLOCK_MONOTONIC) + tasks->options->selection->duration_ns;
+	outflow_hurry_at(loop.leave_ns);
 	waiter_init(&loop.waiter, tasks->options->measure_system_time);
 	for (;;) {
 		int signal = signals_take_fatal();
@@ -162,10 +166,39 @@ void loop_while_shown(struct tasks *tasks)
 			break;
 	}
 	supervisor_abandon(tasks);
+	/* Hidden tasks need us, and must not wait for the reader of the last reports. */
+	if (tasks->by_tid.count)
+		outflow_hurry();
 	alarm_set(0);
 	waiter_release(&loop.waiter);
 	if (loop.fatal_signal)
 		tasks->outcome = (struct outcome){.signal = loop.fatal_signal};
+}
+
+void loop_until_written(struct tasks *tasks)
+{
+	struct loop loop = {.tasks = tasks};
+
+	if (outflow_catch_up())
+		return;
+	waiter_init(&loop.waiter, false);
+	alarm_set(1);
+	while (!outflow_catch_up()) {
+		int signal = signals_take_fatal();
+
+		if (signal && !loop.fatal_signal) {
+			loop.fatal_signal = signal;
+			loop.abandon_ns = clock_ns(CLOCK_MONOTONIC) + READER_PATIENCE_NS;
+		}
+		if (loop.fatal_signal && clock_ns(CLOCK_MONOTONIC) >= loop.abandon_ns) {
+			tasks->outcome = (struct outcome){.signal = loop.fatal_signal};
+			break;
+		}
+		if (!handle_stops(&loop))
+			outflow_await();
+	}
+	alarm_set(0);
+	waiter_release(&loop.waiter);
 }
 
 void loop_while_followed(struct tasks *tasks)

@@ -148,6 +148,8 @@ static void own_memory(struct tasks *tasks, struct task *task, struct patches *p
 		patches_undo(patches);
 		map_release(&patches->sites, free);
 		map_release(&patches->semaphores, free);
+	} else if (patches_lack_descriptor(patches)) {
+		marked_task_unpatch(tasks, task, "is one more than utrace may open files for");
 	}
 }
 

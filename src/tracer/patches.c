@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define DESCRIPTORS_FOR_OTHER_USES 12
+
 /* A count of the tools that want its marker. */
 struct semaphore {
 	remote_ptr address;
@@ -33,6 +35,12 @@ static bool open_memory(struct patches *patches, pid_t tid)
 	if (patches->memory < 0)
 		patches->memory = open(path, O_RDWR | O_CLOEXEC);
 	return patches->memory >= 0;
+}
+
+bool patches_lack_descriptor(const struct patches *patches)
+{
+	return patches->memory >= 0 &&
+	       patches->memory >= getdtablesize() - DESCRIPTORS_FOR_OTHER_USES;
 }
 
 /* These two return -1 for what cannot be read. */
@@ -234,6 +242,8 @@ static void scan_marker(struct scan *scan, const struct region *code, const stru
 		return;
 	if (!open_memory(patches, scan->tid))
 		obstacle = "the process's memory cannot be opened";
+	else if (!scan->recognizing && patches_lack_descriptor(patches))
+		obstacle = "there are more processes than utrace may open files";
 	else if (!scan->recognizing)
 		obstacle = patch(patches, site);
 	else if (read_code(patches, site.address) == ARCH_BREAKPOINT)
@@ -271,6 +281,8 @@ void patches_apply(struct patches *patches, struct sdt_catalog *catalog, pid_t t
 {
 	if (!patches->undone && !patches->awaits_scan)
 		scan_range(&(struct scan){.patches = patches, .tid = tid}, catalog, range);
+	if (patches_lack_descriptor(patches))
+		patches_undo(patches);
 }
 
 struct patches *patches_recognize(struct sdt_catalog *catalog, pid_t child)

@@ -36,6 +36,9 @@ struct patches *patches_recognize(struct sdt_catalog *catalog, pid_t child);
 /* The last user's memory is gone, or has been restored. */
 void patches_drop(struct patches *patches);
 
+/* Whether to undo them, because the trace and the next child need the descriptor's place. */
+bool patches_lack_descriptor(const struct patches *patches);
+
 /* Patches the wanted markers of the code that TID has mapped in RANGE. */
 void patches_apply(struct patches *patches, struct sdt_catalog *catalog, pid_t tid,
 		   struct address_range range);

@@ -80,6 +80,7 @@ static void trace(struct tasks *tasks, struct launch *launch)
 		markers_conclude(tasks);
 	if (options->hint_at_unfollowed && tasks->saw_unfollowed)
 		say("other threads or child processes were not traced; -f traces them too");
+	loop_until_written(tasks);
 }
 
 /* In a tracer that nobody waits for. FRONT_CHANNEL is -1 if there is no front. */

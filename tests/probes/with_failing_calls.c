@@ -6,14 +6,27 @@
 #include <stddef.h>
 #include <sys/prctl.h>
 
+#define CALL(name)                                                                                 \
+	{                                                                                          \
+#name, SYS_##name                                                                  \
+	}
+
+static const struct {
+	const char *name;
+	unsigned number;
+} calls[] = {
+	CALL(seccomp),     CALL(perf_event_open),  CALL(eventfd2),          CALL(pidfd_open),
+	CALL(pidfd_getfd), CALL(process_vm_readv), CALL(process_vm_writev), CALL(close_range),
+	CALL(kcmp),        CALL(afs_syscall),
+};
+
 static unsigned number_of(const char *name)
 {
-	return strcmp(name, "seccomp") == 0            ? SYS_seccomp
-	       : strcmp(name, "perf_event_open") == 0  ? SYS_perf_event_open
-	       : strcmp(name, "eventfd2") == 0         ? SYS_eventfd2
-	       : strcmp(name, "pidfd_getfd") == 0      ? SYS_pidfd_getfd
-	       : strcmp(name, "process_vm_readv") == 0 ? SYS_process_vm_readv
-						       : SYS_afs_syscall;
+	size_t i = 0;
+
+	while (strcmp(calls[i].name, name) != 0)
+		REQUIRE(++i < COUNT_OF(calls));
+	return calls[i].number;
 }
 
 int main(int argc, char **argv)
