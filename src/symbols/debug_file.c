@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
-/* A sparse file can be of any size. */
 #define CHECKSUM_SIZE_LIMIT (UINT64_C(2) << 30)
 
 /* How to know the right file: by its build id or, without one, by its CRC. */
@@ -17,36 +16,62 @@ struct wanted {
 	uint32_t crc;
 };
 
-static bool has_crc(int fd, uint32_t wanted)
+static bool has_crc(const struct image *image, int fd, uint32_t wanted)
 {
 	uint8_t block[65536];
 	uint32_t crc = 0;
 	ssize_t length;
 
-	if ((uint64_t)lseek(fd, 0, SEEK_END) > CHECKSUM_SIZE_LIMIT)
+	/* A sparse file can be of any size, and any file can grow. */
+	if (image->file_size > min_u64(CHECKSUM_SIZE_LIMIT, image->allowance.limit))
 		return false;
-	for (off_t at = 0; (length = pread(fd, block, sizeof block, at)) > 0; at += length)
+	for (off_t at = 0;
+	     (uint64_t)at < image->file_size && (length = pread(fd, block, sizeof block, at)) > 0;
+	     at += length)
 		crc = lzma_crc32(block, (size_t)length, crc);
 	return crc == wanted;
+}
+
+/* Takes FD over. */
+static bool try_fd(int fd, const struct wanted *wanted, struct debug_file *file)
+{
+	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
+
+	if (image && (wanted->id.length ? build_id_equal(&image->build_id, &wanted->id)
+					: has_crc(image, fd, wanted->crc))) {
+		file->image = image;
+		file->fd = fd;
+		return true;
+	}
+	image_free(image);
+	close_variable(&fd);
+	return false;
+}
+
+/* Only the administrator puts files there. */
+static bool is_installed(const char *path)
+{
+	return strncmp(path, DEBUG_DIRECTORY "/", strlen(DEBUG_DIRECTORY "/")) == 0 &&
+	       !strstr(path, "/../");
+}
+
+/* A process in a container must not choose among the files outside it. */
+static int open_in_our_root(pid_t tid, const char *path)
+{
+	if (is_installed(path))
+		return locate_open_trusted(path);
+	return locate_shares_mounts(tid) ? locate_open_path(tid, ROUTE_OUR_ROOT, path) : -1;
 }
 
 /* Tries file->path, and empties it if that is not the file. */
 static bool try_path(const struct debug_search *search, const struct wanted *wanted,
 		     struct debug_file *file)
 {
-	for (enum route route = ROUTE_OUR_ROOT; route <= ROUTE_THEIR_ROOT; route++) {
-		int fd = locate_open_path(search->tid, route, buffer_string(&file->path));
-		struct image *image = fd < 0 ? NULL : image_from_fd(fd);
+	const char *path = buffer_string(&file->path);
 
-		if (image && (wanted->id.length ? build_id_equal(&image->build_id, &wanted->id)
-						: has_crc(fd, wanted->crc))) {
-			file->image = image;
-			file->fd = fd;
-			return true;
-		}
-		image_free(image);
-		close_variable(&fd);
-	}
+	if (try_fd(open_in_our_root(search->tid, path), wanted, file) ||
+	    try_fd(locate_open_path(search->tid, ROUTE_THEIR_ROOT, path), wanted, file))
+		return true;
 	file->path.length = 0;
 	return false;
 }
@@ -72,12 +97,10 @@ static void try_debuginfod(struct debug_search *search, const struct wanted *wan
 		return;
 
 	const char *path = debuginfod_path(search->debuginfod, &wanted->id);
-	if (path) {
-		buffer_add_text(&file->path, path);
-		try_path(search, wanted, file);
-	} else {
+	if (!path)
 		search->awaited = wanted->id;
-	}
+	else if (try_fd(locate_open_trusted(path), wanted, file))
+		buffer_add_text(&file->path, path);
 }
 
 static void add_folder_of(struct buffer *text, const char *path)

@@ -2,13 +2,19 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "symbols/rights.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char *route_path(const struct mapped_file *file, enum route route, struct buffer *path)
@@ -51,30 +57,95 @@ int locate_reopen(int handle)
 	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-/* Looks before it opens: opening a FIFO blocks, and opening a device has effects. */
-static int open_regular_file(const char *path, struct stat *status)
+/* Reading these has effects, and their files call themselves regular. */
+static bool is_kernel_interface(int handle)
 {
-	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+	struct statfs system;
 
-	if (handle < 0 || fstat(handle, status) < 0 || !S_ISREG(status->st_mode) ||
-	    status->st_size == 0)
+	return fstatfs(handle, &system) < 0 || system.f_type == PROC_SUPER_MAGIC ||
+	       system.f_type == SYSFS_MAGIC || system.f_type == DEBUGFS_MAGIC ||
+	       system.f_type == TRACEFS_MAGIC;
+}
+
+/* Looks before it opens: opening a FIFO blocks, and opening a device has effects. */
+static int reopen_if_regular(int handle)
+{
+	struct stat status;
+
+	if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    status.st_size == 0 || is_kernel_interface(handle))
 		return -1;
 	return locate_reopen(handle);
 }
 
+int locate_open_trusted(const char *path)
+{
+	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+
+	return reopen_if_regular(handle);
+}
+
+struct rooted_path {
+	int root;
+	const char *path;
+};
+
+/* Under /proc/TID/root, an absolute symlink would lead back to our own root. */
+static int open_in_root(const void *context)
+{
+	const struct rooted_path *place = context;
+	struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+	AUTO_CLOSE int handle =
+		(int)syscall(SYS_openat2, place->root, place->path, &how, sizeof how);
+
+	/* Before Linux 5.6, in a sandbox that does not know the call, or if a rename disturbs it.
+	 */
+	if (handle < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
+		handle = openat(place->root, place->path + strspn(place->path, "/"),
+				O_PATH | O_CLOEXEC);
+	return reopen_if_regular(handle);
+}
+
 int locate_open_path(pid_t tid, enum route route, const char *path)
 {
-	const struct mapped_file file = {tid, &(struct region){0}, path};
+	const struct mapped_file top = {tid, &(struct region){0}, "/"};
 	AUTO_BUFFER struct buffer storage = {0};
-	struct stat status;
+	AUTO_CLOSE int root = open(route_path(&top, route, &storage), O_PATH | O_CLOEXEC);
 
-	return open_regular_file(route_path(&file, route, &storage), &status);
+	if (root < 0 || path[0] != '/')
+		return -1;
+	return open_with_rights_of(tid, open_in_root, &(struct rooted_path){root, path});
+}
+
+bool locate_shares_mounts(pid_t tid)
+{
+	AUTO_BUFFER struct buffer theirs = {0};
+	AUTO_BUFFER struct buffer ours = {0};
+
+	/* One that has ended leaves no other root to look in. */
+	return read_proc_link(tid, "ns/mnt", &theirs) < 0 ||
+	       read_proc_link(getpid(), "ns/mnt", &ours) < 0 ||
+	       strcmp(buffer_string(&theirs), buffer_string(&ours)) == 0;
+}
+
+/* What may be another file than the mapped one. The last two routes are the kernel's own links. */
+static int open_candidate(const struct mapped_file *file, enum route route)
+{
+	AUTO_BUFFER struct buffer path = {0};
+
+	if (route > ROUTE_THEIR_ROOT)
+		return locate_open_trusted(route_path(file, route, &path));
+	if (route == ROUTE_OUR_ROOT && !locate_shares_mounts(file->tid))
+		return -1;
+	return locate_open_path(file->tid, route, file->path);
 }
 
 /* On btrfs and overlayfs, stat and the mappings number one file differently. */
-static bool maps_like(const char *path, const struct region *theirs, struct stat *status)
+static bool maps_like(const struct mapped_file *file, enum route route, struct stat *status)
 {
-	AUTO_CLOSE int fd = open_regular_file(path, status);
+	const struct region *theirs = file->region;
+	AUTO_CLOSE int fd = open_candidate(file, route);
 	AUTO_BUFFER struct buffer listing = {0};
 	void *page = fd < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
 	struct region ours;
@@ -83,7 +154,7 @@ static bool maps_like(const char *path, const struct region *theirs, struct stat
 		return false;
 	read_file("/proc/self/maps", &listing);
 	munmap(page, 1);
-	return maps_search(&listing, (uintptr_t)page, &ours, NULL) &&
+	return fstat(fd, status) == 0 && maps_search(&listing, (uintptr_t)page, &ours, NULL) &&
 	       ours.device == theirs->device && ours.inode == theirs->inode;
 }
 
@@ -99,7 +170,7 @@ enum route locate_file(const struct mapped_file *file, struct file_version *vers
 		if (path[0] != '/' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 			continue;
 		if ((status.st_dev == region->device && status.st_ino == region->inode) ||
-		    maps_like(path, region, &status)) {
+		    maps_like(file, route, &status)) {
 			*version = version_of(&status);
 			return route;
 		}
@@ -134,12 +205,11 @@ int locate_open(const struct mapped_file *file, enum route route,
 {
 	AUTO_BUFFER struct buffer path = {0};
 	struct stat status;
-	int fd = open_regular_file(route_path(file, route, &path), &status);
+	AUTO_CLOSE int handle = open(route_path(file, route, &path), O_PATH | O_CLOEXEC);
 
-	if (fd < 0 || has_version(&status, version))
-		return fd;
-	close(fd);
-	return -1;
+	if (handle < 0 || fstat(handle, &status) < 0 || !has_version(&status, version))
+		return -1;
+	return reopen_if_regular(handle);
 }
 
 bool locate_is_still_mapped(const struct mapped_file *file)

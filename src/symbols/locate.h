@@ -42,8 +42,17 @@ int locate_open(const struct mapped_file *file, enum route route,
 /* Whether the kernel still shows this path for exactly this range. Needs no privilege. */
 bool locate_is_still_mapped(const struct mapped_file *file);
 
-/* Opens a regular file at PATH for reading, by one of the first two routes, or returns -1. */
+/*
+ * Opens for reading a regular file at a PATH that the process of TID has a say in, by one of the
+ * first two routes, or returns -1. It reaches only what that process's user could read.
+ */
 int locate_open_path(pid_t tid, enum route route, const char *path);
+
+/* The same for a PATH that is ours or the user's. */
+int locate_open_trusted(const char *path);
+
+/* Whether a path in our root can mean to the process what it means to us. */
+bool locate_shares_mounts(pid_t tid);
 
 /* Opens for reading the regular file that HANDLE, an O_PATH fd, refers to. */
 int locate_reopen(int handle);

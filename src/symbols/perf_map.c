@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "symbols/allowance.h"
 #include "symbols/locate.h"
 
 #include <fcntl.h>
@@ -11,6 +12,8 @@
 #include <unistd.h>
 
 #define FILE_LIMIT ((size_t)128 << 20)
+#define LINE_LIMIT ((size_t)64 << 10)
+#define READ_STEP ((size_t)64 << 10)
 #define START_TIME_FIELD 22
 
 struct entry {
@@ -28,6 +31,7 @@ struct perf_map {
 	char name[32];
 	time_t process_start;
 	ino_t inode;
+	struct allowance allowance;
 	struct buffer text;
 	size_t parsed;
 	struct entry *entries;
@@ -72,16 +76,25 @@ struct perf_map *perf_map_new(pid_t tid)
 
 	snprintf(map->name, sizeof map->name, "perf-%ld.map", innermost_pid(tid));
 	map->process_start = start_time(tid);
+	map->allowance = allowance_for_bytes(FILE_LIMIT);
 	return map;
+}
+
+static void forget_contents(struct perf_map *map)
+{
+	allowance_release(&map->allowance);
+	buffer_release(&map->text);
+	map_release(&map->answers, free);
+	free(map->entries);
+	map->entries = NULL;
+	map->parsed = map->count = map->capacity = 0;
 }
 
 void perf_map_free(struct perf_map *map)
 {
 	if (!map)
 		return;
-	buffer_release(&map->text);
-	map_release(&map->answers, free);
-	free(map->entries);
+	forget_contents(map);
 	free(map);
 }
 
@@ -117,26 +130,43 @@ static void add_entry(struct perf_map *map, const char *line)
 	uint64_t start = strtoull(line, &after_start, 16);
 	uint64_t size = strtoull(after_start, &after_size, 16);
 
-	if (after_size == after_start || size > UINT32_MAX || *after_size != ' ' || !after_size[1])
+	if (after_size == after_start || size > UINT32_MAX || *after_size != ' ' ||
+	    !after_size[1] || !allowance_take(&map->allowance, sizeof *map->entries))
 		return;
 	map->entries = array_grow(map->entries, map->count, &map->capacity, sizeof *map->entries);
 	map->entries[map->count++] =
 		(struct entry){start, (uint32_t)size, (uint32_t)(after_size + 1 - map->text.data)};
 }
 
-static void read_more(struct perf_map *map, int handle, size_t size)
+static void parse_from(struct perf_map *map, size_t searched)
 {
-	AUTO_CLOSE int fd = locate_reopen(handle);
-	size_t searched = map->text.length, wanted = size - searched;
-	ssize_t length = pread(fd, buffer_reserve(&map->text, wanted), wanted, (off_t)searched);
-
-	map->text.length += length < 0 ? 0 : (size_t)length;
 	for (char *end;
 	     (end = memchr(map->text.data + searched, '\n', map->text.length - searched));
 	     map->parsed = searched) {
 		*end = '\0';
-		add_entry(map, map->text.data + map->parsed);
 		searched = (size_t)(end + 1 - map->text.data);
+		if (searched - map->parsed <= LINE_LIMIT)
+			add_entry(map, map->text.data + map->parsed);
+	}
+}
+
+/* Stops at a NUL, which is what the holes of a sparse file hold. */
+static void read_more(struct perf_map *map, int handle, size_t size)
+{
+	AUTO_CLOSE int fd = locate_reopen(handle);
+
+	while (map->text.length < size) {
+		size_t start = map->text.length, wanted = min_u64(size - start, READ_STEP);
+		char *room = buffer_reserve(&map->text, wanted);
+		ssize_t count = pread(fd, room, wanted, (off_t)start);
+		size_t length = count < 0 ? 0 : strnlen(room, (size_t)count);
+
+		if (!allowance_take(&map->allowance, length))
+			return;
+		map->text.length += length;
+		parse_from(map, start);
+		if (length < wanted)
+			return;
 	}
 }
 
@@ -154,8 +184,7 @@ void perf_map_update(struct perf_map *map, pid_t tid)
 		return;
 	if (is_new_file) {
 		map->inode = status.st_ino;
-		map->text.length = map->parsed = map->count = 0;
-		map_release(&map->answers, free);
+		forget_contents(map);
 	}
 	read_more(map, handle, size);
 }
