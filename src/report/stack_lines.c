@@ -2,16 +2,38 @@
 
 #include "base/memory.h"
 
-void text_add_name(struct buffer *line, const char *name)
+#include <ctype.h>
+
+static bool is_printable(uint8_t byte)
+{
+	return byte >= ' ' && byte <= '~';
+}
+
+static bool is_in_word(uint8_t byte)
+{
+	return byte < 0x7f && (isalnum(byte) || strchr("_-.:$", byte));
+}
+
+static void add_escaped(struct buffer *line, const char *name, bool (*is_plain)(uint8_t))
 {
 	for (const uint8_t *byte = (const uint8_t *)name; *byte; byte++) {
-		if (*byte >= ' ' && *byte < 0x7f) {
+		if (is_plain(*byte)) {
 			buffer_add_char(line, (char)*byte);
 		} else {
 			buffer_add_char(line, '\\');
 			buffer_add_digits(line, *byte, 8, 3, '0');
 		}
 	}
+}
+
+void text_add_name(struct buffer *line, const char *name)
+{
+	add_escaped(line, name, is_printable);
+}
+
+void text_add_word(struct buffer *line, const char *name)
+{
+	add_escaped(line, name, is_in_word);
 }
 
 static void add_hex(struct buffer *line, uint64_t value)

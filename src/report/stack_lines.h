@@ -17,6 +17,8 @@ void stack_lines_release(struct stack_lines *lines);
 
 /* For a name that the program chooses, and which must not forge a line or steer a terminal. */
 void text_add_name(struct buffer *line, const char *name);
+/* For one that begins a line, where blanks and brackets would let it pass for a call. */
+void text_add_word(struct buffer *line, const char *name);
 /* As in a line of -k, between its " > " and its newline. */
 void text_add_frame(struct buffer *line, const struct frame *frame);
 
