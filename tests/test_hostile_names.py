@@ -43,17 +43,21 @@ MODES = [
     ("--sched -c", "Zq"),
     ("--usdt=*:*(str) -k", r'Zq.*:Zq.*\("Zq'),
     ("--usdt=*:* -c -k", "Zq.*:Zq"),
+    ("--page-faults -k", "page fault at .* in /.*Zq"),
+    ("--page-faults --sample -c -k", "Zq"),
+    ("--sample -k", "cpu sample in .*Zq"),
     ("--slowest=999 -c -y -k", "Zq"),
     ("--summary-by=thread", "Zq"),
     ("--summary-by=process", "Zq"),
     ("--summary-by=file", "Zq"),
     ("--usdt=*:* -e all --folded=-", ";Zq"),
     ("--usdt=*:* -e all --flamegraph=-", "Zq"),
-    ("--usdt=*:* -e all --locks --sched -k --timeline=-", "Zq"),
+    ("--usdt=*:* -e all --locks --sched --page-faults --sample -k --timeline=-", "Zq"),
 ]
 JSON_MODES = [
     "-e all -yy -Y -v --stack-trace=inline --locks --usdt=*:*(str) --slowest",
     "-e all -c -k --locks --sched --usdt=*:*",
+    "--page-faults --sample -k",
     "--summary-by=thread",
     "--summary-by=file",
 ]
@@ -91,7 +95,8 @@ def output_of(*arguments, status=0):
 
 
 def record(program, name="recording"):
-    output_of(*RECORD_ALL.split(), "--usdt=*:*(str)", f"--record={name}", *program)
+    activities = ["--usdt=*:*(str)", "--page-faults", "--sample"]
+    output_of(*RECORD_ALL.split(), *activities, f"--record={name}", *program)
     return f"--replay={name}"
 
 
