@@ -1,5 +1,6 @@
 #include "cli/settings.h"
 
+#include "base/capabilities.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "cli/feature.h"
@@ -8,6 +9,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #define DEFAULT_STRING_LIMIT 32
 #define DEFAULT_RESULT_COLUMN 40
@@ -187,6 +189,12 @@ static bool environment_refuses_filter(void)
 	return choice && strcmp(choice, "never") == 0;
 }
 
+/* Under root's strace they work, but a filter takes either this capability or no_new_privs. */
+static bool filter_would_disable_setuid(void)
+{
+	return geteuid() == 0 && !capability_is_effective(CAP_SYS_ADMIN);
+}
+
 static void choose_filter(struct settings *settings)
 {
 	const char *obstacle = obstacle_to_filter(settings);
@@ -196,7 +204,8 @@ static void choose_filter(struct settings *settings)
 		return;
 	if (settings->filter == FILTER_AUTOMATIC) {
 		/* A filter that we inherited may outrank ours, and hide calls. */
-		settings->tracer.use_filter = useful && !obstacle && prctl(PR_GET_SECCOMP) == 0;
+		settings->tracer.use_filter = useful && !obstacle && prctl(PR_GET_SECCOMP) == 0 &&
+					      !filter_would_disable_setuid();
 	} else if (obstacle) {
 		say("--seccomp-bpf is not enabled %s", obstacle);
 	} else if (!useful) {

@@ -31,6 +31,26 @@ static size_t character_length(const uint8_t *text, size_t available)
 	return code < least[length] || code > 0x10ffff || is_surrogate || looks_raw ? 0 : length;
 }
 
+/* The C1 controls, which a terminal obeys, and the two characters that also end a line. */
+static uint32_t control_at(const uint8_t *text, size_t length)
+{
+	if (length == 2 && text[0] == 0xc2 && text[1] < 0xa0)
+		return text[1];
+	if (length == 3 && text[0] == 0xe2 && text[1] == 0x80 && (text[2] & 0xfe) == 0xa8)
+		return 0x2000 | (text[2] & 0x3f);
+	return 0;
+}
+
+static void add_character(struct buffer *output, const uint8_t *text, size_t length)
+{
+	uint32_t control = control_at(text, length);
+
+	if (control)
+		buffer_printf(output, "\\u%04x", control);
+	else
+		buffer_add(output, text, length);
+}
+
 static void add_escape(struct buffer *output, uint8_t byte)
 {
 	buffer_add_char(output, '\\');
@@ -51,7 +71,7 @@ void json_add_characters(struct buffer *output, struct bytes text)
 		size_t length = byte >= 0x80 ? character_length(text.data + i, text.length - i) : 0;
 
 		if (length)
-			buffer_add(output, text.data + i, length);
+			add_character(output, text.data + i, length);
 		else if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\')
 			buffer_add_char(output, (char)byte);
 		else

@@ -116,7 +116,7 @@ static void add_marker(struct buffer *line, const struct trace_format *format,
 {
 	const struct marker_hit *hit = event->marker;
 
-	text_add_name(line, hit->name);
+	text_add_word(line, hit->name);
 	buffer_add_char(line, '(');
 	for (size_t i = 0; i < hit->count; i++) {
 		uint64_t value = hit->values[i].value;

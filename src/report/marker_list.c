@@ -44,7 +44,7 @@ static void add_object(struct buffer *object, const struct sdt_note *note, const
 static void add_line(struct buffer *line, const struct sdt_note *note, const char *path,
 		     size_t width)
 {
-	text_add_name(line, note->name);
+	text_add_word(line, note->name);
 	buffer_add_repeated(line, ' ', width - min_u64(strlen(note->name), width));
 	buffer_printf(line, "  %-9s  (", note->semaphore ? "semaphore" : "-");
 	text_add_name(line, note->arguments);
@@ -86,7 +86,7 @@ static void list_file(struct listing *listing, const char *path)
 	if (access(path, R_OK) < 0)
 		die_error(errno, "Can't open '%s'", path);
 
-	AUTO_CLOSE int fd = locate_open_path(0, ROUTE_OUR_ROOT, path);
+	AUTO_CLOSE int fd = locate_open_trusted(path);
 	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
 	if (!image)
 		die("%s: not an ELF file", path);

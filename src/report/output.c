@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define MOST_KEPT_AFTER_FAILURE (1 << 20)
 #define TID_LIMIT (1 << 22)
@@ -36,9 +38,23 @@ static void drop_whole_lines(struct buffer *pending, struct bytes unwritten)
 	pending->length = head + tail <= MOST_KEPT_AFTER_FAILURE ? head + tail : 0;
 }
 
+/* The program can foresee the name, and may have put a symlink or a FIFO there. */
+static int open_thread_file(const char *name, int flags)
+{
+	int fd =
+		open(name, flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
+	struct stat file;
+
+	if (fd < 0 || (fstat(fd, &file) == 0 && S_ISREG(file.st_mode)))
+		return fd;
+	close(fd);
+	errno = ENXIO;
+	return -1;
+}
+
 static int append_to_file(const char *name, struct bytes *unwritten)
 {
-	AUTO_CLOSE int fd = open(name, O_WRONLY | O_APPEND | O_CLOEXEC);
+	AUTO_CLOSE int fd = open_thread_file(name, O_APPEND);
 
 	return fd < 0 ? -errno : outflow_write(fd, unwritten);
 }
@@ -87,7 +103,7 @@ struct output *output_open_for_thread(struct output *common, const char *prefix,
 	buffer_printf(&name, "%s.%d", prefix, tid);
 	*output = (struct output){.fd = -1, .name = buffer_string(&name), .common = common};
 
-	AUTO_CLOSE int fd = open(output->name, O_WRONLY | O_CREAT | O_CLOEXEC | emptying, 0666);
+	AUTO_CLOSE int fd = open_thread_file(output->name, O_CREAT | emptying);
 	if (fd < 0 && note_failure(output))
 		say_error(errno, "Can't fopen '%s'", output->name);
 	return output;

@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 
+/* A string table can be one name, with a symbol at each of its bytes. */
+#define TEXT_LIMIT ((size_t)1 << 20)
+
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
 	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
@@ -21,7 +24,7 @@ const char *frame_pool_text(struct frame_pool *pool, const char *text, size_t le
 	uint64_t key = 0;
 	char *kept;
 
-	length = strnlen(text, length);
+	length = strnlen(text, min_u64(length, TEXT_LIMIT));
 	for (size_t i = 0; i < length; i++)
 		key = mix(key, (uint8_t)text[i]);
 	for (; (kept = map_get(&pool->texts, key)); key++) {

@@ -2,14 +2,17 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "symbols/elf_limits.h"
 
 #include <dwarf.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SEGMENT_LIMIT 256
 #define NOTES_LIMIT 65536
 /* About a second and a half, during which the traced program stands still. */
 #define INFLATION_LIMIT (UINT64_C(256) << 20)
+#define SECTION_NAME_LIMIT 256
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {
@@ -60,14 +63,15 @@ static void read_build_id(struct image *image)
 	}
 }
 
-static struct image *image_new(Elf *elf, void *copy)
+static struct image *image_new(Elf *elf, void *copy, struct allowance allowance)
 {
 	struct image *image = xcalloc(1, sizeof *image);
 
 	image->elf = elf;
 	image->copy = copy;
-	if (!elf || !gelf_getehdr(elf, &image->header) ||
-	    image->header.e_ident[EI_DATA] != ELFDATA2LSB) {
+	image->allowance = allowance;
+	if (!elf || !elf_limits_apply(elf, &image->allowance) ||
+	    !gelf_getehdr(elf, &image->header) || image->header.e_ident[EI_DATA] != ELFDATA2LSB) {
 		image_free(image);
 		return NULL;
 	}
@@ -78,14 +82,28 @@ static struct image *image_new(Elf *elf, void *copy)
 
 struct image *image_from_fd(int fd)
 {
+	struct allowance allowance = allowance_for_file(fd);
+	Elf64_Ehdr start;
+
+	if (pread(fd, &start, sizeof start, 0) != sizeof start ||
+	    !elf_limits_admit(&start, sizeof start, &allowance))
+		return NULL;
 	elf_version(EV_CURRENT);
-	return image_new(elf_begin(fd, ELF_C_READ, NULL), NULL);
+
+	struct image *image = image_new(elf_begin(fd, ELF_C_READ, NULL), NULL, allowance);
+	if (image)
+		image->file_size = (uint64_t)lseek(fd, 0, SEEK_END);
+	return image;
 }
 
 struct image *image_from_copy(void *copy, size_t size)
 {
+	struct allowance allowance = allowance_for_bytes(size);
+	bool is_admitted =
+		allowance_take(&allowance, size) && elf_limits_admit(copy, size, &allowance);
+
 	elf_version(EV_CURRENT);
-	return image_new(elf_memory(copy, size), copy);
+	return image_new(is_admitted ? elf_memory(copy, size) : NULL, copy, allowance);
 }
 
 void image_free(struct image *image)
@@ -95,6 +113,7 @@ void image_free(struct image *image)
 	dwarf_cfi_end(image->eh_frame_cfi);
 	dwarf_end(image->dwarf);
 	elf_end(image->elf);
+	allowance_release(&image->allowance);
 	free(image->segments);
 	free(image->copy);
 	free(image);
@@ -134,7 +153,7 @@ static const char *section_name(const struct image *image, Elf_Scn *section, GEl
 
 	if (gelf_getshdr(section, header) && elf_getshdrstrndx(image->elf, &names) == 0)
 		name = elf_strptr(image->elf, names, header->sh_name);
-	return name ? name : "";
+	return name && strnlen(name, SECTION_NAME_LIMIT) < SECTION_NAME_LIMIT ? name : "";
 }
 
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
@@ -144,6 +163,11 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 			return section;
 	}
 	return NULL;
+}
+
+static bool make_room(struct image *image, uint64_t size)
+{
+	return size <= IMAGE_TABLE_LIMIT && allowance_take(&image->allowance, size);
 }
 
 static Elf_Data *count_data(struct image *image, Elf_Data *data)
@@ -158,7 +182,7 @@ Elf_Data *image_section_data(struct image *image, Elf_Scn *section)
 {
 	GElf_Shdr header;
 
-	if (!section || !gelf_getshdr(section, &header) || header.sh_size > IMAGE_TABLE_LIMIT)
+	if (!section || !gelf_getshdr(section, &header) || !make_room(image, header.sh_size))
 		return NULL;
 	return count_data(image, elf_getdata(section, NULL));
 }
@@ -172,7 +196,7 @@ Elf_Data *image_data_at(struct image *image, uint64_t address, uint64_t size, El
 		if (segment->p_type != PT_LOAD || skipped >= segment->p_filesz)
 			continue;
 		size = min_u64(size, segment->p_filesz - skipped);
-		if (size > IMAGE_TABLE_LIMIT)
+		if (!make_room(image, size))
 			return NULL;
 		return count_data(image, elf_getdata_rawchunk(
 						 image->elf, (int64_t)(segment->p_offset + skipped),
@@ -221,17 +245,18 @@ static const char *dwarf_kind(const char *name)
 	return found ? found + strlen("debug_") : NULL;
 }
 
-static uint64_t inflated_size(Elf_Scn *section, const char *name, const GElf_Shdr *header)
+static uint64_t inflated_size(struct image *image, Elf_Scn *section, const char *name,
+			      const GElf_Shdr *header)
 {
 	GElf_Chdr compression;
 	uint64_t size = 0;
 
-	if (header->sh_size > IMAGE_TABLE_LIMIT)
+	if (!(header->sh_flags & SHF_COMPRESSED) && name[1] != 'z')
 		return header->sh_size;
+	if (!make_room(image, header->sh_size))
+		return UINT64_MAX;
 	if (header->sh_flags & SHF_COMPRESSED)
 		return gelf_getchdr(section, &compression) ? compression.ch_size : UINT64_MAX;
-	if (name[1] != 'z')
-		return header->sh_size;
 
 	Elf_Data *data = elf_getdata(section, NULL);
 	if (!data || !data->d_buf || data->d_size < strlen("ZLIB") + sizeof size)
@@ -264,13 +289,13 @@ static void begin_dwarf(struct image *image, const char *const *kinds)
 		if (!strstr(name, "debug") || header.sh_type == SHT_NOBITS)
 			continue;
 		if (kind && is_among(kind, kinds) &&
-		    (size = inflated_size(section, name, &header)) <= room) {
+		    (size = inflated_size(image, section, name, &header)) <= room &&
+		    allowance_take(&image->allowance, size)) {
 			room -= size;
 			image->weight += size;
 			has_any = true;
 		} else if (kind || strstr(name, "debugaltlink")) {
-			header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section, &header);
+			elf_hide_section(section, &header);
 		}
 	}
 	if (has_any)
@@ -307,7 +332,7 @@ static void terminate_dwarf_strings(struct image *image)
 #define SOURCE_KINDS                                                                               \
 	"abbrev", "addr", "info", "line", "line_str", "ranges", "rnglists", "str", "str_offsets"
 
-static bool is_slow_to_inflate(const struct image *image)
+static bool is_slow_to_inflate(struct image *image)
 {
 	uint64_t total = 0;
 	GElf_Shdr header;
@@ -316,7 +341,8 @@ static bool is_slow_to_inflate(const struct image *image)
 		const char *name = section_name(image, section, &header);
 
 		if (dwarf_kind(name) && ((header.sh_flags & SHF_COMPRESSED) || name[1] == 'z'))
-			total += min_u64(inflated_size(section, name, &header), IMAGE_TABLE_LIMIT);
+			total += min_u64(inflated_size(image, section, name, &header),
+					 IMAGE_TABLE_LIMIT);
 	}
 	return total > INFLATION_LIMIT;
 }
@@ -337,6 +363,13 @@ Dwarf *image_load_dwarf(struct image *image)
 	return image->dwarf;
 }
 
+/* Without the section libdw reads the whole file, and libelf leaks any other sections. */
+static bool may_read_whole_file(struct image *image)
+{
+	return !elf_nextscn(image->elf, NULL) &&
+	       (image->copy || make_room(image, image->file_size));
+}
+
 void image_load_unwind_tables(struct image *image)
 {
 	image->eh_frame = table_in_section(image, ".eh_frame");
@@ -345,8 +378,7 @@ void image_load_unwind_tables(struct image *image)
 		image->eh_frame_index = table_in_section(image, ".eh_frame_hdr");
 	else
 		find_eh_frame_by_segment(image);
-	/* Without the section libdw reads the whole file, and libelf leaks any other sections. */
-	if (has_section || (image->eh_frame.data && !elf_nextscn(image->elf, NULL)))
+	if (has_section || (image->eh_frame.data && may_read_whole_file(image)))
 		image->eh_frame_cfi = dwarf_getcfi_elf(image->elf);
 
 	/* Go, and C built without unwind tables, have only this one. */

@@ -2,6 +2,8 @@
 #ifndef UTRACE_SYMBOLS_IMAGE_H
 #define UTRACE_SYMBOLS_IMAGE_H
 
+#include "symbols/allowance.h"
+
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <stdbool.h>
@@ -32,6 +34,8 @@ struct image {
 	struct build_id build_id;
 	void *copy;    /* The file's bytes, if they came from a process. */
 	size_t weight; /* Roughly the memory held. */
+	struct allowance allowance;
+	uint64_t file_size; /* 0 for a copy. */
 
 	/* These are set by image_load_unwind_tables. */
 	struct image_table eh_frame, eh_frame_index;

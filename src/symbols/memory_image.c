@@ -74,7 +74,9 @@ static struct image *copy_segments(struct source *memory, remote_ptr start,
 	for (size_t i = 0; i < headers->segment_count; i++) {
 		const GElf_Phdr *segment = &headers->segments[i];
 
-		if (segment->p_type == PT_DYNAMIC || may_hold_tables(headers, segment))
+		/* Segments can overlap. */
+		if (weight < size &&
+		    (segment->p_type == PT_DYNAMIC || may_hold_tables(headers, segment)))
 			weight += memory->read(memory, bias + segment->p_vaddr,
 					       copy + segment->p_offset, segment->p_filesz);
 	}

@@ -19,7 +19,8 @@ struct image *mini_debug_info_read(struct image *image)
 	lzma_ret result = lzma_stream_decoder(&stream, SIZE_LIMIT, 0);
 	struct buffer unpacked = {0};
 
-	while (result == LZMA_OK && unpacked.length < SIZE_LIMIT) {
+	while (result == LZMA_OK && unpacked.length < SIZE_LIMIT &&
+	       allowance_covers(&image->allowance, unpacked.length)) {
 		stream.next_out = (uint8_t *)buffer_reserve(&unpacked, STEP);
 		stream.avail_out = STEP;
 		result = lzma_code(&stream, LZMA_FINISH);

@@ -1,6 +1,8 @@
 #include "tracer/guard.h"
 
+#include "base/capabilities.h"
 #include "base/diagnostics.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "tracer/arch/arch.h"
 #include "tracer/proc.h"
@@ -147,6 +149,25 @@ static struct task *find_as_seen_by(const struct tasks *tasks, const struct task
 	return NULL;
 }
 
+/* Or any process could make us load a filter into a privileged one, and let go of it. */
+static bool is_out_of_reach(pid_t caller, pid_t target)
+{
+	AUTO_BUFFER struct buffer status = {0};
+	struct stat owner;
+	char path[32];
+
+	/* It is root's if the process is setuid or undumpable. */
+	snprintf(path, sizeof path, "/proc/%d/mem", target);
+	if (stat(path, &owner) < 0 || owner.st_uid == proc_status_number(caller, "Uid") ||
+	    !proc_same_namespace(target, getpid(), "ns/user"))
+		return false;
+	read_proc_file(caller, "status", &status);
+
+	const char *effective = proc_field(&status, "CapEff");
+	return !effective || !(strtoull(effective, NULL, 16) >> CAP_SYS_PTRACE & 1) ||
+	       !proc_same_namespace(caller, getpid(), "ns/user");
+}
+
 static void guard_ptrace(struct tasks *tasks, struct task *caller)
 {
 	uint64_t request = caller->call.args[0];
@@ -155,7 +176,7 @@ static void guard_ptrace(struct tasks *tasks, struct task *caller)
 	if (request == PTRACE_ATTACH || request == PTRACE_SEIZE) {
 		target = find_as_seen_by(tasks, caller, (pid_t)caller->call.args[1]);
 		/* That always fails. strace tries it, and we must still see what it does next. */
-		if (target == caller)
+		if (target == caller || (target && is_out_of_reach(caller->tid, target->tid)))
 			return;
 	} else if (request != PTRACE_TRACEME) {
 		return;

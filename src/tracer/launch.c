@@ -1,5 +1,6 @@
 #include "tracer/launch.h"
 
+#include "base/capabilities.h"
 #include "base/diagnostics.h"
 #include "base/files.h"
 #include "tracer/attach.h"
@@ -8,6 +9,7 @@
 
 #include <errno.h>
 #include <grp.h>
+#include <linux/securebits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -75,12 +77,20 @@ static void wait_to_be_seized(int socket)
 
 static void assume(const struct identity *identity)
 {
+	int securebits = prctl(PR_GET_SECUREBITS);
+
+	/* With this bit, a setuid program would keep its capabilities when it gives up root. */
+	if (securebits > 0 && (securebits & SECBIT_NO_SETUID_FIXUP))
+		prctl(PR_SET_SECUREBITS, securebits & ~SECBIT_NO_SETUID_FIXUP);
 	if (setgroups(identity->group_count, identity->groups) < 0)
 		give_up("setgroups");
 	if (setresgid(identity->gid, identity->gid, identity->gid) < 0)
 		give_up("setresgid");
 	if (setresuid(identity->uid, identity->uid, identity->uid) < 0)
 		give_up("setresuid");
+	/* The inheritable set always outlives the change of user, and the others can. */
+	if (identity->uid != 0 && !capabilities_drop())
+		give_up("capset");
 }
 
 void launch_become_command(struct launch *launch)

@@ -17,7 +17,7 @@ static const struct {
 } calls[] = {
 	CALL(seccomp),     CALL(perf_event_open),  CALL(eventfd2),          CALL(pidfd_open),
 	CALL(pidfd_getfd), CALL(process_vm_readv), CALL(process_vm_writev), CALL(close_range),
-	CALL(kcmp),        CALL(afs_syscall),
+	CALL(kcmp),        CALL(afs_syscall),      CALL(openat2),
 };
 
 static unsigned number_of(const char *name)
