@@ -23,7 +23,7 @@ from harness import (
     wait_until,
     wait_until_nothing_is_left,
 )
-from harness.markers import marker_library, marker_lives
+from harness.markers import SDT_FLAGS, marker_library, marker_lives
 
 ALONE = ["-qq", "-e", "trace=none", "-e", "signal=none", "--usdt=test:hit"]
 CLEAN, PATCHED = "clean, semaphore 0", "patched, semaphore 1"
@@ -129,6 +129,17 @@ def test_leaving_a_process_that_keeps_forking():
     target.wait_for_stdout("ready")
     for limit in range(20, 32):
         attach(target, "-f", f"--syscall-limit={limit}").wait().check()
+    target.close_stdin()
+    target.wait().check()
+
+
+@pytest.mark.parametrize("action", ["ignored", "caught"])
+def test_threads_that_are_born_as_we_leave_may_raise_sigtrap_at_once(action):
+    target = start(build_probe("marker_churn", *SDT_FLAGS), action)
+    target.wait_for_stdout("ready")
+    for limit in range(20, 32):
+        options = ["-f", "-e", "clone,clone3", f"--syscall-limit={limit}", "--usdt=test:hit"]
+        utrace("-o", "/dev/null", *options, "-p", target.pid).check()
     target.close_stdin()
     target.wait().check()
 

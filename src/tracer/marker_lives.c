@@ -139,9 +139,8 @@ static void own_memory(struct tasks *tasks, struct task *task, struct patches *p
 {
 	mark(task, patches, trap);
 	if (patches->out_of_reach) {
-		say("the markers of process %d cannot be unpatched: if it outlives utrace, it may "
-		    "die "
-		    "of SIGTRAP",
+		say("the markers of process %d cannot be unpatched: if it outlives utrace, it "
+		    "may die of SIGTRAP",
 		    task->tid);
 		keep_if_hidden(tasks, task);
 	} else if (task->role == ROLE_HIDDEN || task->plan != PLAN_STAY || tasks->letting_go) {

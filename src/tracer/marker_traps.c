@@ -45,8 +45,7 @@ static bool repair_action(struct tasks *tasks, struct task *task, const struct s
 {
 	struct patches *patches = task->marked->patches;
 
-	/* This one must last, and a thread may have run into a breakpoint just as it was removed.
-	 */
+	/* This one must last, and a thread may have hit a breakpoint just as it was removed. */
 	if (patches->undone && patches->sites.count && !patches->traps_are_over) {
 		halt_siblings(tasks, task);
 		patches->traps_are_over = !task->marked->is_guest;

@@ -27,8 +27,7 @@ void remote_call_end(struct remote_caller *caller);
 /* The same after a STOP_SIGNAL: the task is about to be given that signal once more. */
 void remote_call_end_at_signal(struct remote_caller *caller, const struct stop *stop);
 
-/* Waits for the next stop of a task that was resumed. False if it dies: that is left uncollected.
- */
+/* Waits for the next stop of a resumed task. False if it dies: that is left uncollected. */
 bool remote_wait_for_stop(pid_t tid, struct stop *stop);
 
 static inline uint64_t signal_bit(int signal)

@@ -37,16 +37,10 @@ static struct trap_action *action_new(const struct trap_action *model, bool keep
 	return action;
 }
 
-static struct trap_action *action_share(struct trap_action *action)
-{
-	action->users++;
-	return action;
-}
-
 struct trap_state trap_state_new(pid_t tid, const struct trap_state *sibling)
 {
-	struct trap_state state = {.action = sibling ? action_share(sibling->action)
-						     : action_new(NULL, false)};
+	struct trap_state state = sibling ? trap_state_inherit(sibling, CLONE_SIGHAND)
+					  : (struct trap_state){.action = action_new(NULL, false)};
 
 	trap_read_mask(&state, tid);
 	return state;
@@ -57,7 +51,10 @@ struct trap_state trap_state_inherit(const struct trap_state *parent, uint64_t c
 	struct trap_state state = {.blocked = parent->blocked};
 
 	if (clone_flags & CLONE_SIGHAND) {
-		state.action = action_share(parent->action);
+		state.action = parent->action;
+		state.action->users++;
+		/* Or it could be let go, and raise SIGTRAP, before any other has made the repair.
+		 */
 		state.repair_is_due = parent->repair_is_due;
 	} else {
 		state.action = action_new(parent->action, !(clone_flags & CLONE_CLEAR_SIGHAND));

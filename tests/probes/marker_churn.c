@@ -1,0 +1,56 @@
+/*
+ * Threads that hit markers, raise SIGTRAP and make more such threads, until stdin ends. The
+ * argument says whether SIGTRAP is "ignored" or "caught". Status 0 is no harm.
+ */
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/sdt.h>
+#include <unistd.h>
+
+#define MAKER_COUNT 4
+
+static void hit(int number)
+{
+	DTRACE_PROBE1(test, hit, number);
+}
+
+static void *raise_trap(void *unused)
+{
+	raise(SIGTRAP);
+	hit(0);
+	return unused;
+}
+
+static void *make_threads(void *unused)
+{
+	pthread_t thread;
+
+	while (pthread_create(&thread, NULL, raise_trap, NULL) == 0) {
+		pthread_join(thread, NULL);
+		hit(0);
+	}
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	bool caught = argc > 1 && strcmp(argv[1], "caught") == 0;
+	struct sigaction action = {.sa_handler = caught ? hit : SIG_IGN};
+	struct sigaction last;
+	pthread_t thread;
+	char byte;
+
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	sigaction(SIGTRAP, &action, NULL);
+	for (int i = 0; i < MAKER_COUNT; i++)
+		pthread_create(&thread, NULL, make_threads, NULL);
+	dprintf(1, "ready\n");
+	while (read(0, &byte, 1) > 0)
+		continue;
+	sigaction(SIGTRAP, NULL, &last);
+	return last.sa_handler != action.sa_handler;
+}
