@@ -1,222 +1,16 @@
 #include "tracer/supervisor.h"
 
-#include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
+#include "tracer/births.h"
 #include "tracer/calls.h"
-#include "tracer/facts.h"
-#include "tracer/guard.h"
+#include "tracer/ends.h"
 #include "tracer/handover.h"
 #include "tracer/markers.h"
 #include "tracer/perf_watch.h"
-#include "tracer/proc.h"
 #include "tracer/restart.h"
 #include "tracer/scheduling.h"
 #include "tracer/tamper.h"
-
-#include <signal.h>
-#include <stdio.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
-
-static void end_hold(struct tasks *tasks, struct task *task);
-
-/* Births */
-
-static enum task_role role_of_child(const struct tasks *tasks, const struct task *parent)
-{
-	bool shown = tasks->options->follow_forks && !tasks->letting_go &&
-		     (!parent || (parent->role == ROLE_SHOWN && !parent->masked_clone.active));
-
-	return shown ? ROLE_SHOWN : ROLE_HIDDEN;
-}
-
-static struct task *add_child(struct tasks *tasks, pid_t tid, const struct task *parent)
-{
-	struct task *child = tasks_add(tasks, tid, role_of_child(tasks, parent), ORIGIN_FORKED);
-
-	/* Unless it is filtered or must die with us, nothing needs a task that is not shown. */
-	if (child->role == ROLE_HIDDEN && !tasks->filtered && !tasks->options->kill_on_exit) {
-		child->plan = PLAN_DETACH;
-		task_set_awaited(tasks, child, true);
-	}
-	tasks->saw_unfollowed |= !tasks->options->follow_forks;
-	guard_inherit(tasks, child, parent);
-	return child;
-}
-
-/* A child can stop before its parent reports it, and the parent may be killed and never do so. */
-static struct task *add_unreported_child(struct tasks *tasks, pid_t tid)
-{
-	const struct task *kin = NULL;
-
-	if (tasks->any_untraced_clone) {
-		long process = proc_status_number(tid, "Tgid");
-
-		kin = tasks_find(
-			tasks, (pid_t)(process != tid ? process : proc_status_number(tid, "PPid")));
-	}
-
-	struct task *child = add_child(tasks, tid, kin && kin->role == ROLE_HIDDEN ? kin : NULL);
-	if (tasks->masked_clone_count)
-		task_set_hold(tasks, child, HOLD_ORIGIN);
-	return child;
-}
-
-static bool is_our_tracee(pid_t tid)
-{
-	siginfo_t ignored;
-
-	return waitid(P_PID, (id_t)tid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
-}
-
-static void handle_new_task(struct tasks *tasks, struct task *parent, pid_t tid)
-{
-	struct task *child = tasks_find(tasks, tid);
-
-	if (child) {
-		guard_inherit(tasks, child, parent);
-		if (child->hold == HOLD_ORIGIN) {
-			child->role = role_of_child(tasks, parent);
-			task_set_awaited(tasks, child, child->role == ROLE_SHOWN);
-		}
-	} else if (is_our_tracee(tid)) { /* It may have run to its end already. */
-		child = add_child(tasks, tid, parent);
-		/* Or a filtered parent runs ahead, and the notice lands inside its next line. */
-		if (!parent->call_shown)
-			task_announce(tasks, child, 1);
-	}
-	guard_call_ended(tasks, parent);
-	if (child && tasks->markers && markers_inherit(tasks, parent, child))
-		end_hold(tasks, child);
-}
-
-static void start(struct tasks *tasks, struct task *task)
-{
-	task_set_state(tasks, task, TASK_BETWEEN_CALLS);
-	guard_first_stop(task);
-	task_announce(tasks, task, 1);
-	perf_watch_begin(tasks, task);
-}
-
-/* Ends */
-
-/* Tells the sink that the task is no longer traced, whether or not we still follow it. */
-static void stop_showing(struct tasks *tasks, struct task *task)
-{
-	perf_watch_end(tasks, task);
-	if (task->announced) {
-		call_cut_short(tasks, task, NULL, CALL_DETACHED);
-
-		struct event event = task_event(tasks, task, NULL, EVENT_DETACHED);
-		tasks_publish(tasks, &event);
-	}
-	task->announced = false;
-	task->role = ROLE_HIDDEN;
-}
-
-static void forget(struct tasks *tasks, struct task *task)
-{
-	guard_call_ended(tasks, task);
-	stop_showing(tasks, task);
-	markers_forget(task);
-	tasks_remove(tasks, task);
-}
-
-static void detach(struct tasks *tasks, struct task *task)
-{
-	ptrace(PTRACE_DETACH, task->tid, NULL, (long)task->resume_signal);
-	forget(tasks, task);
-}
-
-static void note_last_name(struct task *task)
-{
-	AUTO_BUFFER struct buffer name = {0};
-
-	if (task->announced && fact_look_up(task->tid, FACT_PID_NAME, 0, &name))
-		snprintf(task->last_name, sizeof task->last_name, "%s", buffer_string(&name));
-}
-
-static void handle_death(struct tasks *tasks, struct task *task, const struct stop *stop)
-{
-	bool killed = stop->kind == STOP_KILLED;
-
-	if (task->tid == tasks->command_pid) {
-		tasks->command_pid = 0;
-		tasks->outcome = killed ? (struct outcome){.signal = stop->signal.number}
-					: (struct outcome){.status = stop->exit_status};
-	}
-	task_announce(tasks, task, 1);
-	perf_watch_end(tasks, task);
-	call_cut_short(tasks, task, stop, CALL_UNFINISHED);
-	if (task->announced) {
-		struct event event =
-			task_event(tasks, task, stop, killed ? EVENT_KILLED : EVENT_EXITED);
-
-		if (killed) {
-			event.signal.number = stop->signal.number;
-			event.signal.core_dumped = stop->signal.core_dumped;
-		} else {
-			event.exit_status = stop->exit_status;
-		}
-		live_source_supply_name(&tasks->source, task->last_name);
-		tasks_publish(tasks, &event);
-		task->announced = false;
-	}
-	forget(tasks, task);
-}
-
-/* execve */
-
-/* The leader is gone without a report, and the thread that called execve now has its tid. */
-static struct task *replace_leader(struct tasks *tasks, struct task *leader, struct task *thread,
-				   const struct stop *stop)
-{
-	pid_t former_tid = thread->tid;
-	bool superseded = thread->announced && leader->announced;
-
-	perf_watch_end(tasks, leader);
-	call_cut_short(tasks, leader, stop, CALL_UNFINISHED);
-	guard_call_ended(tasks, leader);
-	if (!superseded)
-		stop_showing(tasks, thread);
-	/* After a hidden thread's execve, nothing is shown but how the process ends. */
-	thread->announced = leader->announced;
-	task_set_awaited(tasks, thread, leader->awaited);
-	markers_forget(leader);
-	tasks_remove(tasks, leader);
-
-	live_source_forget(&tasks->source, former_tid);
-	map_remove(&tasks->by_tid, (uint64_t)former_tid);
-	thread->tid = stop->tid;
-	map_put(&tasks->by_tid, (uint64_t)thread->tid, thread);
-
-	if (superseded) {
-		struct event event = task_event(tasks, thread, stop, EVENT_SUPERSEDED);
-
-		event.former_tid = former_tid;
-		tasks_publish(tasks, &event);
-	}
-	return thread;
-}
-
-static struct task *handle_exec(struct tasks *tasks, struct task *task, const struct stop *stop)
-{
-	struct task *thread = tasks_find(tasks, stop->other_tid);
-
-	if (thread && thread != task)
-		task = replace_leader(tasks, task, thread, stop);
-	perf_watch_note_exec(tasks, task);
-	live_source_forget(&tasks->source, task->tid);
-
-	if (task->role == ROLE_LAUNCHER)
-		task->role = ROLE_SHOWN;
-	else if (tasks->options->detach_on_exec)
-		task->plan = PLAN_DETACH;
-	else if (tasks->filtered)
-		guard_exec(tasks, task);
-	return task;
-}
 
 /* Signals */
 
@@ -250,11 +44,11 @@ static void go_on(struct tasks *tasks, struct task *task, const struct stop *sto
 
 	bool may_leave = !tasks->markers || markers_prepare(tasks, task, stop);
 	if (may_leave && can_detach(tasks, task)) {
-		detach(tasks, task);
+		task_detach(tasks, task);
 	} else if (may_leave && tasks->filtered && task->plan == PLAN_HAND_OVER && stop &&
 		   handover_is_possible_at(stop)) {
 		if (handover_try(tasks, task, stop))
-			forget(tasks, task);
+			task_forget(tasks, task);
 	} else {
 		scheduling_note_resume(task);
 		task_resume(tasks, task);
@@ -270,7 +64,7 @@ static void end_hold(struct tasks *tasks, struct task *task)
 {
 	task_set_hold(tasks, task, HOLD_NONE);
 	if (task->state == TASK_NEW)
-		start(tasks, task);
+		task_start(tasks, task);
 	go_on(tasks, task, NULL);
 }
 
@@ -325,6 +119,14 @@ static void handle_last_call_stop(struct tasks *tasks, struct task *task, const 
 	}
 }
 
+static void handle_birth(struct tasks *tasks, struct task *parent, pid_t tid)
+{
+	struct task *released = task_add_reported(tasks, parent, tid);
+
+	if (released)
+		end_hold(tasks, released);
+}
+
 /* Returns the task that is now at the stop, which execve can change. */
 static struct task *act_on_stop(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
@@ -353,15 +155,15 @@ static struct task *act_on_stop(struct tasks *tasks, struct task *task, const st
 		restart_after_interrupt(task);
 		break;
 	case STOP_NEW_TASK:
-		handle_new_task(tasks, task, stop->other_tid);
+		handle_birth(tasks, task, stop->other_tid);
 		break;
 	case STOP_EXEC:
-		task = handle_exec(tasks, task, stop);
+		task = task_handle_exec(tasks, task, stop);
 		break;
 	default:
 		task_set_state(tasks, task, TASK_EXITING);
 		task->tamper_rule = NULL;
-		note_last_name(task);
+		task_note_last_name(task);
 		call_cut_short(tasks, task, stop, CALL_UNFINISHED);
 		break;
 	}
@@ -371,7 +173,7 @@ static struct task *act_on_stop(struct tasks *tasks, struct task *task, const st
 static void handle_stopped(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
 	if (task->state == TASK_NEW)
-		start(tasks, task);
+		task_start(tasks, task);
 	else if (task->state == TASK_GROUP_STOPPED)
 		task_set_state(tasks, task, TASK_BETWEEN_CALLS);
 
@@ -397,12 +199,11 @@ static struct task *find_or_add(struct tasks *tasks, const struct stop *stop)
 	if (stop_is_death(stop) || stop->kind == STOP_VANISHED)
 		return NULL;
 	if (stop->kind != STOP_EXEC)
-		return add_unreported_child(tasks, stop->tid);
+		return task_add_unreported(tasks, stop->tid);
 
 	/* -p named a thread, whose execve has made it the leader. */
 	const struct task *thread = tasks_find(tasks, stop->other_tid);
-	task = tasks_add(tasks, stop->tid, thread ? thread->role : ROLE_HIDDEN, ORIGIN_FORKED);
-	return task;
+	return tasks_add(tasks, stop->tid, thread ? thread->role : ROLE_HIDDEN, ORIGIN_FORKED);
 }
 
 static void account_for_time(struct tasks *tasks, const struct stop *stop)
@@ -426,7 +227,7 @@ void supervisor_handle(struct tasks *tasks, const struct stop *stop)
 	if (!task)
 		return;
 	if (stop_is_death(stop))
-		handle_death(tasks, task, stop);
+		task_handle_death(tasks, task, stop);
 	else if (stop->kind == STOP_VANISHED)
 		task->result_lost |= stop->was_at_call && task->state == TASK_IN_CALL;
 	else if (task->hold == HOLD_NONE)
@@ -443,10 +244,10 @@ static void let_go(struct tasks *tasks, struct task *task)
 	bool delayed = task->hold == HOLD_DELAY && !awaits_parent;
 
 	if (tasks->filtered) {
-		stop_showing(tasks, task);
+		task_stop_showing(tasks, task);
 		task_set_awaited(tasks, task, false);
 	} else if (task->state == TASK_EXITING) {
-		forget(tasks, task);
+		task_forget(tasks, task);
 		return;
 	} else {
 		task->plan = PLAN_DETACH;
@@ -478,20 +279,6 @@ void supervisor_let_go(struct tasks *tasks)
 		let_go(tasks, *task);
 }
 
-/* Its end is not waited for, and does not become ours. */
-static void kill_task(struct tasks *tasks, struct task *task)
-{
-	struct stop death = {.kind = STOP_KILLED,
-			     .tid = task->tid,
-			     .monotonic_ns = clock_ns(CLOCK_MONOTONIC),
-			     .signal.number = SIGKILL};
-
-	kill(task->tid, SIGKILL);
-	if (task->tid == tasks->command_pid)
-		tasks->command_pid = 0;
-	handle_death(tasks, task, &death);
-}
-
 void supervisor_abandon(struct tasks *tasks)
 {
 	AUTO_FREE struct task **all = tasks_snapshot(tasks);
@@ -499,8 +286,8 @@ void supervisor_abandon(struct tasks *tasks)
 	begin_letting_go(tasks);
 	for (struct task **task = all; *task; task++) {
 		if ((*task)->awaited && tasks->options->kill_on_exit)
-			kill_task(tasks, *task);
+			task_kill(tasks, *task);
 		else if ((*task)->awaited)
-			forget(tasks, *task);
+			task_forget(tasks, *task);
 	}
 }

@@ -1,0 +1,82 @@
+#include "tracer/births.h"
+
+#include "tracer/guard.h"
+#include "tracer/markers.h"
+#include "tracer/perf_watch.h"
+#include "tracer/proc.h"
+
+#include <sys/wait.h>
+
+static enum task_role role_of_child(const struct tasks *tasks, const struct task *parent)
+{
+	bool shown = tasks->options->follow_forks && !tasks->letting_go &&
+		     (!parent || (parent->role == ROLE_SHOWN && !parent->masked_clone.active));
+
+	return shown ? ROLE_SHOWN : ROLE_HIDDEN;
+}
+
+static struct task *add_child(struct tasks *tasks, pid_t tid, const struct task *parent)
+{
+	struct task *child = tasks_add(tasks, tid, role_of_child(tasks, parent), ORIGIN_FORKED);
+
+	/* Unless it is filtered or must die with us, nothing needs a task that is not shown. */
+	if (child->role == ROLE_HIDDEN && !tasks->filtered && !tasks->options->kill_on_exit) {
+		child->plan = PLAN_DETACH;
+		task_set_awaited(tasks, child, true);
+	}
+	tasks->saw_unfollowed |= !tasks->options->follow_forks;
+	guard_inherit(tasks, child, parent);
+	return child;
+}
+
+struct task *task_add_unreported(struct tasks *tasks, pid_t tid)
+{
+	const struct task *kin = NULL;
+
+	if (tasks->any_untraced_clone) {
+		long process = proc_status_number(tid, "Tgid");
+
+		kin = tasks_find(
+			tasks, (pid_t)(process != tid ? process : proc_status_number(tid, "PPid")));
+	}
+
+	struct task *child = add_child(tasks, tid, kin && kin->role == ROLE_HIDDEN ? kin : NULL);
+	if (tasks->masked_clone_count)
+		task_set_hold(tasks, child, HOLD_ORIGIN);
+	return child;
+}
+
+static bool is_our_tracee(pid_t tid)
+{
+	siginfo_t ignored;
+
+	return waitid(P_PID, (id_t)tid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+struct task *task_add_reported(struct tasks *tasks, struct task *parent, pid_t tid)
+{
+	struct task *child = tasks_find(tasks, tid);
+
+	if (child) {
+		guard_inherit(tasks, child, parent);
+		if (child->hold == HOLD_ORIGIN) {
+			child->role = role_of_child(tasks, parent);
+			task_set_awaited(tasks, child, child->role == ROLE_SHOWN);
+		}
+	} else if (is_our_tracee(tid)) { /* It may have run to its end already. */
+		child = add_child(tasks, tid, parent);
+		/* Or a filtered parent runs ahead, and the notice lands inside its next line. */
+		if (!parent->call_shown)
+			task_announce(tasks, child, 1);
+	}
+	guard_call_ended(tasks, parent);
+	return child && tasks->markers && markers_inherit(tasks, parent, child) ? child : NULL;
+}
+
+void task_start(struct tasks *tasks, struct task *task)
+{
+	task_set_state(tasks, task, TASK_BETWEEN_CALLS);
+	guard_first_stop(task);
+	task_announce(tasks, task, 1);
+	perf_watch_begin(tasks, task);
+}

@@ -1,0 +1,141 @@
+#include "tracer/ends.h"
+
+#include "base/clock.h"
+#include "tracer/calls.h"
+#include "tracer/facts.h"
+#include "tracer/guard.h"
+#include "tracer/markers.h"
+#include "tracer/perf_watch.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+
+void task_stop_showing(struct tasks *tasks, struct task *task)
+{
+	perf_watch_end(tasks, task);
+	if (task->announced) {
+		call_cut_short(tasks, task, NULL, CALL_DETACHED);
+
+		struct event event = task_event(tasks, task, NULL, EVENT_DETACHED);
+		tasks_publish(tasks, &event);
+	}
+	task->announced = false;
+	task->role = ROLE_HIDDEN;
+}
+
+void task_forget(struct tasks *tasks, struct task *task)
+{
+	guard_call_ended(tasks, task);
+	task_stop_showing(tasks, task);
+	markers_forget(task);
+	tasks_remove(tasks, task);
+}
+
+void task_detach(struct tasks *tasks, struct task *task)
+{
+	ptrace(PTRACE_DETACH, task->tid, NULL, (long)task->resume_signal);
+	task_forget(tasks, task);
+}
+
+void task_note_last_name(struct task *task)
+{
+	AUTO_BUFFER struct buffer name = {0};
+
+	if (task->announced && fact_look_up(task->tid, FACT_PID_NAME, 0, &name))
+		snprintf(task->last_name, sizeof task->last_name, "%s", buffer_string(&name));
+}
+
+void task_handle_death(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	bool killed = stop->kind == STOP_KILLED;
+
+	if (task->tid == tasks->command_pid) {
+		tasks->command_pid = 0;
+		tasks->outcome = killed ? (struct outcome){.signal = stop->signal.number}
+					: (struct outcome){.status = stop->exit_status};
+	}
+	task_announce(tasks, task, 1);
+	perf_watch_end(tasks, task);
+	call_cut_short(tasks, task, stop, CALL_UNFINISHED);
+	if (task->announced) {
+		struct event event =
+			task_event(tasks, task, stop, killed ? EVENT_KILLED : EVENT_EXITED);
+
+		if (killed) {
+			event.signal.number = stop->signal.number;
+			event.signal.core_dumped = stop->signal.core_dumped;
+		} else {
+			event.exit_status = stop->exit_status;
+		}
+		live_source_supply_name(&tasks->source, task->last_name);
+		tasks_publish(tasks, &event);
+		task->announced = false;
+	}
+	task_forget(tasks, task);
+}
+
+void task_kill(struct tasks *tasks, struct task *task)
+{
+	struct stop death = {.kind = STOP_KILLED,
+			     .tid = task->tid,
+			     .monotonic_ns = clock_ns(CLOCK_MONOTONIC),
+			     .signal.number = SIGKILL};
+
+	kill(task->tid, SIGKILL);
+	if (task->tid == tasks->command_pid)
+		tasks->command_pid = 0;
+	task_handle_death(tasks, task, &death);
+}
+
+/* execve */
+
+/* The leader is gone without a report, and the thread that called execve now has its tid. */
+static struct task *replace_leader(struct tasks *tasks, struct task *leader, struct task *thread,
+				   const struct stop *stop)
+{
+	pid_t former_tid = thread->tid;
+	bool superseded = thread->announced && leader->announced;
+
+	perf_watch_end(tasks, leader);
+	call_cut_short(tasks, leader, stop, CALL_UNFINISHED);
+	guard_call_ended(tasks, leader);
+	if (!superseded)
+		task_stop_showing(tasks, thread);
+	/* After a hidden thread's execve, nothing is shown but how the process ends. */
+	thread->announced = leader->announced;
+	task_set_awaited(tasks, thread, leader->awaited);
+	markers_forget(leader);
+	tasks_remove(tasks, leader);
+
+	live_source_forget(&tasks->source, former_tid);
+	map_remove(&tasks->by_tid, (uint64_t)former_tid);
+	thread->tid = stop->tid;
+	map_put(&tasks->by_tid, (uint64_t)thread->tid, thread);
+
+	if (superseded) {
+		struct event event = task_event(tasks, thread, stop, EVENT_SUPERSEDED);
+
+		event.former_tid = former_tid;
+		tasks_publish(tasks, &event);
+	}
+	return thread;
+}
+
+struct task *task_handle_exec(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct task *thread = tasks_find(tasks, stop->other_tid);
+
+	if (thread && thread != task)
+		task = replace_leader(tasks, task, thread, stop);
+	perf_watch_note_exec(tasks, task);
+	live_source_forget(&tasks->source, task->tid);
+
+	if (task->role == ROLE_LAUNCHER)
+		task->role = ROLE_SHOWN;
+	else if (tasks->options->detach_on_exec)
+		task->plan = PLAN_DETACH;
+	else if (tasks->filtered)
+		guard_exec(tasks, task);
+	return task;
+}

@@ -1,0 +1,22 @@
+/* How a task, its program or our tracing of it ends. */
+#ifndef UTRACE_TRACER_ENDS_H
+#define UTRACE_TRACER_ENDS_H
+
+#include "tracer/stop.h"
+#include "tracer/tasks.h"
+
+/* Tells the sink that the task is no longer traced, whether or not we still follow it. */
+void task_stop_showing(struct tasks *tasks, struct task *task);
+void task_note_last_name(struct task *task);
+
+/* These four free the task. */
+void task_forget(struct tasks *tasks, struct task *task);
+void task_detach(struct tasks *tasks, struct task *task);
+void task_handle_death(struct tasks *tasks, struct task *task, const struct stop *stop);
+/* Its end is not waited for, and does not become ours. */
+void task_kill(struct tasks *tasks, struct task *task);
+
+/* Returns the task that now has the tid: a thread's execve ends its leader. */
+struct task *task_handle_exec(struct tasks *tasks, struct task *task, const struct stop *stop);
+
+#endif
