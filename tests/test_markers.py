@@ -95,6 +95,11 @@ def test_only_a_pattern_that_matched_nothing_is_reported():
     assert line.endswith(": --usdt pattern 'test:typo*' matched no marker")
 
 
+def test_no_pattern_is_blamed_if_nothing_was_traced():
+    assert "matched no" not in utrace("--usdt=test:hit", "./missing").check(1).stderr
+    assert "matched no" not in utrace("--usdt=test:hit", "-p", 2**31 - 1).check(1).stderr
+
+
 def test_markers_that_were_not_asked_for_are_left_alone():
     result = utrace("--usdt=other:*", marker_lives(), "once").check()
     assert result.stdout == "exec: clean, semaphore 0\n"
@@ -138,11 +143,16 @@ def test_a_deleted_library_needs_root(root):
     target = start(marker_lives(), "load_and_wait", "./deleted.so")
     target.wait_for_stdout("ready")
     Path("deleted.so").unlink()
+    advice = "deleted.so (deleted): any markers in it are missed: run as root, or restart"
+    listed = utrace(f"--usdt-list={target.pid}", "--usdt=library:*", root=root).check()
+    assert ("library:hit" in listed.stdout, advice in listed.stderr) == (root, not root)
+    assert "no markers" not in listed.stderr
+
     tracer = start_utrace("--usdt=library:*", "-p", target.pid, root=root)
     tracer.wait_for_stderr("attached")
     target.send("x")
     target.close_stdin()
-    expected = "library:hit(1)" if root else "deleted.so (deleted): cannot open it"
+    expected = "library:hit(1)" if root else advice
     assert expected in tracer.wait().stderr
     target.wait().check()
 

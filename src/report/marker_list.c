@@ -18,6 +18,7 @@ struct listing {
 	struct output *output;
 	bool names_files;
 	bool failed;
+	bool missed_a_file;
 	size_t count;
 };
 
@@ -100,10 +101,12 @@ static void list_mapped_file(struct listing *listing, const struct mapped_file *
 	AUTO_CLOSE int fd = route == ROUTE_NONE ? -1 : locate_open(mapped, route, &version);
 	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
 
-	if (image)
+	if (image) {
 		list_image(listing, image, mapped->path);
-	else if (fd < 0)
+	} else if (fd < 0) {
 		sdt_complain_of_unreadable(mapped);
+		listing->missed_a_file = true;
+	}
 }
 
 static void list_process(struct listing *listing, pid_t pid)
@@ -137,7 +140,7 @@ bool marker_list_print(const char *target, const struct marker_list_options *opt
 		list_process(&listing, (pid_t)strtol(target, NULL, 10));
 	else
 		list_file(&listing, target);
-	if (!listing.count && !listing.failed)
+	if (!listing.count && !listing.failed && !listing.missed_a_file)
 		say("%s: no markers%s", target, options->pattern_count ? " match" : "");
 	return !listing.failed && !output->failed;
 }

@@ -47,6 +47,9 @@ void sdt_marker_complain(const struct sdt_file *file, struct sdt_marker *marker,
 
 void sdt_catalog_report_unmatched(const struct sdt_catalog *catalog)
 {
+	/* No file was looked at, and the user has been told why. */
+	if (!catalog->with_markers.count && !catalog->without_markers.count)
+		return;
 	for (size_t i = 0; i < catalog->pattern_count; i++) {
 		if (!catalog->matched[i])
 			say("--usdt pattern '%s' matched no marker", catalog->patterns[i].glob);

@@ -163,7 +163,10 @@ void sdt_complain_of_unreadable(const struct mapped_file *mapped)
 {
 	AUTO_FREE char *path = sdt_escape(mapped->path);
 
-	say("%s: cannot open it to look for markers; root can", path);
+	say("%s: any markers in it are missed: %s", path,
+	    strstr(path, " (deleted)")
+		    ? "run as root, or restart the program if the file was upgraded"
+		    : "the file cannot be opened; run as root");
 }
 
 char *sdt_escape(const char *name)
