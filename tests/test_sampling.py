@@ -126,7 +126,7 @@ def test_a_mapping_is_that_of_the_moment(calls, then, abi):
 
 
 def test_mappings_that_come_too_fast_are_unknown_and_never_wrong():
-    small = ["prlimit", "--memlock=0"]
+    small = ["prlimit", "--memlock=262144"]
     events, _ = trace("--page-faults", *ALONE, *scene("reuse", 3000), inside=small)
     faults = by(events, "touch")
     second_page = max(int(fault["address"], 16) for fault in faults)
@@ -212,9 +212,16 @@ def test_computing_and_sleeping_share_one_picture(abi):
     computing, resting, sampled, lost = weights_under("compute", "rest", "[cpu]", "[lost samples]")
     assert 240_000 < sampled + lost < 340_000
     assert computing > 0.9 * sampled
-    assert resting >= 300_000
+    assert resting > 299_000
     assert re.search(r"main;halves;compute;\[cpu\] ", Path("folded").read_text())
     assert "[cpu]" in Path("graph.svg").read_text()
+
+
+def test_stops_are_left_out_of_the_picture():
+    events, _ = trace("--sample=1", "--folded=folded", "-e", "clock_nanosleep", *scene("halves", 5))
+    [sleep] = of_type(events, "syscall")
+    assert "sched" not in sleep
+    assert 4_900 < weights_under("rest")[0] < sleep["duration_ns"] / 1000 - 1
 
 
 def test_the_rate_is_chosen_and_samples_are_counted_by_function():

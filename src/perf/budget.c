@@ -36,7 +36,8 @@ static size_t left_over(const struct perf_budget *budget)
 
 size_t perf_budget_fixed_share(const struct perf_budget *budget, size_t threads, size_t wanted)
 {
-	size_t reserve = budget->total / (budget->elastic_stream_count ? 2 : 4);
+	/* For elastic rings, and for the smallest rings of threads that come late. */
+	size_t reserve = budget->total / 2;
 	size_t spare = left_over(budget) - min_u64(reserve, left_over(budget));
 
 	return spare / (4 * threads) * wanted / budget->largest_fixed;

@@ -92,6 +92,9 @@ static void end_call(struct stack_tally *tally, const struct event *event)
 		return;
 	if (call->state == CALL_RETURNED) {
 		wall_ns = call->wall_ns;
+		/* Or many short calls would outweigh the computing between them. */
+		if (tally->selection->samples && call->schedule)
+			wall_ns = less(wall_ns, call->schedule->tracer_ns);
 		entry->errors += call->error != 0;
 		entry->system_ns += less(call->system_ns, tally->overhead_ns);
 	}

@@ -15,7 +15,7 @@
 #define MOST_STACK_PAGES 2048
 #define FEWEST_STACK_PAGES 4
 /* How many stacks a ring should hold. Samples come evenly, and faults in bursts. */
-#define STACKS_OF_SAMPLES 64
+#define STACKS_OF_SAMPLES 32
 #define STACKS_OF_FAULTS 640
 
 #define ANONYMOUS "[anonymous]"
@@ -267,6 +267,7 @@ static void watch_faults(struct tasks *tasks)
 	struct perf_stream starts = fault_stream(PERF_COUNT_SW_PAGE_FAULTS);
 
 	minor.most_pages = MOST_MINOR_PAGES;
+	major.consequence = "its major page faults are not shown";
 	starts.take = take_fault_start;
 	starts.is_auxiliary = true;
 	starts.consequence = "its page faults have no callers";
