@@ -89,7 +89,7 @@ static void take_switch(struct perf_stream *stream, struct tasks *tasks, struct 
 	else
 		note_switch_in(CONTAINER_OF(stream, struct scheduling, switches), task,
 			       record->time_ns, change.cpu);
-	if (tasks->options->publish_switches) {
+	if (tasks->options->publish_switches && !stream->is_auxiliary) {
 		struct event event = perf_watch_event(tasks, task, record->time_ns, EVENT_SWITCH);
 
 		event.context_switch = change;
@@ -102,8 +102,10 @@ static void take_switch(struct perf_stream *stream, struct tasks *tasks, struct 
 void scheduling_start(struct tasks *tasks)
 {
 	AUTO_BUFFER struct buffer reason = {0};
+	const struct tracer_options *options = tasks->options;
 
-	if (!tasks->options->measure_schedules)
+	/* Beside samples, a flame graph leaves our own delay out of each call. */
+	if (!options->measure_schedules && !(options->sample_rate && options->stacks))
 		return;
 	limits_raise();
 
@@ -121,6 +123,12 @@ void scheduling_start(struct tasks *tasks)
 		.consequence = "for such threads, " WITHOUT_SWITCHES,
 		.take = take_switch,
 	};
+
+	if (!options->measure_schedules) {
+		all->switches.is_auxiliary = all->has_warned_of_schedstat = true;
+		all->switches.option = "--sample";
+		all->switches.consequence = "the time of its calls includes utrace's delay";
+	}
 
 	/* The machine's first event takes milliseconds to open: better now than in a stop. */
 	int error = perf_probe(&all->switches.attr);
