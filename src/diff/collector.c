@@ -5,6 +5,7 @@
 #include "diff/names.h"
 #include "diff/quotation.h"
 #include "diff/subjects.h"
+#include "event/thread_table.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -280,8 +281,7 @@ static void add_ending(struct collector *collector, const struct event *event)
 static void accept_event(struct sink *sink, const struct event *event)
 {
 	struct collector *collector = collector_of(sink);
-	uint64_t tid = (uint64_t)event->tid;
-	struct thread *thread = map_get(&collector->threads, tid);
+	struct thread *thread = map_get(&collector->threads, (uint64_t)event->tid);
 
 	switch (event->kind) {
 	case EVENT_ATTACHED:
@@ -297,10 +297,8 @@ static void accept_event(struct sink *sink, const struct event *event)
 		collector->run->is_concurrent |= event->signal.number == SIGCHLD;
 		break;
 	case EVENT_SUPERSEDED:
-		free_thread(thread);
-		thread = map_remove(&collector->threads, (uint64_t)event->former_tid);
+		thread = map_get(&collector->threads, (uint64_t)event->former_tid);
 		thread->is_leader = true;
-		map_put(&collector->threads, tid, thread);
 		break;
 	case EVENT_EXITED:
 	case EVENT_KILLED:
@@ -308,15 +306,11 @@ static void accept_event(struct sink *sink, const struct event *event)
 		add_busy_time(collector, thread, event->monotonic_ns, 0);
 		if (thread->is_leader && format_shows_death(collector->quoting.format, event))
 			add_ending(collector, event);
-		free_thread(map_remove(&collector->threads, tid));
 		break;
 	default:
 		break;
 	}
-}
-
-static void flush_nothing(UNUSED struct sink *sink)
-{
+	thread_table_settle(&collector->threads, event, free_thread);
 }
 
 static bool finish_collector(struct sink *sink)
@@ -336,7 +330,7 @@ struct sink *collector_new(struct ledger *ledger, enum side side, const struct t
 	struct collector *collector = xcalloc(1, sizeof *collector);
 
 	*collector = (struct collector){
-		.sink = {accept_event, flush_nothing, finish_collector, NULL},
+		.sink = {.accept = accept_event, .finish = finish_collector},
 		.ledger = ledger,
 		.side = side,
 		.run = &ledger->runs[side],

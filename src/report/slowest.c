@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "emit/json.h"
 #include "emit/text.h"
+#include "event/thread_table.h"
 #include "report/json_events.h"
 #include "report/json_members.h"
 #include "report/line_prefix.h"
@@ -25,9 +26,7 @@ struct thread {
 	bool arguments_complete;
 	struct thread_identity identity;
 
-	bool in_call;
 	struct event entry; /* Without its pointers. */
-	struct call call;   /* The same. */
 	struct buffer frames;
 	bool has_stack;
 	enum stack_end stack_end;
@@ -47,7 +46,6 @@ struct slowest {
 	struct line_prefix prefix;
 	struct stack_lines stack_lines;
 	struct map threads;
-	uint64_t latest_ns;
 
 	uint64_t call_count;
 	struct slow_call *heap; /* With the quickest first. */
@@ -167,12 +165,9 @@ static void begin_call(struct slowest *slowest, struct thread *thread, const str
 	const struct stack *stack =
 		slowest->format.stacks ? entry->source->stack(entry->source) : NULL;
 
-	thread->in_call = true;
 	thread->entry = *entry;
 	thread->entry.source = NULL;
 	thread->entry.call = NULL;
-	thread->call = *entry->call;
-	thread->call.lock = NULL;
 	thread->identity.call_number = entry->call->number;
 	thread->options = format_options_for(&slowest->format, entry->call);
 	thread->text.length = 0;
@@ -189,7 +184,6 @@ static void end_call(struct slowest *slowest, struct thread *thread, const struc
 {
 	bool is_full = slowest->count == slowest->limit;
 
-	thread->in_call = false;
 	if (!selection_wants_outcome(slowest->format.selection, exit->call))
 		return;
 
@@ -230,48 +224,18 @@ static void free_thread(void *pointer)
 static void accept_event(struct sink *sink, const struct event *event)
 {
 	struct slowest *slowest = slowest_of(sink);
-	uint64_t tid = (uint64_t)event->tid;
-	struct thread *thread = event->kind == EVENT_ATTACHED ? add_thread(slowest, event->tid)
-							      : map_get(&slowest->threads, tid);
+	struct thread *thread = event->kind == EVENT_ATTACHED
+					? add_thread(slowest, event->tid)
+					: map_get(&slowest->threads, (uint64_t)event->tid);
 
-	slowest->latest_ns = max_u64(slowest->latest_ns, event->monotonic_ns);
-	switch (event->kind) {
-	case EVENT_CALL_ENTRY:
+	if (event->kind == EVENT_CALL_ENTRY) {
 		if (slowest->format.decode.pid_details & PID_DETAIL_NAME)
 			thread_identity_update(&thread->identity, event);
 		begin_call(slowest, thread, event);
-		break;
-	case EVENT_CALL_EXIT:
+	} else if (event->kind == EVENT_CALL_EXIT) {
 		end_call(slowest, thread, event);
-		break;
-	case EVENT_SUPERSEDED:
-		map_put(&slowest->threads, tid,
-			map_remove(&slowest->threads, (uint64_t)event->former_tid));
-		free_thread(thread);
-		break;
-	case EVENT_EXITED:
-	case EVENT_KILLED:
-	case EVENT_DETACHED:
-		free_thread(map_remove(&slowest->threads, tid));
-		break;
-	default:
-		break;
 	}
-}
-
-/* Only a recording that was cut short leaves any. */
-static void end_running_calls(struct slowest *slowest)
-{
-	MAP_FOR_EACH(&slowest->threads, struct thread, thread) {
-		struct event exit = thread->entry;
-
-		exit.kind = EVENT_CALL_EXIT;
-		exit.call = &thread->call;
-		thread->call.state = CALL_DETACHED;
-		thread->call.wall_ns = slowest->latest_ns - exit.monotonic_ns;
-		if (thread->in_call)
-			end_call(slowest, thread, &exit);
-	}
+	thread_table_settle(&slowest->threads, event, free_thread);
 }
 
 static void print_list(struct slowest *slowest)
@@ -295,7 +259,6 @@ static bool finish_slowest(struct sink *sink)
 {
 	struct slowest *slowest = slowest_of(sink);
 
-	end_running_calls(slowest);
 	if (slowest->count)
 		print_list(slowest);
 	map_release(&slowest->threads, free_thread);

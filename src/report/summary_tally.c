@@ -3,6 +3,7 @@
 #include "abi/names.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "event/thread_table.h"
 #include "filter/call_files.h"
 #include "report/bytes_moved.h"
 #include "report/line_prefix.h"
@@ -237,10 +238,6 @@ static struct thread *thread_of(struct summary_tally *tally, const struct event 
 		if (tally->options->by == BY_PROCESS)
 			thread->process = event_process(event);
 		map_put(&tally->threads, tid, thread);
-	} else if (event->kind == EVENT_SUPERSEDED) {
-		free_thread(map_remove(&tally->threads, tid));
-		map_put(&tally->threads, tid,
-			map_remove(&tally->threads, (uint64_t)event->former_tid));
 	}
 	return map_get(&tally->threads, tid);
 }
@@ -257,10 +254,8 @@ void summary_tally_accept(struct summary_tally *tally, const struct event *event
 		call_visit_files(event, &thread->visitor);
 	} else if (event->kind == EVENT_CALL_EXIT) {
 		count_call(tally, thread, event);
-	} else if (event->kind == EVENT_EXITED || event->kind == EVENT_KILLED ||
-		   event->kind == EVENT_DETACHED) {
-		free_thread(map_remove(&tally->threads, (uint64_t)event->tid));
 	}
+	thread_table_settle(&tally->threads, event, free_thread);
 }
 
 void summary_tally_release(struct summary_tally *tally)

@@ -21,7 +21,6 @@ struct draft {
 	struct decode_options options;
 	struct buffer members;
 	struct buffer stack;
-	struct call call;
 	bool in_call;
 	struct track origin; /* Of an execve that has taken the leader's id over; else all zero. */
 };
@@ -128,7 +127,6 @@ static void add_instant(struct timeline *timeline, struct thread *thread, const 
 
 static void begin_call(struct timeline *timeline, struct draft *draft, const struct event *entry)
 {
-	draft->call = *entry->call;
 	draft->in_call = true;
 	draft->options = format_options_for(timeline->format, entry->call);
 	json_add_call_identity(&draft->members, timeline->format, entry);
@@ -332,28 +330,12 @@ static void flush_timeline(struct sink *sink)
 	trace_events_flush(&timeline_of(sink)->file);
 }
 
-/* A recording that breaks off leaves calls running, and those may be what the user is after. */
-static void cut_call_short(struct timeline *timeline, struct thread *thread)
-{
-	struct call *call = &thread->draft->call;
-	struct event exit = {
-		.kind = EVENT_CALL_EXIT, .monotonic_ns = timeline->latest_ns, .call = call};
-
-	call->state = CALL_DETACHED;
-	call->wall_ns = timeline->latest_ns - call->entered_ns;
-	call->lock = NULL; /* It was only lent. */
-	end_call(timeline, thread, &exit);
-}
-
 static bool finish_timeline(struct sink *sink)
 {
 	struct timeline *timeline = timeline_of(sink);
 
-	MAP_FOR_EACH(&timeline->threads, struct thread, thread) {
-		if (thread->draft->in_call)
-			cut_call_short(timeline, thread);
+	MAP_FOR_EACH(&timeline->threads, struct thread, thread)
 		end_thread(timeline, thread, timeline->latest_ns);
-	}
 
 	bool succeeded = trace_events_close(&timeline->file);
 	map_release(&timeline->threads, NULL);
