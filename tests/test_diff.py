@@ -99,6 +99,21 @@ def test_two_runs_of_a_program_are_the_same(program):
     assert_same("--json")
 
 
+def test_what_a_cut_recording_lacks_is_no_difference():
+    script = "cat /dev/null; sleep 0.35; ls /; exit 3"
+    record("whole", "sh", "-c", script)
+    Path("cut").write_bytes(Path("whole").read_bytes()[:-1])
+    for new, old in ("whole", "cut"), ("cut", "whole"):
+        lines = utrace(f"--replay={new}", f"--diff={old}").check(2).stderr.splitlines()
+        assert len(lines) == 2
+        assert "incomplete" in lines[0]
+        assert "no difference shows" in lines[1]
+    record("other", "true")
+    text = utrace("--replay=cut", "--diff=other").check(1).stderr
+    assert "Only the new run touched" in text
+    assert "ended differently" not in text
+
+
 @pytest.fixture
 def file_gone_missing():
     Path("conf").write_text("x")

@@ -153,14 +153,18 @@ LOG_CALLS = "openat write pread64 sendfile poll"
         ("{here}/top/*.log", ""),
         ("*/top/[a-c].txt", "access"),
         ("./topmost/*", "openat sendfile poll"),
-        ("link/top/sub/a.*", LOG_CALLS),
     ],
 )
 def test_path_glob(run_of, pattern, expected):
-    Path("link").symlink_to(".")
     option = "--path-glob=" + pattern.format(here=Path.cwd())
     lines = text_of("-qq", option, *run_of(probe("files"))).splitlines()
     assert [call_name(line) for line in lines] == expected.split()
+
+
+def test_path_glob_follows_a_link_at_its_start():
+    Path("link").symlink_to(".")
+    lines = text_of("-qq", "--path-glob=link/top/sub/a.*", *probe("files")).splitlines()
+    assert [call_name(line) for line in lines] == LOG_CALLS.split()
 
 
 def test_path_glob_adds_to_exact_paths():
@@ -288,7 +292,9 @@ def test_exec_from_a_thread():
 
 def test_duration_leaves_an_idle_process_as_it_was():
     target = idle_cat()
-    assert "detached" in utrace("-p", target.pid, "--duration=0.05", "-c").check().stderr
+    text = utrace("-p", target.pid, "--duration=0.05", "-c").check().stderr
+    assert "detached" in text
+    assert re.search(r" 0 +total\n$", text)
     assert tracer_of(target.pid) == 0
     target.send("alive\n")
     target.wait_for_stdout("alive")

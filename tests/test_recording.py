@@ -115,6 +115,10 @@ def test_only_the_selected_outcomes_and_signals_are_stored():
         ("-e read", "-e read,close", "left out were not recorded: close"),
         ("-P /etc/passwd", "-P /etc/group", "calls that -P"),
         ("-Z", "-z", "calls that -z, -Z"),
+        ("--path-glob=/etc", "--path-glob=/usr", "--path-glob or"),
+        ("--min-duration=1ms", "--min-duration=1us", "calls that --min-duration"),
+        ("--errno=ENOENT", "--errno=!ENOENT", "calls that --errno"),
+        ("--errno=ENOENT", "-z", "calls that --errno"),
         ("-e signal=INT", "-e signal=TERM", "signals that -e signal="),
         ("-e read", "-f", "without -f"),
         ("-e read", "-e read=3", "without --read"),
@@ -202,11 +206,44 @@ def test_disk_that_fills_up_spares_the_program():
     assert "is incomplete" in utrace("--replay=run", "-o", "trace").check().stderr
 
 
-def test_trace_cannot_overwrite_the_recording():
-    assert "would overwrite" in utrace("--record=run", "-o", "run", "true").check(1).stderr
+@pytest.mark.parametrize("option", ["--output", "--timeline", "--flamegraph", "--folded"])
+def test_no_output_overwrites_the_recording(option):
+    assert "would overwrite" in utrace("--record=run", f"{option}=run", "true").check(1).stderr
     utrace("--record=run", "true").check()
-    assert "would overwrite" in utrace("--replay=run", "-o", "./run").check(1).stderr
+    assert "would overwrite" in utrace("--replay=run", f"{option}=./run").check(1).stderr
+    from_stdin = run("sh", "-c", f'"$0" --replay=- {option}=run <run', utrace_path())
+    assert "would overwrite" in from_stdin.check(1).stderr
     assert "exited with 0" in utrace("--replay=run").check().stderr
+
+
+@pytest.mark.parametrize(
+    ("recorded", "asked"),
+    [
+        ("--min-duration=1us", "--min-duration=1us"),
+        ("--min-duration=1us", "--min-duration=1ms"),
+        ("--errno=!EPERM", "--errno=ENOENT"),
+        ("-Z", "--errno=ENOENT"),
+        ("--path-glob=/etc --path-glob=*.so", "--path-glob=/etc"),
+    ],
+)
+def test_asking_for_no_more_than_was_stored_gets_no_warning(recorded, asked):
+    utrace("--record=run", *recorded.split(), "true").check()
+    assert utrace("--replay=run", "-o", "trace", asked).check().stderr == ""
+
+
+def test_patterns_refer_to_the_files_of_the_run():
+    def reads_of(*options):
+        return re.findall(r'read\(3, "(\w+)"', utrace(*options).check().stderr)
+
+    run("sh", "-c", "mkdir a b; printf aa >a/f; printf bb >b/f; ln -s a link").check()
+    utrace("--record=all", "head", "a/f", "b/f").check()
+    utrace("--record=some", "--path-glob=./link/*", "head", "a/f", "b/f").check()
+    run("ln", "-sfn", "b", "link").check()
+    assert reads_of("--replay=some", "--path-glob=./link/*") == ["aa"]
+    assert reads_of("--replay=all", "--path-glob=./link/*") == []
+    os.chdir("b")
+    assert reads_of("--replay=../all", "--path-glob=./a") == ["aa"]
+    assert "ELF" in utrace("--replay=../all", "--path-glob=/lib/*").check().stderr
 
 
 def test_replay_cannot_be_recorded():
@@ -214,11 +251,13 @@ def test_replay_cannot_be_recorded():
     assert not Path("b").exists()
 
 
-def test_long_replay_shows_progress_on_a_terminal():
+@pytest.mark.parametrize(("options", "status"), [("", 0), ("--diff=old", 1)])
+def test_long_replay_shows_progress_on_a_terminal(options, status):
+    utrace("--record=old", "true").check()
     screen, terminal = pty.openpty()
     os.chmod(os.ttyname(terminal), 0o666)
     script = '"$0" --record=- sh -c "while ! test -e stop; do sleep 0.05; done" 2>/dev/null |'
-    script += ' TERM=xterm "$0" --replay=- -o trace 2>"$1"'
+    script += f' TERM=xterm "$0" --replay=- {options} -o trace 2>"$1"'
     replay = start("sh", "-c", script, utrace_path(), os.ttyname(terminal))
     shown = bytearray()
 
@@ -229,7 +268,7 @@ def test_long_replay_shows_progress_on_a_terminal():
 
     wait_until(lambda: shows(rb"replaying: \d+ calls"), "progress")
     Path("stop").touch()
-    replay.wait().check()
+    replay.wait().check(status)
     wait_until(lambda: shows(rb"calls\r\033\[K$"), "the line to be erased")
     assert "replaying" not in read_text("trace")
     os.close(screen)

@@ -129,6 +129,11 @@ def attached(tid, captures=b""):
     return b"\x10\1" + number(tid) + b"\3\1" + captures + b"\0"
 
 
+def crafted(sample, packed):
+    lengths = struct.pack("<II", len(packed), len(packed) ^ 0xFFFFFFFF ^ 1)
+    return HEADER + blocks_of(sample)[0] + lengths + packed
+
+
 BEYOND_LIMITS = {
     "unpacked size is over the limit": lambda: frame(b"", claimed=1 << 40),
     "more threads than": lambda: frames(b"".join(map(attached, range(1, 65538))), events=65537),
@@ -145,9 +150,18 @@ BEYOND_LIMITS = {
 
 @pytest.mark.parametrize("cause", BEYOND_LIMITS)
 def test_file_beyond_a_limit_is_refused(sample, cause):
-    packed = BEYOND_LIMITS[cause]()
-    block = struct.pack("<II", len(packed), len(packed) ^ 0xFFFFFFFF ^ 1) + packed
-    assert cause in replay_of(HEADER + blocks_of(sample)[0] + block).check(1).stderr
+    assert cause in replay_of(crafted(sample, BEYOND_LIMITS[cause]())).check(1).stderr
+
+
+@pytest.mark.parametrize("option", ["--json", "-Z", "--slowest"])
+def test_many_threads_in_large_calls_do_not_exhaust_memory(sample, option):
+    text_and_frame = b"\2" + b"\3\1\0\1\0\0\0\0"
+    entry = b"\x11\0\0\0\0" + b"\3\0\x7f" + bytes(127) + b"\0"
+    threads = b"".join(attached(tid) + entry for tid in range(1, 1001))
+    data = crafted(sample, frames(text_and_frame + threads, number(16384) + b"x" * 16384, 2000))
+    result = replay_of(data, "-k", option, "-o", "/dev/null")
+    assert re.search(r"offset \d+, .* more than the limit", result.check(1).stderr)
+    replay_of(data, option).check()
 
 
 def test_a_short_seeded_fuzzing_finds_nothing():

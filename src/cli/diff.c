@@ -3,6 +3,7 @@
 #include "base/diagnostics.h"
 #include "cli/destination.h"
 #include "cli/feature.h"
+#include "cli/replay_progress.h"
 #include "diff/collector.h"
 #include "diff/print.h"
 
@@ -64,30 +65,35 @@ static void resolve(struct settings *settings)
 
 const struct feature diff_feature = {.options = options, .resolve = resolve};
 
-static bool were_recorded_alike(const struct recording_settings *old,
-				const struct recording_settings *new)
+static bool were_recorded_alike(const struct recording_settings *a,
+				const struct recording_settings *b)
 {
-	return old->follows_forks == new->follows_forks &&
-	       old->filtered_by_file == new->filtered_by_file &&
-	       old->filtered_by_outcome ==
-		       new->filtered_by_outcome &&memcmp(old->omitted_calls, new->omitted_calls,
-							 sizeof old->omitted_calls) == 0;
+	return a->follows_forks == b->follows_forks && a->filtered_by_file == b->filtered_by_file &&
+	       a->omitted_statuses == b->omitted_statuses && a->min_wall_ns == b->min_wall_ns &&
+	       memcmp(a->omitted_errors, b->omitted_errors, sizeof a->omitted_errors) == 0 &&
+	       memcmp(a->omitted_calls, b->omitted_calls, sizeof a->omitted_calls) == 0;
 }
 
-static bool enter_run(struct ledger *ledger, enum side side, const struct settings *settings,
-		      struct replay *replay, const struct recording_settings *run)
+static void enter_run(struct ledger *ledger, enum side side, const struct settings *settings,
+		      const struct destination *destination, struct replay *replay,
+		      const struct recording_settings *run)
 {
 	struct selection everything;
+	struct sink_group sinks;
 
 	selection_init(&everything);
 	everything.duration_ns = settings->selection.duration_ns;
 	ledger->runs[side].follows_forks = run->follows_forks;
 	ledger->runs[side].has_command = run->has_command;
+	sink_group_init(&sinks);
+	replay_progress_add(&sinks, replay, settings, destination);
+	sink_group_add(&sinks, collector_new(ledger, side, &settings->format, settings->json));
 
-	bool succeeded = replay_run(replay, &everything,
-				    collector_new(ledger, side, &settings->format, settings->json));
+	enum replay_result result = replay_run(replay, &everything, &sinks.sink);
 	selection_release(&everything);
-	return succeeded;
+	if (result == REPLAY_FAILED)
+		die_quietly();
+	ledger->runs[side].is_cut_short = result == REPLAY_CUT_SHORT;
 }
 
 static enum diff_status report(const struct ledger *ledger, bool as_json, struct output *output)
@@ -104,11 +110,16 @@ static enum diff_status report(const struct ledger *ledger, bool as_json, struct
 		    LEDGER_SIZE_LIMIT >> 20);
 	if (output->failed)
 		return DIFF_TROUBLE;
-	return runs_differ ? DIFF_DIFFERENT : DIFF_SAME;
+	if (runs_differ)
+		return DIFF_DIFFERENT;
+	if (!ledger->runs[OLD].is_cut_short && !ledger->runs[NEW].is_cut_short)
+		return DIFF_SAME;
+	say("--diff: no difference shows in what was recorded, but the rest is not known");
+	return DIFF_TROUBLE;
 }
 
 int diff_run(struct settings *settings, struct replay *new, const struct recording_settings *run,
-	     struct output *output)
+	     struct destination *destination)
 {
 	struct recording_settings old_run;
 	struct ledger ledger = {0};
@@ -123,11 +134,10 @@ int diff_run(struct settings *settings, struct replay *new, const struct recordi
 	if (!were_recorded_alike(&old_run, run))
 		say("%s and %s differ in -f or in the filters that they were recorded with",
 		    settings->diff, settings->replay);
-	if (!enter_run(&ledger, OLD, settings, old, &old_run) ||
-	    !enter_run(&ledger, NEW, settings, new, run))
-		die_quietly();
+	enter_run(&ledger, OLD, settings, destination, old, &old_run);
+	enter_run(&ledger, NEW, settings, destination, new, run);
 
-	enum diff_status status = report(&ledger, settings->json, output);
+	enum diff_status status = report(&ledger, settings->json, &destination->output);
 	ledger_release(&ledger);
 	return (int)status;
 }

@@ -2,10 +2,12 @@
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/duration.h"
+#include "base/memory.h"
 #include "cli/feature.h"
 #include "report/slowest.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #define DEFAULT_SLOWEST 10
 #define MAX_SLOWEST 1000000
@@ -63,9 +65,12 @@ static void set_errors(struct settings *settings, const struct given *given)
 
 static void add_glob(struct settings *settings, const struct given *given)
 {
+	struct question_settings *own = &settings->questions;
+
 	if (!*given->value)
 		die_invalid(given);
-	path_globs_add(&settings->selection.globs, given->value);
+	own->globs = array_grow(own->globs, own->glob_count, &own->glob_capacity, sizeof(char *));
+	own->globs[own->glob_count++] = given->value;
 }
 
 static void set_slowest(struct settings *settings, const struct given *given)
@@ -105,10 +110,21 @@ static const struct option_entry options[] = {
 };
 /* clang-format on */
 
+static void select_globs_here(struct settings *settings)
+{
+	AUTO_FREE char *directory = getcwd(NULL, 0);
+	struct path_context here = {directory ? directory : "", path_resolve_here};
+
+	for (size_t i = 0; i < settings->questions.glob_count; i++)
+		path_globs_add(&settings->selection.globs, settings->questions.globs[i], &here);
+}
+
 static void resolve(struct settings *settings)
 {
 	const struct selection *selection = &settings->selection;
 
+	if (settings->questions.glob_count && !settings->replay)
+		select_globs_here(settings);
 	if (!settings->summary_mode &&
 	    (settings->questions.grouping_given || settings->summary.interval_ns))
 		settings->summary_mode = SUMMARY_ONLY;

@@ -43,14 +43,25 @@ static void select_path(struct selection *selection, struct bytes path)
 		selection_add_path(selection, text);
 }
 
+static const char *target_of(const struct recording_settings *run, const char *link)
+{
+	for (size_t i = 0; i < run->links.count; i++) {
+		if (strcmp(run->links.items[i], link) == 0)
+			return run->targets.items[i];
+	}
+	return NULL;
+}
+
 /* Whether the run itself had PATH, as given or as ABSOLUTE, among those of its -P. */
 static bool take_resolved(struct selection *selection, const struct recording_settings *run,
 			  const char *path, struct bytes absolute)
 {
 	for (size_t i = 0; i < run->paths.count; i++) {
-		const char *resolved = run->resolved_paths.items[i];
+		const char *given = run->paths.items[i];
+		const char *target = target_of(run, given);
+		const char *resolved = target ? target : given;
 
-		if (strcmp(run->paths.items[i], path) == 0 || is_text(absolute, resolved)) {
+		if (strcmp(given, path) == 0 || is_text(absolute, resolved)) {
 			select_path(selection, bytes_of(resolved));
 			return true;
 		}
@@ -58,11 +69,12 @@ static bool take_resolved(struct selection *selection, const struct recording_se
 	return false;
 }
 
-void recorded_paths_fit(struct settings *settings, const struct recording_settings *run)
+/* This and fit_globs give false if the run did not ask for all of them itself. */
+static bool fit_paths(struct settings *settings, const struct recording_settings *run)
 {
 	struct selection *selection = &settings->selection;
 	AUTO_BUFFER struct buffer absolute = {0};
-	bool is_missing = selection->descriptors_given || selection->globs.count;
+	bool has_all = true;
 
 	for (size_t i = 0; i < settings->path_count; i++) {
 		const char *path = settings->paths[i];
@@ -72,9 +84,54 @@ void recorded_paths_fit(struct settings *settings, const struct recording_settin
 		path_append(&absolute, bytes_of(path));
 		if (*path == '/' || (*path && *run->directory))
 			select_path(selection, buffer_bytes(&absolute));
-		is_missing |= !take_resolved(selection, run, path, buffer_bytes(&absolute));
+		has_all &= take_resolved(selection, run, path, buffer_bytes(&absolute));
 	}
-	if (is_missing && run->filtered_by_file)
+	return has_all;
+}
+
+struct recorded_context {
+	struct path_context context;
+	const struct recording_settings *run;
+};
+
+static char *resolve_as_recorded(const struct path_context *context, const char *path)
+{
+	const char *target =
+		target_of(CONTAINER_OF(context, struct recorded_context, context)->run, path);
+
+	return target ? xstrdup(target) : NULL;
+}
+
+static bool is_listed(const struct text_list *list, const char *text)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (strcmp(list->items[i], text) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool fit_globs(struct settings *settings, const struct recording_settings *run)
+{
+	struct recorded_context recorded = {{run->directory, resolve_as_recorded}, run};
+	bool has_all = true;
+
+	for (size_t i = 0; i < settings->questions.glob_count; i++) {
+		const char *pattern = settings->questions.globs[i];
+
+		path_globs_add(&settings->selection.globs, pattern, &recorded.context);
+		has_all &= is_listed(&run->globs, pattern);
+	}
+	return has_all;
+}
+
+void recorded_paths_fit(struct settings *settings, const struct recording_settings *run)
+{
+	bool has_paths = fit_paths(settings, run);
+	bool has_globs = fit_globs(settings, run);
+
+	if (run->filtered_by_file &&
+	    (!has_paths || !has_globs || settings->selection.descriptors_given))
 		say("%s: calls that -P, --path-glob or --trace-fds left out were not recorded",
 		    settings->replay);
 }

@@ -1,6 +1,6 @@
 /*
- * -P in a replay. A live run also takes each path with its links resolved. Here the files may be
- * gone, or be another machine's, so only the recording can say what a path led to.
+ * -P and --path-glob in a replay. A live run also takes each path with its links resolved. Here
+ * the files may be gone, or be another machine's, so only the recording can say what a path led to.
  */
 #ifndef UTRACE_CLI_RECORDED_PATHS_H
 #define UTRACE_CLI_RECORDED_PATHS_H

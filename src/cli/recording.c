@@ -2,30 +2,50 @@
 
 #include "base/diagnostics.h"
 #include "base/memory.h"
-#include "cli/recorded_paths.h"
-#include "cli/replay_progress.h"
+#include "cli/destination.h"
 #include "record/recorder.h"
 
+#include <dirent.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* More than is shown by default, because it cannot be asked for later. */
 #define RECORDED_STRING_LIMIT 256
-#define LISTED_CALLS 5
 
-/* A slip on the command line must not cost the only capture of a rare failure. */
-static void refuse_output_over(const struct settings *settings, const char *recording)
+struct link_list {
+	char *links[RECORDING_MAX_LIST];
+	char *targets[RECORDING_MAX_LIST];
+	size_t count;
+};
+
+static void refuse_over(const struct stat *recording, const char *option, const char *name)
 {
 	struct stat file;
-	struct stat output;
 
-	if (settings->output && !settings->format.separate_files && stat(recording, &file) == 0 &&
-	    stat(settings->output, &output) == 0 && S_ISREG(file.st_mode) &&
-	    file.st_dev == output.st_dev && file.st_ino == output.st_ino)
-		die("-o would overwrite the recording '%s'", recording);
+	if (name && stat(name, &file) == 0 && file.st_dev == recording->st_dev &&
+	    file.st_ino == recording->st_ino)
+		die("%s would overwrite the recording '%s'", option, name);
 }
 
-/* Recording */
+void recording_protect(const struct settings *settings, const char *name, int standard_fd)
+{
+	struct stat file;
+	int result = strcmp(name, "-") == 0 ? fstat(standard_fd, &file) : stat(name, &file);
+
+	if (result < 0 || !S_ISREG(file.st_mode))
+		return;
+	refuse_over(&file, "-o", settings->format.separate_files ? NULL : settings->output);
+	refuse_over(&file, "--timeline", settings->timeline);
+	refuse_over(&file, "--flamegraph", settings->flame_graph.svg);
+	refuse_over(&file, "--folded", settings->flame_graph.folded);
+}
+
+bool recording_wants_dumps(const struct trace_format *format)
+{
+	return !number_set_is_empty(&format->dumped_reads) ||
+	       !number_set_is_empty(&format->dumped_writes);
+}
 
 static void describe_omissions(const struct selection *selection, struct recording_settings *run)
 {
@@ -40,16 +60,14 @@ static void describe_omissions(const struct selection *selection, struct recordi
 		run->omitted_signals |= (uint64_t)!selection_wants_signal(selection, signal)
 					<< (signal - 1);
 	run->omitted_statuses = STATUS_ANY & ~selection->statuses;
-	run->filtered_by_outcome = selection_depends_on_outcome(selection);
+	for (unsigned error = 0; selection->errors_given && error <= ERRNO_MAX; error++) {
+		if (!error || !number_set_has(&selection->errors, error))
+			run->omitted_errors[error / 8] |= (uint8_t)(1U << error % 8);
+	}
+	run->min_wall_ns = selection->min_wall_ns;
 	run->filtered_by_file =
 		selection->path_count || selection->descriptors_given || selection->globs.count;
 	run->omitted_locks = selection->hidden_locks;
-}
-
-static bool wants_dumps(const struct trace_format *format)
-{
-	return !number_set_is_empty(&format->dumped_reads) ||
-	       !number_set_is_empty(&format->dumped_writes);
 }
 
 static struct recording_settings describe_run(const struct settings *settings)
@@ -69,7 +87,7 @@ static struct recording_settings describe_run(const struct settings *settings)
 		.fd_details = format->decode.fd_details | FD_DETAIL_PATH,
 		.pid_details = format->decode.pid_details | PID_DETAIL_NAME,
 		.has_new_namespaces = format->decode.new_namespaces,
-		.has_dumps = wants_dumps(format),
+		.has_dumps = recording_wants_dumps(format),
 		.has_locks = format->locks,
 		.has_schedules = format->schedules,
 		.has_minor_faults = selection->minor_faults,
@@ -77,10 +95,60 @@ static struct recording_settings describe_run(const struct settings *settings)
 		.has_samples = selection->samples,
 		.markers = {selection->markers, selection->marker_count},
 		.paths = {settings->paths, settings->path_count},
+		.globs = {settings->questions.globs, settings->questions.glob_count},
 	};
 
 	describe_omissions(selection, &run);
 	return run;
+}
+
+/* Takes both texts. TARGET may be NULL. */
+static void add_link(struct link_list *list, char *link, char *target)
+{
+	if (!target || list->count == RECORDING_MAX_LIST) {
+		free(link);
+		free(target);
+		return;
+	}
+	list->links[list->count] = link;
+	list->targets[list->count++] = target;
+}
+
+/* Such as /lib, which a replay's patterns are likely to start with. */
+static void add_links_in_root(struct link_list *list)
+{
+	DIR *root = opendir("/");
+
+	if (!root)
+		return;
+	for (const struct dirent *entry; (entry = readdir(root));) {
+		AUTO_BUFFER struct buffer link = {0};
+		char target[PATH_MAX];
+
+		if (entry->d_type != DT_LNK)
+			continue;
+		buffer_printf(&link, "/%s", entry->d_name);
+		if (realpath(buffer_string(&link), target))
+			add_link(list, xstrdup(buffer_string(&link)), xstrdup(target));
+	}
+	closedir(root);
+}
+
+static void describe_links(struct recording_settings *run, struct link_list *list)
+{
+	struct path_context here = {.resolve = path_resolve_here};
+
+	for (size_t i = 0; i < run->paths.count; i++)
+		add_link(list, xstrdup(run->paths.items[i]), realpath(run->paths.items[i], NULL));
+	for (size_t i = 0; i < run->globs.count; i++) {
+		size_t length;
+		char *target = path_glob_resolve_start(run->globs.items[i], &here, &length);
+
+		add_link(list, xstrndup(run->globs.items[i], length), target);
+	}
+	add_links_in_root(list);
+	run->links = (struct text_list){(const char **)list->links, list->count};
+	run->targets = (struct text_list){(const char **)list->targets, list->count};
 }
 
 static int open_recording(const char *name)
@@ -104,184 +172,17 @@ struct sink *recording_start(const struct settings *settings)
 					  &format->dumped_writes,
 					  format->decode.pid_details & PID_DETAIL_NAME};
 	AUTO_FREE char *directory = getcwd(NULL, 0);
-	AUTO_FREE const char **resolved = xcalloc(run.paths.count + 1, sizeof(char *));
+	struct link_list list = {0};
 
-	for (size_t i = 0; i < run.paths.count; i++) {
-		resolved[i] = realpath(run.paths.items[i], NULL);
-		if (!resolved[i])
-			resolved[i] = xstrdup(run.paths.items[i]);
-	}
-	refuse_output_over(settings, settings->record);
+	recording_protect(settings, settings->record, STDOUT_FILENO);
 	run.directory = directory;
-	run.resolved_paths = (struct text_list){resolved, run.paths.count};
+	describe_links(&run, &list);
 
 	struct sink *recorder =
 		recorder_new(open_recording(settings->record), settings->record, &run, &extras);
-	for (size_t i = 0; i < run.paths.count; i++)
-		free((char *)resolved[i]);
+	for (size_t i = 0; i < list.count; i++) {
+		free(list.links[i]);
+		free(list.targets[i]);
+	}
 	return recorder;
-}
-
-/* Replaying */
-
-static void fit_details(struct settings *settings, const struct recording_settings *run)
-{
-	struct decode_options *decode = &settings->format.decode;
-
-	if (decode->string_limit > run->string_limit) {
-		if (settings->string_limit_given)
-			say("%s: strings were recorded up to %u bytes", settings->replay,
-			    run->string_limit);
-		decode->string_limit = run->string_limit;
-	}
-	if (decode->fd_details & ~run->fd_details)
-		say("%s: details of descriptors beyond their paths were not captured: "
-		    "it was recorded without -yy",
-		    settings->replay);
-	if (decode->pid_details & ~run->pid_details)
-		say("%s: pids in other namespaces were not captured: "
-		    "it was recorded without --decode-pids=pidns",
-		    settings->replay);
-	if (decode->new_namespaces && !run->has_new_namespaces)
-		say("%s: new namespaces were not captured: it was recorded without --namespace=new",
-		    settings->replay);
-	if (wants_dumps(&settings->format) && !run->has_dumps)
-		say("%s: data beyond %u bytes was not captured: it was recorded without --read or "
-		    "--write",
-		    settings->replay, run->string_limit);
-	decode->fd_details &= run->fd_details;
-	decode->pid_details &= run->pid_details;
-	decode->new_namespaces &= run->has_new_namespaces;
-}
-
-static void fit_stacks(struct settings *settings, const struct recording_settings *run)
-{
-	if (settings_need_stacks(settings) && !run->has_stacks)
-		say("%s: there are no stacks: it was recorded without -k", settings->replay);
-	else if (settings->format.stack_detail > run->stack_detail)
-		say("%s: there are no %s", settings->replay,
-		    run->stack_detail == STACK_SYMBOLS
-			    ? "source lines: it was recorded without -kk"
-			    : "inlined functions: it was recorded without --stack-trace=inline");
-	settings->format.stacks &= run->has_stacks;
-}
-
-/* A replay with no -e trace= of its own asks for whatever was recorded. */
-static void check_calls(const struct settings *settings, const struct recording_settings *run)
-{
-	const struct syscall_set *calls = &settings->selection.calls;
-	AUTO_BUFFER struct buffer names = {0};
-	unsigned count = 0;
-
-	if (!settings->calls_given)
-		return;
-	for (unsigned number = 0; number < FIRST_INNER_ROW; number++) {
-		const struct syscall *syscall = syscall_by_number(ABI_NATIVE, number);
-
-		if (!syscall || !syscall_set_has(calls, ABI_NATIVE, number) ||
-		    !recording_omits_call(run, ABI_NATIVE, number))
-			continue;
-		if (count++ < LISTED_CALLS)
-			buffer_printf(&names, "%s%s", names.length ? ", " : "", syscall->name);
-	}
-	if (count > LISTED_CALLS)
-		buffer_printf(&names, " and %u more", count - LISTED_CALLS);
-	if (count)
-		say("%s: calls that -e trace= left out were not recorded: %s", settings->replay,
-		    buffer_string(&names));
-}
-
-static void check_outcomes(const struct settings *settings, const struct recording_settings *run)
-{
-	const struct selection *selection = &settings->selection;
-
-	if ((selection->statuses & STATUS_ANY) != STATUS_ANY &&
-	    selection->statuses & run->omitted_statuses)
-		say("%s: calls that -z, -Z or -e status= left out were not recorded",
-		    settings->replay);
-	else if (run->filtered_by_outcome && (selection->errors_given || selection->min_wall_ns))
-		say("%s: calls that were left out for their outcome or duration were not recorded",
-		    settings->replay);
-}
-
-/* The death of a thread is stored whatever its signal, so the run's choice is applied again. */
-static void fit_signals(struct settings *settings, const struct recording_settings *run)
-{
-	struct number_set *signals = &settings->selection.signals;
-	bool is_chosen = !signals->inverted || signals->count;
-	bool is_missing = false;
-
-	if (!run->omitted_signals)
-		return;
-
-	struct number_set both = {.members = xcalloc(RECORDED_SIGNAL_COUNT, sizeof(uint32_t))};
-	for (uint32_t signal = 1; signal <= RECORDED_SIGNAL_COUNT; signal++) {
-		if (!number_set_has(signals, signal))
-			continue;
-		if (run->omitted_signals >> (signal - 1) & 1)
-			is_missing = true;
-		else
-			both.members[both.count++] = signal;
-	}
-	if (is_chosen && is_missing)
-		say("%s: signals that -e signal= left out were not recorded", settings->replay);
-	number_set_release(signals);
-	*signals = both;
-}
-
-static void show_additions(struct settings *settings, const struct recording_settings *run)
-{
-	static const char *any_marker[] = {"*"};
-	struct selection *selection = &settings->selection;
-
-	settings->format.locks |= run->has_locks;
-	settings->format.schedules |= run->has_schedules;
-	selection->samples |= run->has_samples;
-	if (!selection->minor_faults && !selection->major_faults) {
-		selection->minor_faults = run->has_minor_faults;
-		selection->major_faults = run->has_major_faults;
-	}
-	if (!selection->marker_count && run->markers.count) {
-		selection->markers = any_marker;
-		selection->marker_count = ARRAY_LENGTH(any_marker);
-	}
-}
-
-void recording_fit(struct settings *settings, const struct recording_settings *run)
-{
-	refuse_output_over(settings, settings->replay);
-	if (settings->diff)
-		refuse_output_over(settings, settings->diff);
-	fit_details(settings, run);
-	fit_stacks(settings, run);
-	if (settings->tracer.follow_forks && !run->follows_forks)
-		say("%s: there are no other threads or children: it was recorded without -f",
-		    settings->replay);
-	check_calls(settings, run);
-	recorded_paths_fit(settings, run);
-	check_outcomes(settings, run);
-	fit_signals(settings, run);
-	show_additions(settings, run);
-}
-
-static bool has_room_for_progress(const struct settings *settings,
-				  const struct destination *destination)
-{
-	const char *terminal = getenv("TERM");
-	bool may_show_trace = destination->reader ||
-			      (settings_want_trace(settings) && !settings->format.separate_files &&
-			       isatty(destination->output.fd));
-
-	return isatty(STDERR_FILENO) && !may_show_trace && !(settings->json && !settings->output) &&
-	       !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
-void recording_add_helpers(struct settings *settings, const struct recording_settings *run,
-			   const struct replay *replay, const struct destination *destination,
-			   struct sink_group *sinks)
-{
-	if (settings->path_count)
-		sink_group_add(sinks, recorded_paths_follower_new(settings, run->directory));
-	if (has_room_for_progress(settings, destination))
-		sink_group_add(sinks, replay_progress_new(replay, &destination->output));
 }

@@ -82,8 +82,24 @@ static bool finish(struct sink *sink)
 	return true;
 }
 
-struct sink *replay_progress_new(const struct replay *replay, const struct output *output)
+static bool has_room(const struct settings *settings, const struct destination *destination)
 {
+	const char *terminal = getenv("TERM");
+	bool may_show_trace = destination->reader ||
+			      (settings_want_trace(settings) && !settings->diff &&
+			       !settings->format.separate_files && isatty(destination->output.fd));
+
+	return isatty(STDERR_FILENO) && !may_show_trace && !(settings->json && !settings->output) &&
+	       !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void replay_progress_add(struct sink_group *sinks, const struct replay *replay,
+			 const struct settings *settings, const struct destination *destination)
+{
+	if (!has_room(settings, destination))
+		return;
+
+	const struct output *output = &destination->output;
 	struct progress *progress = xcalloc(1, sizeof *progress);
 
 	*progress = (struct progress){
@@ -92,5 +108,5 @@ struct sink *replay_progress_new(const struct replay *replay, const struct outpu
 		.shared_output = isatty(output->fd) ? output : NULL,
 		.due_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS,
 	};
-	return &progress->sink;
+	sink_group_add(sinks, &progress->sink);
 }

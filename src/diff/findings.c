@@ -106,7 +106,7 @@ static void gather_places(struct findings *findings, const struct ledger *ledger
 		}
 	}
 	MAP_FOR_EACH(&ledger->places, struct place, place) {
-		if (!only_side(place, &side))
+		if (!only_side(place, &side) || ledger->runs[side == OLD].is_cut_short)
 			continue;
 		/* In a full ledger, its twin may have found no room. */
 		if (!name_pattern(&ledger->runs[side], place->name, &pattern) ||
@@ -125,7 +125,7 @@ static void gather_places(struct findings *findings, const struct ledger *ledger
 static void gather_mismatches(struct findings *findings, const struct ledger *ledger)
 {
 	MAP_FOR_EACH(&ledger->histories, struct history, history) {
-		if (history_has_changed(history, ledger_is_concurrent(ledger)))
+		if (history_has_changed(history, ledger))
 			add(&findings->outcomes, history->first_mismatch);
 	}
 	sort(&findings->outcomes, compare_witnesses);
@@ -135,7 +135,8 @@ static void gather_mismatches(struct findings *findings, const struct ledger *le
 static void gather_errors(struct findings *findings, const struct ledger *ledger, bool runs_differ)
 {
 	MAP_FOR_EACH(&ledger->errors, struct error_tally, tally) {
-		if (runs_differ ? tally->counts[OLD] != tally->counts[NEW]
+		if (runs_differ ? ledger_is_surely_unequal(ledger, tally->counts[OLD],
+							   tally->counts[NEW])
 				: failures_have_changed(ledger, tally->counts))
 			add(&findings->errors, tally);
 	}
@@ -166,13 +167,19 @@ static bool has_any(const struct findings *findings)
 	       findings->places[OLD].count || findings->places[NEW].count;
 }
 
-bool findings_gather(struct findings *findings, const struct ledger *ledger)
+static bool status_has_changed(const struct ledger *ledger)
 {
 	const struct run_facts *old = &ledger->runs[OLD];
 	const struct run_facts *new = &ledger->runs[NEW];
 
-	*findings = (struct findings){.status_differs = old->has_ended != new->has_ended ||
-							old->status != new->status};
+	if (old->has_ended && new->has_ended)
+		return old->status != new->status;
+	return ledger_is_surely_unequal(ledger, old->has_ended, new->has_ended);
+}
+
+bool findings_gather(struct findings *findings, const struct ledger *ledger)
+{
+	*findings = (struct findings){.status_differs = status_has_changed(ledger)};
 	MAP_FOR_EACH(&ledger->calls, struct call_tally, call) {
 		if (count_has_changed(ledger, call))
 			add(&findings->counts, call);

@@ -67,7 +67,13 @@ void history_add(struct history *history, enum side side, call_outcome outcome)
 		digest->size_set |= size_bits((uint64_t)outcome);
 }
 
-bool history_has_changed(const struct history *history, bool is_concurrent)
+static bool sets_differ(const struct ledger *ledger, uint64_t old, uint64_t new)
+{
+	return ledger_is_surely_unequal(ledger, old, old | new) ||
+	       ledger_is_surely_unequal(ledger, old | new, new);
+}
+
+bool history_has_changed(const struct history *history, const struct ledger *ledger)
 {
 	const struct history_digest *old = &history->runs[OLD];
 	const struct history_digest *new = &history->runs[NEW];
@@ -75,6 +81,8 @@ bool history_has_changed(const struct history *history, bool is_concurrent)
 	bool is_input = history->place && !history->place->is_written;
 
 	return history->first_mismatch &&
-	       (old->error_set != new->error_set || (is_input && old->size_set != new->size_set) ||
-		(!is_concurrent && old->calls == new->calls && old->error_sum != new->error_sum));
+	       (sets_differ(ledger, old->error_set, new->error_set) ||
+		(is_input && sets_differ(ledger, old->size_set, new->size_set)) ||
+		(!ledger_is_concurrent(ledger) && old->calls == new->calls &&
+		 old->error_sum != new->error_sum));
 }

@@ -13,6 +13,6 @@ bool history_had_error(const struct history *history, enum side side, int error)
 void history_add(struct history *history, enum side side, call_outcome outcome);
 
 /* Whether there is more to its first mismatch than another order, or more tries. */
-bool history_has_changed(const struct history *history, bool is_concurrent);
+bool history_has_changed(const struct history *history, const struct ledger *ledger);
 
 #endif

@@ -98,6 +98,7 @@ struct ending_tally {
 struct run_facts {
 	bool follows_forks;
 	bool has_command;
+	bool is_cut_short;  /* Whatever it lacks may have come later. */
 	bool is_concurrent; /* It has several threads or processes, traced or not. */
 	size_t most_threads;
 	uint64_t busy_ns; /* What all threads spent neither asleep nor waiting. */
@@ -123,6 +124,12 @@ struct ledger {
 static inline bool ledger_is_concurrent(const struct ledger *ledger)
 {
 	return ledger->runs[OLD].is_concurrent || ledger->runs[NEW].is_concurrent;
+}
+
+/* Whether one run has more of something than the other can have had. */
+static inline bool ledger_is_surely_unequal(const struct ledger *ledger, uint64_t old, uint64_t new)
+{
+	return old != new && !ledger->runs[old < new ? OLD : NEW].is_cut_short;
 }
 
 void ledger_release(struct ledger *ledger);

@@ -31,7 +31,8 @@ static bool exceeds(uint64_t more, uint64_t less, struct threshold threshold)
 static bool counts_differ(const struct ledger *ledger, enum regularity regularity, uint64_t old,
 			  uint64_t new)
 {
-	return exceeds(max_u64(old, new), min_u64(old, new),
+	return ledger_is_surely_unequal(ledger, old, new) &&
+	       exceeds(max_u64(old, new), min_u64(old, new),
 		       count_thresholds[regularity][ledger_is_concurrent(ledger)]);
 }
 
@@ -55,8 +56,9 @@ bool count_has_changed(const struct ledger *ledger, const struct call_tally *cal
 
 bool failures_have_changed(const struct ledger *ledger, const uint64_t counts[SIDE_COUNT])
 {
-	return !counts[OLD] || !counts[NEW] ||
-	       counts_differ(ledger, REGULAR, counts[OLD], counts[NEW]);
+	if (!counts[OLD] || !counts[NEW])
+		return ledger_is_surely_unequal(ledger, counts[OLD], counts[NEW]);
+	return counts_differ(ledger, REGULAR, counts[OLD], counts[NEW]);
 }
 
 static uint64_t busy_elsewhere_ns(const struct ledger *ledger, const struct call_tally *call,
@@ -90,5 +92,6 @@ static bool is_slower(const struct ledger *ledger, const struct call_tally *call
 
 bool time_has_changed(const struct ledger *ledger, const struct call_tally *call)
 {
-	return is_slower(ledger, call, NEW) || is_slower(ledger, call, OLD);
+	return (!ledger->runs[OLD].is_cut_short && is_slower(ledger, call, NEW)) ||
+	       (!ledger->runs[NEW].is_cut_short && is_slower(ledger, call, OLD));
 }

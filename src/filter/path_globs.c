@@ -5,7 +5,6 @@
 
 #include <fnmatch.h>
 #include <limits.h>
-#include <unistd.h>
 
 #define SPECIAL_CHARACTERS "*?[\\"
 #define ANY_DEPTH "**"
@@ -34,22 +33,25 @@ static void add_glob(struct path_globs *globs, const char *start, const char *pa
 	globs->globs[globs->count++] = glob;
 }
 
-/* A descriptor's path has no links in it, so the pattern's plain start is also taken resolved. */
-static void add_resolved(struct path_globs *globs, const char *pattern)
+char *path_resolve_here(UNUSED const struct path_context *context, const char *path)
 {
-	for (size_t length = strcspn(pattern, SPECIAL_CHARACTERS); length; length--) {
-		if (pattern[length] && pattern[length] != '/')
+	return realpath(path, NULL);
+}
+
+char *path_glob_resolve_start(const char *pattern, const struct path_context *context,
+			      size_t *length)
+{
+	for (*length = strcspn(pattern, SPECIAL_CHARACTERS); *length; --*length) {
+		if (pattern[*length] && pattern[*length] != '/')
 			continue;
 
-		AUTO_FREE char *start = xstrndup(pattern, length);
-		AUTO_FREE char *resolved = realpath(start, NULL);
+		AUTO_FREE char *start = xstrndup(pattern, *length);
+		char *resolved = context->resolve(context, start);
 
-		if (!resolved)
-			continue;
-		if (strcmp(resolved, start) != 0)
-			add_glob(globs, resolved, pattern + length);
-		return;
+		if (resolved)
+			return resolved;
 	}
+	return NULL;
 }
 
 static bool matches_at_any_depth(const char *pattern)
@@ -61,20 +63,24 @@ static bool matches_at_any_depth(const char *pattern)
 	return !slash || *pattern == '*';
 }
 
-void path_globs_add(struct path_globs *globs, const char *pattern)
+void path_globs_add(struct path_globs *globs, const char *pattern,
+		    const struct path_context *context)
 {
 	AUTO_BUFFER struct buffer anywhere = {0};
-	AUTO_FREE char *directory = getcwd(NULL, 0);
+	size_t length;
+	AUTO_FREE char *resolved = path_glob_resolve_start(pattern, context, &length);
 
 	if (*pattern == '/') {
 		add_glob(globs, "", pattern);
-	} else if (directory && !matches_at_any_depth(pattern)) {
-		add_glob(globs, directory, pattern);
+	} else if (*context->directory && !matches_at_any_depth(pattern)) {
+		add_glob(globs, context->directory, pattern);
 	} else {
 		buffer_printf(&anywhere, ANY_DEPTH "/%s", pattern);
 		add_glob(globs, "", buffer_string(&anywhere));
 	}
-	add_resolved(globs, pattern);
+	/* A descriptor's path has no links in it. */
+	if (resolved && (strlen(resolved) != length || strncmp(resolved, pattern, length) != 0))
+		add_glob(globs, resolved, pattern + length);
 }
 
 void path_globs_release(struct path_globs *globs)

@@ -1,7 +1,8 @@
-/* What the writer and the reader agree on. doc/recording.md specifies it. */
+/* What the writer and the reader agree on. doc/recording-format.md specifies it. */
 #ifndef UTRACE_RECORD_FORMAT_H
 #define UTRACE_RECORD_FORMAT_H
 
+#include "abi/names.h"
 #include "event/event.h"
 #include "event/stack.h"
 
@@ -115,16 +116,26 @@ struct recording_settings {
 	uint64_t omitted_signals;                                    /* Signal N is bit N - 1. */
 	unsigned omitted_statuses;                                   /* enum call_status */
 	unsigned omitted_locks;                                      /* A LOCK_BIT for each kind. */
-	bool filtered_by_outcome;                                    /* -z and the like. */
-	bool filtered_by_file;                                       /* -P and the like. */
-	struct text_list paths;                                      /* Those of -P. */
-	struct text_list resolved_paths;                             /* One for each of them. */
+	uint8_t omitted_errors[(ERRNO_MAX + 8) / 8]; /* By --errno. Bit 0 is no error. */
+	uint64_t min_wall_ns;
+	bool filtered_by_file;  /* -P and the like. */
+	struct text_list paths; /* Those of -P. */
+	struct text_list globs;
+
+	/* Where those, and the links in the root directory, led. */
+	struct text_list links;
+	struct text_list targets; /* One for each of them. */
 };
 
 static inline bool recording_omits_call(const struct recording_settings *run, enum abi abi,
 					uint64_t number)
 {
 	return number < FIRST_INNER_ROW && run->omitted_calls[abi][number / 8] >> number % 8 & 1;
+}
+
+static inline bool recording_omits_error(const struct recording_settings *run, unsigned error)
+{
+	return run->omitted_errors[error / 8] >> error % 8 & 1;
 }
 
 #endif

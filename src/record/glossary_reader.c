@@ -83,6 +83,7 @@ struct stack glossary_get_stack(struct glossary_reader *glossary, struct wire *w
 	}
 	if (text_size > RECORDING_MAX_STACK_TEXT)
 		wire_fail(wire, "a stack is larger than the limit");
+	glossary->stack_text_size = text_size;
 	stack.frames = glossary->stack_frames;
 	return stack;
 }

@@ -14,6 +14,7 @@ struct glossary_reader {
 	size_t frame_count, frame_capacity;
 	const struct frame **stack_frames;
 	size_t stack_capacity;
+	size_t stack_text_size; /* Of the latest stack. */
 };
 
 /* These read the body of a RECORD_TEXT and of a RECORD_FRAME. */

@@ -3,6 +3,9 @@
 #include "base/memory.h"
 #include "record/listing.h"
 
+/* About what a frame takes when it is printed, apart from its names. */
+#define FRAME_TEXT_SIZE 32
+
 static struct recorded_source *recorded_of(struct source *source)
 {
 	return CONTAINER_OF(source, struct recorded_source, source);
@@ -46,6 +49,7 @@ static size_t read_captured(struct source *source, remote_ptr address, void *int
 		memcpy((uint8_t *)into + done, range->bytes.data + skip, part);
 		done += part;
 	}
+	recorded->taken_size += done;
 	return done;
 }
 
@@ -65,6 +69,7 @@ static bool find_captured_fact(struct source *source, enum fact_kind kind, uint6
 		if (fact->kind == kind && fact->key == key) {
 			recorded->last_fact = index;
 			*value = fact->value;
+			recorded->taken_size += fact->known ? value->length : 0;
 			return fact->known;
 		}
 	}
@@ -76,7 +81,11 @@ static const struct stack *captured_stack(struct source *source)
 {
 	struct recorded_source *recorded = recorded_of(source);
 
-	return recorded->has_stack ? &recorded->stack : NULL;
+	if (!recorded->has_stack)
+		return NULL;
+	recorded->taken_size += recorded->stack_size;
+	recorded->stack_size = 0; /* Once, however many sinks ask. */
+	return &recorded->stack;
 }
 
 void recorded_source_init(struct recorded_source *recorded)
@@ -167,6 +176,7 @@ void recorded_source_load(struct recorded_source *recorded, struct wire *wire,
 	recorded->range_count = recorded->last_range = 0;
 	recorded->fact_count = recorded->last_fact = 0;
 	recorded->has_stack = false;
+	recorded->taken_size = 0;
 	recorded->name = name;
 	for (uint64_t type; (type = wire_get_up_to(wire, CAPTURE_LISTING)) != CAPTURE_END;) {
 		if (++count > RECORDING_MAX_CAPTURES) {
@@ -181,6 +191,8 @@ void recorded_source_load(struct recorded_source *recorded, struct wire *wire,
 			load_name(name, wire);
 		} else {
 			recorded->stack = glossary_get_stack(glossary, wire);
+			recorded->stack_size =
+				glossary->stack_text_size + recorded->stack.count * FRAME_TEXT_SIZE;
 			recorded->has_stack = true;
 		}
 	}

@@ -20,7 +20,8 @@ struct captured_fact {
 
 struct recorded_source {
 	struct source source;
-	uint64_t misses; /* Questions that the recording has no answer to. */
+	uint64_t misses;     /* Questions that the recording has no answer to. */
+	uint64_t taken_size; /* Of the answers that this event has given. */
 
 	/* Look-ups start where the last one ended: decoders ask in much the same order again. */
 	struct captured_range *ranges;
@@ -32,6 +33,7 @@ struct recorded_source {
 	struct buffer listing; /* One of the ranges may be here. */
 	const struct thread_name *name;
 	struct stack stack;
+	size_t stack_size;
 	bool has_stack;
 };
 

@@ -11,11 +11,15 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+/* Sinks keep the text of a call until it ends, and the room for it until its thread does. */
+#define MAX_HELD_SIZE (UINT64_C(128) << 20)
+
 struct thread {
 	pid_t tid;
 	enum abi abi;
 	struct event_storage storage;
 	struct thread_name name;
+	uint64_t held_size; /* The most that sinks have taken from one of its events. */
 	bool in_call;
 	bool call_wanted;
 };
@@ -30,6 +34,7 @@ struct replay {
 	struct thread *thread; /* Its thread, or NULL. */
 	uint64_t last_ns;      /* The latest moment so far. */
 	uint64_t leave_ns;     /* When --duration is over; 0 until the first event. */
+	uint64_t held_size;    /* By all threads. */
 	bool has_left;
 	bool ended;
 };
@@ -87,6 +92,7 @@ static void end_event(struct replay *replay)
 	if (event->kind != EVENT_EXITED && event->kind != EVENT_KILLED &&
 	    event->kind != EVENT_DETACHED && event->kind != EVENT_SUPERSEDED)
 		return;
+	replay->held_size -= replay->thread->held_size;
 	free(map_remove(&replay->threads, (uint64_t)event->tid));
 	replay->thread = NULL;
 	if (event->kind != EVENT_SUPERSEDED)
@@ -134,6 +140,21 @@ static bool is_past_duration(struct replay *replay, uint64_t duration_ns)
 	return replay->event.monotonic_ns > replay->leave_ns;
 }
 
+static void count_held(struct replay *replay, struct thread *thread)
+{
+	uint64_t taken_size = replay->source.taken_size;
+
+	if (taken_size <= thread->held_size)
+		return;
+	replay->held_size += taken_size - thread->held_size;
+	thread->held_size = taken_size;
+}
+
+static bool is_over(const struct replay *replay)
+{
+	return replay->ended || replay->has_left || replay->held_size > MAX_HELD_SIZE;
+}
+
 static void replay_event(struct replay *replay, enum event_kind kind,
 			 const struct selection *selection, struct sink *sink)
 {
@@ -166,8 +187,10 @@ static void replay_event(struct replay *replay, enum event_kind kind,
 			thread->call_wanted = selection_wants_entry(selection, event);
 		if (thread->call_wanted)
 			sink->accept(sink, event);
+		count_held(replay, thread);
 	} else {
 		sink->accept(sink, event);
+		count_held(replay, thread);
 		end_event(replay);
 	}
 }
@@ -225,7 +248,7 @@ static void replay_block(struct replay *replay, const struct selection *selectio
 	struct wire *wire = &replay->reader.wire;
 
 	recorded_source_start_block(&replay->source);
-	while (wire_has_more(wire, COLUMN_NUMBERS) && !replay->ended && !replay->has_left) {
+	while (wire_has_more(wire, COLUMN_NUMBERS) && !is_over(replay)) {
 		uint64_t type = wire_get(wire);
 
 		if (type - RECORD_EVENT <= LAST_RECORDED_EVENT)
@@ -245,18 +268,20 @@ static void replay_block(struct replay *replay, const struct selection *selectio
 		sink->flush(sink);
 }
 
-bool replay_run(struct replay *replay, const struct selection *selection, struct sink *sink)
+enum replay_result replay_run(struct replay *replay, const struct selection *selection,
+			      struct sink *sink)
 {
 	const struct block_reader *reader = &replay->reader;
 	enum block_result result = BLOCK_READ;
 
 	while (result == BLOCK_READ) {
 		replay_block(replay, selection, sink);
-		if (replay->ended || replay->has_left || replay->reader.wire.fault)
+		if (is_over(replay) || replay->reader.wire.fault)
 			break;
 		result = block_read(&replay->reader);
 	}
-	if (result == BLOCK_NO_MORE)
+	/* The calls that were running where the file breaks off may be what the user is after. */
+	if (result != BLOCK_READ)
 		leave_threads(replay, replay->last_ns, false, sink);
 
 	bool succeeded = sink->finish(sink) && result != BLOCK_BAD && !replay->reader.wire.fault;
@@ -264,6 +289,12 @@ bool replay_run(struct replay *replay, const struct selection *selection, struct
 		block_reader_say_damaged(reader, replay->reader.wire.fault);
 	if (result == BLOCK_NO_MORE)
 		block_reader_say_incomplete(reader);
+	if (replay->held_size > MAX_HELD_SIZE) {
+		say("%s: in the block at offset %" PRIu64 ", the threads' calls hold more than the "
+		    "limit of %" PRIu64 " MiB; try a smaller -s, a filter, or no stacks",
+		    reader->name, reader->offset, MAX_HELD_SIZE >> 20);
+		succeeded = false;
+	}
 	if (replay->ended)
 		succeeded &= block_reader_check_end(reader);
 	if (replay->source.misses)
@@ -271,5 +302,7 @@ bool replay_run(struct replay *replay, const struct selection *selection, struct
 		    " details were not captured, and are left out or shown as addresses",
 		    reader->name, replay->source.misses);
 	free_replay(replay);
-	return succeeded;
+	if (!succeeded)
+		return REPLAY_FAILED;
+	return result == BLOCK_NO_MORE ? REPLAY_CUT_SHORT : REPLAY_WHOLE;
 }

@@ -20,7 +20,14 @@ struct replay_position {
 
 struct replay_position replay_position(const struct replay *replay);
 
-/* Finishes SINK and frees REPLAY. False, with a message, if the file is damaged. */
-bool replay_run(struct replay *replay, const struct selection *selection, struct sink *sink);
+enum replay_result {
+	REPLAY_FAILED,
+	REPLAY_CUT_SHORT, /* The file ends before the run did. */
+	REPLAY_WHOLE,
+};
+
+/* Finishes SINK and frees REPLAY. Says what kept it from being whole. */
+enum replay_result replay_run(struct replay *replay, const struct selection *selection,
+			      struct sink *sink);
 
 #endif

@@ -6,11 +6,9 @@
 
 /* From bit 0 up. Only append. */
 static const size_t flag_offsets[] = {
-	FLAG(follows_forks), FLAG(has_command),         FLAG(is_snapshot),
-	FLAG(has_stacks),    FLAG(has_new_namespaces),  FLAG(has_locks),
-	FLAG(has_schedules), FLAG(has_minor_faults),    FLAG(has_major_faults),
-	FLAG(has_samples),   FLAG(filtered_by_outcome), FLAG(filtered_by_file),
-	FLAG(has_dumps),
+	FLAG(follows_forks),      FLAG(has_command), FLAG(is_snapshot),      FLAG(has_stacks),
+	FLAG(has_new_namespaces), FLAG(has_locks),   FLAG(has_schedules),    FLAG(has_minor_faults),
+	FLAG(has_major_faults),   FLAG(has_samples), FLAG(filtered_by_file), FLAG(has_dumps),
 };
 
 static void put_list(struct records *record, const struct text_list *list)
@@ -38,6 +36,8 @@ void settings_record_put(struct records *record, const struct recording_settings
 	wire_put(record, settings->omitted_signals);
 	wire_put(record, settings->omitted_statuses);
 	wire_put(record, settings->omitted_locks);
+	wire_put_bytes(record, settings->omitted_errors, sizeof settings->omitted_errors);
+	wire_put(record, settings->min_wall_ns);
 	wire_put(record, ABI_COUNT);
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
 		wire_put_bytes(record, settings->omitted_calls[abi],
@@ -45,7 +45,9 @@ void settings_record_put(struct records *record, const struct recording_settings
 	wire_put_string(record, settings->directory ? settings->directory : "");
 	put_list(record, &settings->markers);
 	put_list(record, &settings->paths);
-	put_list(record, &settings->resolved_paths);
+	put_list(record, &settings->globs);
+	put_list(record, &settings->links);
+	put_list(record, &settings->targets);
 }
 
 static void get_list(struct wire *wire, struct text_list *list)
@@ -56,16 +58,21 @@ static void get_list(struct wire *wire, struct text_list *list)
 		list->items[i] = wire_get_string(wire);
 }
 
+static void get_bit_set(struct wire *wire, uint8_t *set, size_t size)
+{
+	struct bytes bits = wire_get_bytes(wire);
+
+	if (bits.length)
+		memcpy(set, bits.data, min_u64(bits.length, size));
+}
+
 static void get_omitted_calls(struct wire *wire, struct recording_settings *settings)
 {
 	uint64_t count = wire_get_up_to(wire, ABI_COUNT);
 
-	for (uint64_t abi = 0; abi < count; abi++) {
-		struct bytes bits = wire_get_bytes(wire);
-
-		memcpy(settings->omitted_calls[abi], bits.data,
-		       min_u64(bits.length, sizeof settings->omitted_calls[abi]));
-	}
+	for (uint64_t abi = 0; abi < count; abi++)
+		get_bit_set(wire, settings->omitted_calls[abi],
+			    sizeof settings->omitted_calls[abi]);
 }
 
 void settings_record_get(struct wire *wire, struct recording_settings *settings)
@@ -87,13 +94,17 @@ void settings_record_get(struct wire *wire, struct recording_settings *settings)
 	settings->omitted_signals = wire_get(wire);
 	settings->omitted_statuses = (unsigned)wire_get_up_to(wire, UINT32_MAX);
 	settings->omitted_locks = (unsigned)wire_get_up_to(wire, UINT32_MAX);
+	get_bit_set(wire, settings->omitted_errors, sizeof settings->omitted_errors);
+	settings->min_wall_ns = wire_get(wire);
 	get_omitted_calls(wire, settings);
 	settings->directory = wire_get_string(wire);
 	get_list(wire, &settings->markers);
 	get_list(wire, &settings->paths);
-	get_list(wire, &settings->resolved_paths);
-	if (settings->paths.count != settings->resolved_paths.count)
-		wire_fail(wire, "a path lacks its resolved form");
+	get_list(wire, &settings->globs);
+	get_list(wire, &settings->links);
+	get_list(wire, &settings->targets);
+	if (settings->links.count != settings->targets.count)
+		wire_fail(wire, "a link lacks its target");
 }
 
 static void release_list(struct text_list *list)
@@ -108,5 +119,7 @@ void settings_record_release(struct recording_settings *settings)
 	free((char *)settings->directory);
 	release_list(&settings->markers);
 	release_list(&settings->paths);
-	release_list(&settings->resolved_paths);
+	release_list(&settings->globs);
+	release_list(&settings->links);
+	release_list(&settings->targets);
 }

@@ -46,7 +46,8 @@ static void print_tables(struct summary *summary, const char *json_members)
 		else if (abi != ABI_NATIVE && rows->total.calls)
 			buffer_printf(text, "System call usage summary for %s mode:\n",
 				      abi_mode_name(abi));
-		summary_rows_print(rows, options, buffer_string(&members), text);
+		if (rows->total.calls)
+			summary_rows_print(rows, options, buffer_string(&members), text);
 		summary_rows_release(rows);
 	}
 }
@@ -82,6 +83,10 @@ static bool finish_summary(struct sink *sink)
 
 	if (options->interval_ns && !options->as_json && has_calls(summary))
 		buffer_add_text(&summary->output->pending, "Whole run:\n");
+	/* strace prints no empty table, but here it is the answer: the program was idle. */
+	if (options->selection->duration_ns && !has_calls(summary))
+		summary_rows_print(&summary->tally.tables[ABI_NATIVE], options, "",
+				   &summary->output->pending);
 	print_tables(summary, "");
 	return free_summary(summary);
 }

@@ -133,11 +133,11 @@ static uint64_t value_of(const struct summary_row *row, enum summary_column colu
 		[COLUMN_TOTAL] = row->chosen.total_ns,
 		[COLUMN_MIN] = row->chosen.min_ns,
 		[COLUMN_MAX] = row->chosen.max_ns,
-		[COLUMN_AVERAGE] = row->chosen.total_ns / row->calls,
+		[COLUMN_AVERAGE] = row->chosen.total_ns / max_u64(row->calls, 1),
 		[COLUMN_WALL_TOTAL] = row->wall.total_ns,
 		[COLUMN_WALL_MIN] = row->wall.min_ns,
 		[COLUMN_WALL_MAX] = row->wall.max_ns,
-		[COLUMN_WALL_AVERAGE] = row->wall.total_ns / row->calls,
+		[COLUMN_WALL_AVERAGE] = row->wall.total_ns / max_u64(row->calls, 1),
 		[COLUMN_CALLS] = row->calls,
 		[COLUMN_ERRORS] = row->errors,
 		[COLUMN_BYTES_READ] = row->bytes.read,
@@ -208,9 +208,6 @@ static void add_cells(struct table *table, const struct summary_options *options
 void summary_rows_print(const struct summary_rows *rows, const struct summary_options *options,
 			const char *json_members, struct buffer *text)
 {
-	if (!rows->total.calls)
-		return;
-
 	AUTO_FREE struct summary_row **sorted =
 		xcalloc(rows->by_key.count, sizeof(struct summary_row *));
 	struct table_column shown[COLUMN_KINDS];
