@@ -7,6 +7,7 @@
 #include "cli/feature.h"
 #include "cli/messages.h"
 #include "cli/recording.h"
+#include "cli/replaying.h"
 #include "record/replay.h"
 #include "report/color.h"
 #include "report/json_lines.h"
@@ -85,17 +86,16 @@ static struct outcome run_replay(struct settings *settings, struct destination *
 
 	if (!replay)
 		die_quietly();
-	recording_fit(settings, &run);
+	replaying_fit(settings, &run);
 	FEATURES_DO(fit_recording, settings, &run);
 	settings_fit_run(settings, run.follows_forks, run.has_command, run.process_count);
 	destination_open(destination, settings);
 	if (settings->diff)
-		return (struct outcome){
-			.status = diff_run(settings, replay, &run, &destination->output)};
-	recording_add_helpers(settings, &run, replay, destination, sinks);
+		return (struct outcome){.status = diff_run(settings, replay, &run, destination)};
+	replaying_add_helpers(settings, &run, replay, destination, sinks);
 	add_reports(sinks, settings, &destination->output);
 
-	bool succeeded = replay_run(replay, &settings->selection, &sinks->sink) &&
+	bool succeeded = replay_run(replay, &settings->selection, &sinks->sink) != REPLAY_FAILED &&
 			 !destination->output.failed;
 	return (struct outcome){.status = succeeded ? EXIT_SUCCESS : EXIT_FAILURE};
 }
