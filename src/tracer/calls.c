@@ -90,6 +90,8 @@ static void show_entry(struct tasks *tasks, struct task *task, const struct stop
 	/* The call's time starts here: decoding and unwinding are ours, not the program's. */
 	task->call_resumed_ns = clock_ns(CLOCK_MONOTONIC);
 	task->call_system_start_ns = stop->system_ns;
+	if (task->hold == HOLD_DELAY)
+		task->held_until_ns += task->call_resumed_ns - event.monotonic_ns;
 }
 
 /* Called at both ends of a call, since another thread can be unwound between them. */
