@@ -62,7 +62,9 @@ static void look_up_name(struct thread *thread, const struct event *event)
 	char name[sizeof thread->name];
 	struct bytes found;
 
-	thread->name_expires_ns = event->monotonic_ns + NAME_LIFETIME_NS;
+	/* A new thread often names itself first thing, in a call that may not be selected. */
+	if (event->kind != EVENT_ATTACHED)
+		thread->name_expires_ns = event->monotonic_ns + NAME_LIFETIME_NS;
 	if (!event->source->fact(event->source, FACT_PID_NAME, 0, &found) || !found.length)
 		return;
 	snprintf(name, sizeof name, "%.*s", (int)min_u64(found.length, sizeof name), found.data);
