@@ -162,6 +162,34 @@ def test_names_end_with_their_objects(level):
     assert misnamed(build_probe("variables/lifetimes", level), *plugins) == []
 
 
+def test_tables_of_pointers_and_pointers_of_the_holder():
+    assert misnamed(build_probe("variables/strangers", "-O0")) == []
+
+
+def test_dwarf_that_is_too_large_is_mentioned_once():
+    Path("section").write_bytes(b"ZLIB" + struct.pack(">Q", 300 << 20))
+    probe = build_probe("variables/names")
+    run("objcopy", "--add-section", ".zdebug_macro=section", probe, "program").check()
+    result = utrace("--locks", "-o", "trace", "./program").check()
+    assert len(result.stderr.splitlines()) == 1
+    assert "/program: its compressed DWARF is too large" in result.stderr
+    assert "mutex grid+0x" in read_text("trace")
+
+
+def test_slow_dwarf_does_not_hold_the_program():
+    """The reading ends only when the program has gone on, so names go from symbols to DWARF."""
+    shim = build_probe("variables/slow_dwarf", "-shared", "-fPIC", "-DLIBRARY")
+    under = ["env", f"LD_PRELOAD={shim}", "ASAN_OPTIONS=verify_asan_link_order=0"]
+    tracer = start(
+        *under, utrace_path(), "--locks", "-o", "/dev/stdout", build_probe("variables/slow_dwarf")
+    )
+    tracer.wait_for_stdout(r"mutex locks\+0x28")
+    Path("go").touch()
+    tracer.wait_for_stdout(r"mutex locks\[1\]")
+    Path("stop").touch()
+    tracer.wait().check()
+
+
 def test_names_end_at_exec():
     programs = [
         build_probe("variables/one_lock", "-no-pie", f"-DLOCK={name}") for name in ("one", "two")

@@ -26,13 +26,18 @@ static enum lock_kind kind_at(struct inlined_locks *locks, const struct waiter_v
 }
 
 enum lock_kind inlined_lock_kind(struct inlined_locks *locks, struct unwinder *unwinder,
-				 const struct waiter_view *waiter, const struct frame *caller)
+				 struct variables *variables, const struct waiter_view *waiter,
+				 const struct frame *caller)
 {
 	enum lock_kind *kind = map_get(&locks->by_frame_id, caller->id);
 
 	if (!kind) {
+		remote_ptr code = frame_code(unwinder, waiter, caller);
+
 		kind = xcalloc(1, sizeof *kind);
-		*kind = kind_at(locks, waiter, frame_code(unwinder, waiter, caller));
+		*kind = variables_has_slow_dwarf(variables, waiter, code)
+				? LOCK_UNKNOWN
+				: kind_at(locks, waiter, code);
 		map_put(&locks->by_frame_id, caller->id, kind);
 	}
 	return *kind;

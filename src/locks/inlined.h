@@ -15,7 +15,8 @@ struct inlined_locks {
 
 /* The kind of the lock that is inlined at CALLER, one of the frames that UNWINDER finds. */
 enum lock_kind inlined_lock_kind(struct inlined_locks *locks, struct unwinder *unwinder,
-				 const struct waiter_view *waiter, const struct frame *caller);
+				 struct variables *variables, const struct waiter_view *waiter,
+				 const struct frame *caller);
 
 void inlined_locks_release(struct inlined_locks *locks);
 

@@ -91,11 +91,15 @@ static void settle_holder(struct locks *locks, const struct waiter_view *waiter,
 			holders_untranslated(&locks->holders, waiter->tid, seen->holder);
 }
 
-static void add_variable(struct locks *locks, const struct waiter_view *waiter,
-			 const struct verdict *verdict, struct waiting_thread *thread)
+static void add_variable(struct locks *locks, struct waiter_view waiter,
+			 const struct futex_wait *wait, const struct verdict *verdict,
+			 struct waiting_thread *thread)
 {
 	struct lock_wait *lock = &thread->finding.wait;
-	struct variable variable = variables_name_lock(locks->variables, waiter, lock->address);
+
+	waiter.holder = wait->is_private ? lock->holder : 0;
+
+	struct variable variable = variables_name_lock(locks->variables, &waiter, lock->address);
 	struct bytes name = {(const uint8_t *)variable.name, strlen(variable.name)};
 
 	if (verdict->is_bare)
@@ -124,8 +128,8 @@ static void look_further(struct locks *locks, const struct waiter_view *waiter,
 	struct sighting *seen = &verdict->lock;
 
 	if (verdict->raw_caller) {
-		seen->kind = inlined_lock_kind(&locks->inlined, locks->unwinder, waiter,
-					       verdict->raw_caller);
+		seen->kind = inlined_lock_kind(&locks->inlined, locks->unwinder, locks->variables,
+					       waiter, verdict->raw_caller);
 		verdict->is_bare = seen->kind == LOCK_UNKNOWN;
 	} else if (verdict->jvm_caller) {
 		struct java_waiter java = {
@@ -170,7 +174,7 @@ const struct lock_finding *locks_find(struct locks *locks, const struct waiter_v
 	settle_holder(locks, waiter, wait, seen, &thread->finding);
 	if (!thread->name.length && has_variable(wait, lock->kind) &&
 	    (verdict.is_bare || !(unnamed_kinds & LOCK_BIT(lock->kind))))
-		add_variable(locks, waiter, &verdict, thread);
+		add_variable(locks, *waiter, wait, &verdict, thread);
 	if (thread->name.length)
 		lock->name = buffer_string(&thread->name);
 	return &thread->finding;

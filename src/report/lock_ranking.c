@@ -1,5 +1,6 @@
 #include "report/lock_ranking.h"
 
+#include "base/hash.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "report/table.h"
@@ -43,21 +44,6 @@ static struct lock_ranking *ranking_of(struct sink *sink)
 }
 
 /* Counting */
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash ^ hash >> 32;
-}
-
-static uint64_t hash_text(const char *text, size_t limit)
-{
-	uint64_t hash = 1;
-
-	for (size_t i = 0; text && i < limit && text[i]; i++)
-		hash = mix(hash, (uint8_t)text[i]);
-	return hash;
-}
 
 /* A newcomer takes over the lightest one's weight, so one that is heavy is never lost. */
 static void vote(struct candidate *candidates, uint64_t id, const char *text, uint64_t weight)
@@ -105,7 +91,7 @@ static uint64_t hash_of_member(const char *name)
 
 	while (start > name && start[-1] != '.' && start[-1] != '>')
 		start--;
-	return hash_text(start, (size_t)(end - start));
+	return hash_mix_text(1, start, (size_t)(end - start));
 }
 
 static struct ranked_lock *row_for(struct lock_ranking *ranking, pid_t process,
@@ -116,8 +102,10 @@ static struct ranked_lock *row_for(struct lock_ranking *ranking, pid_t process,
 	struct ranked_lock like = {
 		.kind = lock->kind, .process = process, .address = by_site ? 0 : lock->address};
 	const char *name = lock->name;
-	uint64_t label = by_site || !name ? hash_text(lock->site, SIZE_MAX) : hash_of_member(name);
-	uint64_t key = mix(mix(mix(label, like.kind), (uint64_t)process), like.address);
+	uint64_t label =
+		by_site || !name ? hash_mix_text(1, lock->site, SIZE_MAX) : hash_of_member(name);
+	uint64_t key =
+		hash_mix(hash_mix(hash_mix(label, like.kind), (uint64_t)process), like.address);
 	struct ranked_lock *row = map_get(&ranking->locks, key);
 
 	if (!row && ranking->locks.count >= LOCK_LIMIT) {
@@ -160,7 +148,7 @@ static void count_wait(struct lock_ranking *ranking, const struct event *exit)
 	if (lock->holder)
 		vote(row->holders, (uint64_t)lock->holder, NULL, 1);
 	if (lock->site)
-		vote(row->sites, hash_text(lock->site, SIZE_MAX), lock->site, ns);
+		vote(row->sites, hash_mix_text(1, lock->site, SIZE_MAX), lock->site, ns);
 }
 
 static void accept_event(struct sink *sink, const struct event *event)

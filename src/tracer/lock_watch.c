@@ -39,8 +39,10 @@ const struct lock_wait *lock_watch_entry(struct lock_watch *watch, const struct 
 	/* The stack may be walked several times, and one check of its mappings does for all. */
 	unwinder_set_mapping_epoch(watch->unwinder, ++watch->wait_count);
 
-	struct waiter_view waiter = {
-		.tid = entry->tid, .memory = entry->source, .registers = &start};
+	struct waiter_view waiter = {.tid = entry->tid,
+				     .memory = entry->source,
+				     .registers = &start,
+				     .is_stopped = true};
 	const struct lock_finding *finding =
 		locks_find(watch->locks, &waiter, &wait, watch->hidden_kinds);
 	return finding ? &finding->wait : NULL;

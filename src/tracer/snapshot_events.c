@@ -77,7 +77,8 @@ static bool find_lock(struct teller *teller, unsigned unnamed_kinds, struct lock
 {
 	const struct snapshot_thread *thread = teller->thread;
 	struct waiter_view waiter = {thread->tid, &teller->source, &thread->registers,
-				     teller->all_registers, teller->register_count};
+				     .threads = teller->all_registers,
+				     .thread_count = teller->register_count};
 	const struct lock_finding *finding =
 		thread->waits_on_futex
 			? locks_find(teller->locks, &waiter, &thread->wait, unnamed_kinds)

@@ -1,18 +1,41 @@
 #include "variables/debug_info.h"
 
+#include "base/background_job.h"
 #include "base/clock.h"
+#include "base/diagnostics.h"
 #include "base/files.h"
 #include "base/memory.h"
 
-/* The program waits meanwhile. What is left of a huge file is indexed a little at a time. */
-#define FIRST_INDEX_NS NS_PER_SECOND
+/* What is left of a huge file is indexed a little at a time. */
+#define FIRST_INDEX_NS (3 * NS_PER_SECOND)
+/* How long a program is held for one file. Names should not get worse on a busy machine. */
+#define HOLD_CPU_NS (500 * NS_PER_MS)
+#define HOLD_WALL_NS (3 * NS_PER_SECOND)
+#define HOLD_STEP_NS (10 * NS_PER_MS)
 /* Variables of no size, and aliases, can lie inside another. */
 #define LOOK_BACK_LIMIT 8
+
+struct dwarf_reading {
+	struct debug_file own, shared;
+	struct background_job job;
+};
+
+static void end_reading(struct debug_info *info)
+{
+	debug_file_close(&info->reading->own);
+	debug_file_close(&info->reading->shared);
+	free(info->reading);
+	info->reading = NULL;
+}
 
 static void release(struct module_annex *annex)
 {
 	struct debug_info *info = CONTAINER_OF(annex, struct debug_info, annex);
 
+	if (info->reading) {
+		background_job_await(&info->reading->job, NO_DEADLINE);
+		end_reading(info);
+	}
 	map_release(&info->locals, free);
 	type_table_release(&info->types);
 	die_index_release(&info->index);
@@ -43,18 +66,13 @@ static struct debug_file open_dwarf(struct address_space *space, const struct lo
 	return separate;
 }
 
-static void load(struct debug_info *info, struct debug_file *file, struct debug_search *search)
+static void read_dwarf(void *argument)
 {
-	struct debug_file shared =
-		debug_file_find_shared(search, file->image, buffer_string(&file->path));
-	Dwarf *dwarf = image_load_dwarf_with_variables(file->image);
+	struct debug_info *info = argument;
+	Dwarf *dwarf = image_load_dwarf_with_variables(info->image);
 
-	info->shared_image = shared.image;
-	if (dwarf && shared.image && image_load_dwarf_with_variables(shared.image))
-		dwarf_setalt(dwarf, shared.image->dwarf);
-	debug_file_close(&shared);
-	info->annex.weight =
-		file->image->weight + (info->shared_image ? info->shared_image->weight : 0);
+	if (dwarf && info->shared_image && image_load_dwarf_with_variables(info->shared_image))
+		dwarf_setalt(dwarf, info->shared_image->dwarf);
 	if (!dwarf)
 		return;
 	info->sources = source_table_new(dwarf);
@@ -95,6 +113,66 @@ static void add_externs(struct debug_info *info, const struct symbol_table *symb
 	die_index_extend(&info->index, 0);
 }
 
+static void begin_reading(struct debug_info *info, struct debug_file own,
+			  struct debug_search *search)
+{
+	struct dwarf_reading *reading = xcalloc(1, sizeof *reading);
+
+	reading->own = own;
+	reading->shared =
+		debug_file_find_shared(search, own.image, buffer_string(&reading->own.path));
+	info->shared_image = reading->shared.image;
+	info->reading = reading;
+	background_job_start(&reading->job, read_dwarf, info);
+}
+
+static bool ends_soon(struct background_job *job)
+{
+	uint64_t cpu_end = clock_ns(CLOCK_PROCESS_CPUTIME_ID) + HOLD_CPU_NS;
+	uint64_t wall_end = clock_ns(CLOCK_MONOTONIC) + HOLD_WALL_NS;
+
+	while (!background_job_await(job, clock_ns(CLOCK_MONOTONIC) + HOLD_STEP_NS)) {
+		if (clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= cpu_end ||
+		    clock_ns(CLOCK_MONOTONIC) >= wall_end)
+			return false;
+	}
+	return true;
+}
+
+static bool await_reading(struct debug_info *info, const struct waiter_view *waiter)
+{
+	struct background_job *job = &info->reading->job;
+
+	if (!waiter->is_stopped)
+		return background_job_await(job, NO_DEADLINE);
+	if (info->is_slow)
+		return background_job_await(job, 0);
+	info->is_slow = !ends_soon(job);
+	return !info->is_slow;
+}
+
+static void take_reading(struct debug_info *info, const struct loaded_file *file)
+{
+	end_reading(info);
+	info->annex.weight =
+		info->image->weight + (info->shared_image ? info->shared_image->weight : 0);
+	if (info->sources)
+		add_externs(info, module_tables_data_symbols(&file->module->tables));
+}
+
+static void say_too_large(const char *path)
+{
+	AUTO_FREE char *shown = xstrdup(path);
+
+	for (char *at = shown; *at; at++) {
+		if (*at < ' ' || *at > '~')
+			*at = '?';
+	}
+	say("%s: its compressed DWARF is too large to name locks by; "
+	    "objcopy --decompress-debug-sections would help",
+	    shown);
+}
+
 static struct debug_info *debug_info_new(struct address_space *space, pid_t tid,
 					 const struct loaded_file *file)
 {
@@ -106,26 +184,45 @@ static struct debug_info *debug_info_new(struct address_space *space, pid_t tid,
 	info->annex.release = release;
 	info->id = clock_ns(CLOCK_MONOTONIC);
 	info->image = dwarf.image;
-	if (dwarf.image)
-		load(info, &dwarf, &search);
-	debug_file_close(&dwarf);
-	if (info->sources)
-		add_externs(info, module_tables_data_symbols(&file->module->tables));
+	info->is_slow = dwarf.image && image_is_slow_to_inflate(dwarf.image);
+	if (info->is_slow)
+		say_too_large(buffer_string(&dwarf.path));
+	if (dwarf.image && !info->is_slow)
+		begin_reading(info, dwarf, &search);
+	else
+		debug_file_close(&dwarf);
 	if (search.awaited.length)
 		file->module->awaited = search.awaited;
 	return info;
 }
 
-struct debug_info *debug_info_of(struct address_space *space, pid_t tid,
-				 const struct loaded_file *file)
+static struct debug_info *info_in_any_state(struct address_space *space,
+					    const struct waiter_view *waiter,
+					    const struct loaded_file *file)
 {
 	struct module_tables *tables = &file->module->tables;
 
 	if (!tables->annex)
-		tables->annex = &debug_info_new(space, tid, file)->annex;
+		tables->annex = &debug_info_new(space, waiter->tid, file)->annex;
 
 	struct debug_info *info = CONTAINER_OF(tables->annex, struct debug_info, annex);
-	return info->sources ? info : NULL;
+	if (info->reading && await_reading(info, waiter))
+		take_reading(info, file);
+	return info;
+}
+
+struct debug_info *debug_info_of(struct address_space *space, const struct waiter_view *waiter,
+				 const struct loaded_file *file)
+{
+	struct debug_info *info = info_in_any_state(space, waiter, file);
+
+	return !info->reading && info->sources ? info : NULL;
+}
+
+bool debug_info_is_slow(struct address_space *space, const struct waiter_view *waiter,
+			const struct loaded_file *file)
+{
+	return info_in_any_state(space, waiter, file)->is_slow;
 }
 
 const struct type *debug_info_global_type(struct debug_info *info, struct global *global)

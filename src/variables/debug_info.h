@@ -4,10 +4,13 @@
 
 #include "variables/loaded_file.h"
 #include "variables/type.h"
+#include "variables/variables.h"
 
 struct debug_info {
 	struct module_annex annex;
 	uint64_t id; /* Tells one reading of a file from the next. */
+	bool is_slow;
+	struct dwarf_reading *reading; /* While there is one, the members below are its thread's. */
 	struct image *image, *shared_image;
 	struct source_table *sources; /* NULL if the file has no DWARF. */
 	struct die_index index;
@@ -15,9 +18,16 @@ struct debug_info {
 	struct map locals; /* A struct frame_locals for each code address that was asked about. */
 };
 
-/* NULL if there is none. Lasts while the process has the file. TID is any of its threads. */
-struct debug_info *debug_info_of(struct address_space *space, pid_t tid,
+/*
+ * NULL if there is none, or none yet: a stopped WAITER is held only briefly, and the reading then
+ * goes on in the background. Lasts while the process has the file.
+ */
+struct debug_info *debug_info_of(struct address_space *space, const struct waiter_view *waiter,
 				 const struct loaded_file *file);
+
+/* Whether the reading has had to go on in the background, or was too much to start. */
+bool debug_info_is_slow(struct address_space *space, const struct waiter_view *waiter,
+			const struct loaded_file *file);
 
 const struct type *debug_info_global_type(struct debug_info *info, struct global *global);
 

@@ -1,6 +1,7 @@
 #include "variables/die_index.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
 
 #define NESTING_LIMIT 64
@@ -53,16 +54,10 @@ static bool is_aggregate(unsigned tag)
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text, size_t length)
-{
-	for (size_t i = 0; text && i < length && text[i]; i++)
-		hash = (hash ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
-	return hash;
-}
-
 static uint64_t hash_in(const struct unit *unit, uint32_t parent, const char *name)
 {
-	return hash_text((parent == NO_SCOPE ? 0 : unit->scopes[parent].hash) + 1, name, SIZE_MAX);
+	return hash_mix_text((parent == NO_SCOPE ? 0 : unit->scopes[parent].hash) + 1, name,
+			     SIZE_MAX);
 }
 
 static void add_definition(struct die_index *index, Dwarf_Die *die, uint64_t hash)
@@ -126,7 +121,7 @@ static void add_extern(struct die_index *index, Dwarf_Die *die, uint32_t scope)
 	if (!name && scope == NO_SCOPE)
 		name = dwarf_diename(die);
 
-	uint64_t hash = hash_text(1, name, SIZE_MAX);
+	uint64_t hash = hash_mix_text(1, name, SIZE_MAX);
 	if (name && !map_get(&index->externs, hash))
 		map_put(&index->externs, hash, memcpy(xcalloc(1, sizeof *die), die, sizeof *die));
 }
@@ -134,7 +129,7 @@ static void add_extern(struct die_index *index, Dwarf_Die *die, uint32_t scope)
 void die_index_place_extern(struct die_index *index, const char *name, size_t length,
 			    uint64_t address)
 {
-	Dwarf_Die *die = map_get(&index->externs, hash_text(1, name, length));
+	Dwarf_Die *die = map_get(&index->externs, hash_mix_text(1, name, length));
 
 	if (die)
 		add_global(index, die, address);

@@ -25,6 +25,7 @@ struct finding {
 
 	bool depends_on_stack; /* A thread that waits elsewhere may find a better name. */
 	bool is_provisional;   /* And so may a later look. */
+	bool is_for_one_wait;  /* It rests on what cannot be checked again. */
 };
 
 void finding_release(struct finding *finding);

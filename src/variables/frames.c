@@ -44,7 +44,7 @@ bool frames_describe(const struct frames *frames, size_t index, struct described
 	frame->index = index;
 	return state->frame && !library_owns_file(state->frame->module) &&
 	       loaded_file_of_code(frames->space, state->code, &frame->file) &&
-	       (frame->info = debug_info_of(frames->space, frames->waiter->tid, &frame->file)) &&
+	       (frame->info = debug_info_of(frames->space, frames->waiter, &frame->file)) &&
 	       (frame->locals = locals_at(frame->info, state->code - frame->file.bias));
 }
 

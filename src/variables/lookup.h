@@ -18,6 +18,9 @@ struct path_history {
 	uint64_t paths[HISTORY_LENGTH];
 	size_t count;
 	uint64_t newest; /* 0 if that is not known. */
+	/* Paths that a thread's own pointer has contradicted: they dangle. The oldest makes way. */
+	uint64_t refuted[HISTORY_LENGTH];
+	size_t refutations;
 };
 
 struct lookup {

@@ -34,7 +34,6 @@ static void add_file(struct file_list *list, const struct loaded_file *file,
 static void add_executable(const struct lookup *lookup, struct file_list *list)
 {
 	struct address_space *space = lookup->waiter->space;
-	pid_t tid = lookup->waiter->waiter->tid;
 	struct loaded_file file;
 
 	for (size_t i = 0; i < list->count; i++) {
@@ -43,17 +42,17 @@ static void add_executable(const struct lookup *lookup, struct file_list *list)
 	}
 	if (loaded_file_of_code(space, address_space_entry_point(space, lookup->quest->word_size),
 				&file))
-		add_file(list, &file, debug_info_of(space, tid, &file));
+		add_file(list, &file, debug_info_of(space, lookup->waiter->waiter, &file));
 }
 
-static size_t count_locals(const struct lookup *lookup, struct described_frame frames[FRAME_LIMIT],
+static size_t count_locals(const struct frames *thread, struct described_frame frames[FRAME_LIMIT],
 			   size_t *frame_count)
 {
 	size_t total = 0;
 
 	*frame_count = 0;
-	for (size_t i = 0; i < min_u64(lookup->waiter->states.count, FRAME_LIMIT); i++) {
-		if (frames_describe(lookup->waiter, i, &frames[*frame_count]))
+	for (size_t i = 0; i < min_u64(thread->states.count, FRAME_LIMIT); i++) {
+		if (frames_describe(thread, i, &frames[*frame_count]))
 			total += frames[(*frame_count)++].locals->count;
 	}
 	return total;
@@ -66,6 +65,20 @@ static unsigned merit(const struct candidate *candidate)
 	       (candidate->is_by_size ? 0 : 2);
 }
 
+/* Two pointers of one frame that see different structs there: one dangles, and nothing says which.
+ */
+static bool is_contested(const struct reach *reach, const struct candidate *best)
+{
+	for (size_t i = 0; i < reach->candidate_count; i++) {
+		const struct candidate *other = &reach->candidates[i];
+
+		if (other->root.frame == best->root.frame && merit(other) == merit(best) &&
+		    best->member && other->member && strcmp(other->member, best->member) != 0)
+			return true;
+	}
+	return false;
+}
+
 /* Returns whether a longer path could be no better. */
 static bool keep_best_local(const struct reach *reach, struct candidate *best)
 {
@@ -73,16 +86,20 @@ static bool keep_best_local(const struct reach *reach, struct candidate *best)
 		if (!best->fit || merit(&reach->candidates[i]) > merit(best))
 			*best = reach->candidates[i];
 	}
+	if (is_contested(reach, best)) {
+		*best = (struct candidate){0};
+		return true;
+	}
 	return best->fit && best->member && !best->is_by_size;
 }
 
 /* Leaves BEST without a fit if there is none. Lists the files of the frames. */
-static void search_locals(const struct lookup *lookup, struct candidate *best,
-			  struct file_list *files)
+static void search_locals(const struct lookup *lookup, const struct frames *thread,
+			  struct candidate *best, struct file_list *files)
 {
 	struct described_frame frames[FRAME_LIMIT];
 	AUTO_REACH struct reach reach = {.quest = lookup->quest};
-	size_t frame_count, total = count_locals(lookup, frames, &frame_count);
+	size_t frame_count, total = count_locals(thread, frames, &frame_count);
 	AUTO_FREE struct place *places = xcalloc(total + 1, sizeof *places);
 	struct place *place = places;
 
@@ -94,8 +111,8 @@ static void search_locals(const struct lookup *lookup, struct candidate *best,
 			if (!local->is_unset && (local->type->contents & HOLDS_POINTER) &&
 			    frames_locate(frame, local, place))
 				reach_add(&reach,
-					  &(struct root){frame->info, frame->file, NULL, local,
-							 frame->index},
+					  &(struct root){frame->info, frame->file, .local = local,
+							 .frame = frame->index},
 					  (struct object){local->type, place++, 0, NO_STEP});
 		}
 	}
@@ -106,24 +123,48 @@ static void search_locals(const struct lookup *lookup, struct candidate *best,
 	}
 }
 
+/* The holder has locked it, and so is likely to have a pointer. It is not stopped for this. */
+static void search_holder(const struct lookup *lookup, struct candidate *best)
+{
+	const struct waiter_view *waiter = lookup->waiter->waiter;
+	struct frames frames = {lookup->waiter->space, waiter, .states = {0}};
+	struct unwind_registers registers;
+	struct candidate found = {0};
+
+	if (!waiter->holder || waiter->holder == waiter->tid ||
+	    !threads_get_registers(waiter, waiter->holder, &registers))
+		return;
+	unwinder_capture_states(lookup->unwinder, frames.space, waiter->holder, &registers,
+				waiter->memory, &frames.states);
+	search_locals(lookup, &frames, &found, &(struct file_list){0});
+	free(frames.states.frames);
+	if (found.member && found.fit == FIT_LOCK &&
+	    threads_is_at(waiter, waiter->holder, registers.value[registers.sp],
+			  registers.value[registers.ip])) {
+		*best = found;
+		best->root.is_holders = true;
+	}
+}
+
 static bool may_replace(const struct candidate *global, const struct candidate *local)
 {
 	if (!local->fit)
 		return true;
 	/* What only a size makes an array of locks may be a struct that begins with one. */
-	return candidates_agree(global, local) && global->fit >= local->fit &&
+	return global->fit >= local->fit &&
 	       (global->member || !global->is_by_size || !local->member);
 }
 
 /* Keeps those of the highest merit that may replace LOCAL. Returns how many. */
-static size_t keep_best_globals(struct reach *reach, const struct candidate *local)
+static size_t keep_best_globals(const struct lookup *lookup, struct reach *reach,
+				const struct candidate *local)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < reach->candidate_count; i++) {
 		struct candidate candidate = reach->candidates[i];
 
-		if (!may_replace(&candidate, local) ||
+		if (rivals_dangles(lookup, &candidate, local) || !may_replace(&candidate, local) ||
 		    (kept && merit(&candidate) < merit(reach->candidates)))
 			continue;
 		if (kept && merit(&candidate) > merit(reach->candidates))
@@ -160,7 +201,8 @@ static void search_globals(const struct lookup *lookup, const struct file_list *
 	for (size_t i = 0; i < files->count; i++)
 		add_globals(lookup, &reach, &files->files[i], files->infos[i]);
 	for (unsigned depth = 0; depth < POINTER_LIMIT && reach_further(&reach); depth++) {
-		size_t count = keep_best_globals(&reach, best);
+		size_t found = reach.candidate_count,
+		       count = keep_best_globals(lookup, &reach, best);
 
 		if (count) {
 			const struct candidate *chosen =
@@ -168,6 +210,11 @@ static void search_globals(const struct lookup *lookup, const struct file_list *
 
 			if (chosen)
 				*best = *chosen;
+			return;
+		}
+		/* The holder's pointer is as likely to dangle as the global that it contradicts. */
+		if (found && best->root.is_holders && !candidates_agree(reach.candidates, best)) {
+			*best = (struct candidate){0};
 			return;
 		}
 	}
@@ -201,6 +248,7 @@ static void name_root(struct finding *finding, const struct root *root)
 	buffer_printf(&finding->name, "%.*s", NAME_PART_LIMIT,
 		      is_closure(root) ? "" : root->local->name);
 	die_index_add_name(&root->info->index, &function, &finding->function, NULL);
+	finding->is_for_one_wait = root->is_holders;
 	finding->local = root->local;
 	finding->frame = root->frame;
 	finding->debug_info_id = root->info->id;
@@ -211,7 +259,9 @@ bool name_by_pointer(const struct lookup *lookup)
 	struct file_list files = {0};
 	struct candidate best = {0};
 
-	search_locals(lookup, &best, &files);
+	search_locals(lookup, lookup->waiter, &best, &files);
+	if (!best.member && !lookup->is_hurried)
+		search_holder(lookup, &best);
 	if (lookup->is_hurried && best.member) {
 		lookup->finding->is_provisional = true;
 	} else {

@@ -16,11 +16,14 @@ void lookup_extend_index(const struct lookup *lookup, struct debug_info *info)
 static bool name_by_dwarf(const struct lookup *lookup, const struct loaded_file *file)
 {
 	struct debug_info *info =
-		debug_info_of(lookup->waiter->space, lookup->waiter->waiter->tid, file);
+		debug_info_of(lookup->waiter->space, lookup->waiter->waiter, file);
 	struct finding *finding = lookup->finding;
 
-	if (!info)
+	if (!info) {
+		finding->is_provisional =
+			debug_info_is_slow(lookup->waiter->space, lookup->waiter->waiter, file);
 		return false;
+	}
 	lookup_extend_index(lookup, info);
 
 	struct global *global = debug_info_global_at(info, lookup->quest->word - file->bias);

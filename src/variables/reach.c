@@ -1,5 +1,6 @@
 #include "variables/reach.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "variables/heap_block.h"
 
@@ -23,7 +24,7 @@ void reach_add(struct reach *reach, const struct root *root, struct object objec
 	if (!(object.type->contents & HOLDS_POINTER))
 		return;
 	if (!object.local) {
-		uint64_t key = object.at * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)object.type;
+		uint64_t key = hash_mix(hash_mix(0, object.at), (uintptr_t)object.type);
 
 		if (map_get(&reach->seen, key))
 			return;
@@ -105,6 +106,41 @@ static bool may_index(const struct root *root, const struct object *pointer,
 	return !pointer->type->is_reference && !is_this && (target->contents & HOLDS_LOCK);
 }
 
+/* A pointer to a pointer may also be to a struct's first member; other members then show. */
+static uint64_t count_pointers(struct quest *quest, const struct object *first,
+			       const struct heap_block *block)
+{
+	uint64_t size = first->type->size, count = min_u64(block->size / size, ELEMENT_LIMIT),
+		 value;
+
+	/* The last may be malloc's padding. */
+	for (uint64_t i = 0; i + 1 < count; i++) {
+		if (quest->work_left-- <= 0 ||
+		    !memory_read_number(quest->memory, first->at + i * size, size, &value) ||
+		    value % sizeof(uint32_t) || (value && value < LOWEST_POINTER))
+			return 0;
+	}
+	return count;
+}
+
+/* For a block of pointers to what has locks, as in accounts[3]->lock. */
+static bool add_table(struct reach *reach, const struct root *root, struct object first)
+{
+	struct quest *quest = reach->quest;
+	struct heap_block block;
+
+	if (first.type->kind != TYPE_POINTER ||
+	    !(type_target(&root->info->types, first.type)->contents & HOLDS_LOCK) ||
+	    !heap_block_at(quest->memory, quest->word_size, first.at, &block))
+		return false;
+
+	uint64_t count = count_pointers(quest, &first, &block);
+	first.step = add_clue(quest, first.step, STEP_SILENT, block.header);
+	for (uint64_t i = 0; i < count; i++)
+		reach_add(reach, root, object_element(quest, &first, i));
+	return count;
+}
+
 static void scan_pointer(struct reach *reach, const struct root *root, const struct object *pointer)
 {
 	struct quest *quest = reach->quest;
@@ -121,6 +157,9 @@ static void scan_pointer(struct reach *reach, const struct root *root, const str
 
 	struct object target = {type, NULL, clue.value,
 				add_clue(quest, pointer->step, STEP_SILENT, clue)};
+	if (!pointer->type->is_reference && add_table(reach, root, target))
+		return;
+
 	bool is_in_block =
 		may_index(root, pointer, type) && consider_block(reach, root, target, kind);
 

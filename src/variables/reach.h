@@ -12,7 +12,8 @@ struct root {
 	struct loaded_file file;
 	struct global *global; /* One of these two. */
 	const struct local *local;
-	size_t frame; /* Of the local. */
+	size_t frame;    /* Of the local. */
+	bool is_holders; /* The frame is not the waiter's. */
 };
 
 struct reached {

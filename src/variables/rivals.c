@@ -1,5 +1,6 @@
 #include "variables/rivals.h"
 
+#include "base/hash.h"
 #include "unwind/x86.h"
 
 #define FRAME_LIMIT 64
@@ -43,7 +44,7 @@ static uint64_t hash_path(const struct paths *paths, const struct candidate *can
 	uint64_t hash = candidate->root.global->address;
 
 	for (uint32_t at = candidate->lock.step; at != NO_STEP; at = paths->steps[at].before)
-		hash = hash * UINT64_C(0x100000001b3) + paths->steps[at].clue.at;
+		hash = hash_mix(hash, paths->steps[at].clue.at);
 	return hash;
 }
 
@@ -56,15 +57,35 @@ static bool is_in_history(const struct path_history *history, uint64_t path)
 	return false;
 }
 
+bool rivals_dangles(const struct lookup *lookup, const struct candidate *global,
+		    const struct candidate *local)
+{
+	struct path_history *history = lookup->history;
+	uint64_t path = hash_path(&lookup->quest->paths, global), *mark = NULL;
+
+	for (size_t i = 0; i < HISTORY_LENGTH; i++)
+		mark = history->refuted[i] == path ? &history->refuted[i] : mark;
+	if (!local->fit)
+		return mark;
+	if (!candidates_agree(global, local)) {
+		if (!mark)
+			history->refuted[history->refutations++ % HISTORY_LENGTH] = path;
+		return true;
+	}
+	/* A pointer to the lock itself agrees with any struct. */
+	if (mark && local->member)
+		*mark = 0;
+	return mark && !local->member;
+}
+
 /* A pointer that has been set since the others cannot dangle unless they do too. */
 static const struct candidate *find_newest(const struct lookup *lookup,
 					   const struct candidate *candidates, size_t count)
 {
-	struct path_history *history = lookup->history,
-			    now = {history->key, .newest = history->newest};
+	struct path_history *history = lookup->history, now = *history;
 	size_t new_count = 0;
 
-	for (; now.count < min_u64(count, HISTORY_LENGTH); now.count++) {
+	for (now.count = 0; now.count < min_u64(count, HISTORY_LENGTH); now.count++) {
 		uint64_t path = hash_path(&lookup->quest->paths, &candidates[now.count]);
 
 		now.paths[now.count] = path;

@@ -1,6 +1,7 @@
 #include "variables/variables.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "variables/lookup.h"
 
@@ -15,6 +16,8 @@
 /* More than this is the reading of a file, which happens once. */
 #define CHARGE_LIMIT_NS (50 * NS_PER_MS)
 #define RETRY_DOUBLING_LIMIT 12
+#define SITE_SLOTS 1024
+#define LOCKS_PER_SITE 32
 
 struct entry {
 	uint64_t space_id, stack_hash; /* The hash is 0 if the name is for any waiter. */
@@ -32,6 +35,7 @@ struct variables {
 	struct frames waiter;
 	struct quest quest;
 	struct path_history histories[HISTORY_SLOTS];
+	uint8_t locks_by_site[SITE_SLOTS]; /* Counted up to LOCKS_PER_SITE. */
 	int64_t credit;
 	uint64_t credited_at;
 };
@@ -63,15 +67,9 @@ void variables_free(struct variables *variables)
 	free(variables);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash ^ hash >> 32;
-}
-
 static uint64_t key_of(const struct entry *entry)
 {
-	return mix(mix(mix(0, entry->word), entry->space_id), entry->stack_hash);
+	return hash_mix(hash_mix(hash_mix(0, entry->word), entry->space_id), entry->stack_hash);
 }
 
 static struct entry *find_entry(const struct variables *variables, const struct entry *like)
@@ -104,7 +102,8 @@ static bool is_due(struct variables *variables, const struct entry *entry)
 
 static bool is_usable(struct variables *variables, const struct entry *entry)
 {
-	return entry && !(entry->finding.is_provisional && is_due(variables, entry)) &&
+	return entry && !entry->finding.is_for_one_wait &&
+	       !(entry->finding.is_provisional && is_due(variables, entry)) &&
 	       finding_still_holds(&entry->finding, &variables->waiter, entry->word);
 }
 
@@ -140,8 +139,8 @@ static uint64_t unwind_waiter(struct variables *variables)
 		unwinder_capture_states(variables->unwinder, frames->space, waiter->tid,
 					waiter->registers, waiter->memory, &frames->states);
 	for (size_t i = 0; i < frames->states.count; i++)
-		hash = mix(mix(hash, frames->states.frames[i].ip),
-			   (uintptr_t)frames->states.frames[i].frame);
+		hash = hash_mix(hash_mix(hash, frames->states.frames[i].ip),
+				(uintptr_t)frames->states.frames[i].frame);
 	return hash | 1;
 }
 
@@ -197,12 +196,26 @@ static void find_name(struct variables *variables, const struct lookup *lookup)
 
 static struct path_history *history_of(struct variables *variables, const struct entry *entry)
 {
-	uint64_t key = mix(mix(0, entry->word), entry->space_id);
+	uint64_t key = hash_mix(hash_mix(0, entry->word), entry->space_id);
 	struct path_history *history = &variables->histories[key % HISTORY_SLOTS];
 
 	if (history->key != key)
 		*history = (struct path_history){.key = key};
 	return history;
+}
+
+/* Code that meets one new lock after another gets a tenth of the first credit for them. */
+static bool must_hurry(struct variables *variables, const struct entry *fresh, uint64_t now)
+{
+	uint8_t *met = &variables->locks_by_site[(fresh->stack_hash >> 1) % SITE_SLOTS];
+	int64_t credit = credit_at(variables, now);
+
+	if (!variables->waiter.waiter->is_stopped || find_entry(variables, fresh))
+		return credit <= 0;
+	if (*met == LOCKS_PER_SITE)
+		return credit <= CREDIT_NS - CREDIT_NS / 10;
+	++*met;
+	return credit <= 0;
 }
 
 static struct entry *look_up(struct variables *variables, struct entry *fresh)
@@ -213,7 +226,7 @@ static struct entry *look_up(struct variables *variables, struct entry *fresh)
 	struct lookup lookup = {variables->unwinder,
 				&variables->waiter,
 				quest,
-				credit_at(variables, start) <= 0,
+				must_hurry(variables, fresh, start),
 				history_of(variables, fresh),
 				&fresh->finding};
 
@@ -260,6 +273,17 @@ struct variable variables_name_lock(struct variables *variables, const struct wa
 	return (struct variable){
 		finding->origin, buffer_string(&finding->name), text_or_null(&finding->function),
 		finding->thread, text_or_null(&finding->type),  finding->object};
+}
+
+bool variables_has_slow_dwarf(struct variables *variables, const struct waiter_view *waiter,
+			      remote_ptr code)
+{
+	struct address_space *space =
+		unwinder_visit(variables->unwinder, waiter->tid, waiter->memory);
+	struct loaded_file file;
+
+	return waiter->is_stopped && loaded_file_of_code(space, code, &file) &&
+	       debug_info_is_slow(space, waiter, &file);
 }
 
 bool variables_symbol_at(struct variables *variables, const struct waiter_view *waiter,

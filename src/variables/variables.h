@@ -17,13 +17,15 @@ struct waiter_view {
 	/* Threads whose stacks MEMORY shows as of these registers. With none, /proc is asked. */
 	const struct thread_registers *threads;
 	size_t thread_count;
+	pid_t holder;    /* Of the lock, if that is known to be a thread of the same process. */
+	bool is_stopped; /* The program is held until the answer comes, so that must be soon. */
 };
 
 enum variable_origin {
 	VARIABLE_GLOBAL,      /* g_cache.shard[2].lock */
 	VARIABLE_ON_STACK,    /* pool.lock, a local of `function` in `thread` */
 	VARIABLE_FROM_GLOBAL, /* the_pool->queue_lock */
-	VARIABLE_FROM_LOCAL,  /* pool->lock, by a pointer of `function` in the waiting thread */
+	VARIABLE_FROM_LOCAL,  /* pool->lock, by a pointer of `function` in waiter or holder */
 	VARIABLE_SYMBOL,      /* g_cache+0x50 */
 	VARIABLE_MAPPING,     /* [heap], [stack of 123], libfoo.so+0x4040, [anon], [unmapped] */
 };
@@ -55,6 +57,10 @@ void variables_free(struct variables *variables);
 /* Always gives a name. Leaves the last result of unwinder_capture valid. */
 struct variable variables_name_lock(struct variables *variables, const struct waiter_view *waiter,
 				    remote_ptr word);
+
+/* Whether the DWARF of the file with CODE took longer to read than a program may be held. */
+bool variables_has_slow_dwarf(struct variables *variables, const struct waiter_view *waiter,
+			      remote_ptr code);
 
 /* The ELF data symbol that covers ADDRESS. Loads no DWARF. */
 bool variables_symbol_at(struct variables *variables, const struct waiter_view *waiter,

@@ -47,6 +47,12 @@ static void freed_and_reused(void)
 	}
 }
 
+APART static void *wait_without_name(void *lock)
+{
+	CHECK(lock, "[heap]|*wanted");
+	return NULL;
+}
+
 static void left_dangling(void)
 {
 	g_job = fresh(sizeof *g_job);
@@ -66,6 +72,10 @@ static void left_dangling(void)
 	same_place(third, 0);
 	CHECK(&third->third_lock, "third->third_lock");
 	KEEP(third);
+
+	pthread_t stranger;
+	pthread_create(&stranger, NULL, wait_without_name, &third->third_lock);
+	pthread_join(stranger, NULL);
 }
 
 struct job *g_old, *g_new;
