@@ -17,6 +17,7 @@
 
 struct dwarf_reading {
 	struct debug_file own, shared;
+	bool skips_shared;
 	struct background_job job;
 };
 
@@ -71,7 +72,8 @@ static void read_dwarf(void *argument)
 	struct debug_info *info = argument;
 	Dwarf *dwarf = image_load_dwarf_with_variables(info->image);
 
-	if (dwarf && info->shared_image && image_load_dwarf_with_variables(info->shared_image))
+	if (dwarf && info->shared_image && !info->reading->skips_shared &&
+	    image_load_dwarf_with_variables(info->shared_image))
 		dwarf_setalt(dwarf, info->shared_image->dwarf);
 	if (!dwarf)
 		return;
@@ -113,6 +115,23 @@ static void add_externs(struct debug_info *info, const struct symbol_table *symb
 	die_index_extend(&info->index, 0);
 }
 
+/* Says so, too. */
+static bool is_too_large(struct debug_file *file)
+{
+	if (!file->image || !image_is_slow_to_inflate(file->image))
+		return false;
+
+	AUTO_FREE char *shown = xstrdup(buffer_string(&file->path));
+	for (char *at = shown; *at; at++) {
+		if (*at < ' ' || *at > '~')
+			*at = '?';
+	}
+	say("%s: its compressed DWARF is too large to name locks by; "
+	    "objcopy --decompress-debug-sections would help",
+	    shown);
+	return true;
+}
+
 static void begin_reading(struct debug_info *info, struct debug_file own,
 			  struct debug_search *search)
 {
@@ -122,6 +141,7 @@ static void begin_reading(struct debug_info *info, struct debug_file own,
 	reading->shared =
 		debug_file_find_shared(search, own.image, buffer_string(&reading->own.path));
 	info->shared_image = reading->shared.image;
+	reading->skips_shared = is_too_large(&reading->shared);
 	info->reading = reading;
 	background_job_start(&reading->job, read_dwarf, info);
 }
@@ -160,19 +180,6 @@ static void take_reading(struct debug_info *info, const struct loaded_file *file
 		add_externs(info, module_tables_data_symbols(&file->module->tables));
 }
 
-static void say_too_large(const char *path)
-{
-	AUTO_FREE char *shown = xstrdup(path);
-
-	for (char *at = shown; *at; at++) {
-		if (*at < ' ' || *at > '~')
-			*at = '?';
-	}
-	say("%s: its compressed DWARF is too large to name locks by; "
-	    "objcopy --decompress-debug-sections would help",
-	    shown);
-}
-
 static struct debug_info *debug_info_new(struct address_space *space, pid_t tid,
 					 const struct loaded_file *file)
 {
@@ -184,9 +191,7 @@ static struct debug_info *debug_info_new(struct address_space *space, pid_t tid,
 	info->annex.release = release;
 	info->id = clock_ns(CLOCK_MONOTONIC);
 	info->image = dwarf.image;
-	info->is_slow = dwarf.image && image_is_slow_to_inflate(dwarf.image);
-	if (info->is_slow)
-		say_too_large(buffer_string(&dwarf.path));
+	info->is_slow = is_too_large(&dwarf);
 	if (dwarf.image && !info->is_slow)
 		begin_reading(info, dwarf, &search);
 	else
