@@ -10,8 +10,10 @@
 #define EXPANSION_LIMIT 32
 #define SHARE_OF_MEMORY 4
 
-/* There is one memory, however many tables of modules there are. */
-static struct allowance all_files;
+/* There is one memory, however many tables of modules there are, and threads that read. */
+static struct {
+	_Atomic uint64_t limit, taken;
+} all_files;
 
 struct allowance allowance_for_bytes(uint64_t stored)
 {
@@ -39,7 +41,7 @@ bool allowance_covers(const struct allowance *allowance, uint64_t size)
 		all_files.limit =
 			(uint64_t)sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY * sysconf(_SC_PAGESIZE);
 	return size <= allowance->limit - allowance->taken &&
-	       size <= all_files.limit - all_files.taken;
+	       size <= all_files.limit - min_u64(all_files.taken, all_files.limit);
 }
 
 bool allowance_take(struct allowance *allowance, uint64_t size)

@@ -1,15 +1,10 @@
 #include "symbols/frame_pool.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 /* A string table can be one name, with a symbol at each of its bytes. */
 #define TEXT_LIMIT ((size_t)1 << 20)
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash ^ hash >> 32;
-}
 
 void frame_pool_release(struct frame_pool *pool)
 {
@@ -26,7 +21,7 @@ const char *frame_pool_text(struct frame_pool *pool, const char *text, size_t le
 
 	length = strnlen(text, min_u64(length, TEXT_LIMIT));
 	for (size_t i = 0; i < length; i++)
-		key = mix(key, (uint8_t)text[i]);
+		key = hash_mix(key, (uint8_t)text[i]);
 	for (; (kept = map_get(&pool->texts, key)); key++) {
 		if (strncmp(kept, text, length) == 0 && !kept[length])
 			return kept;
@@ -60,8 +55,8 @@ static bool frame_equal(const struct frame *a, const struct frame *b)
 
 const struct frame *frame_pool_get(struct frame_pool *pool, const struct frame *like)
 {
-	uint64_t key = mix(mix(mix(0, like->offset), (uintptr_t)like->module),
-			   (uintptr_t)like->symbol + like->line);
+	uint64_t key = hash_mix(hash_mix(hash_mix(0, like->offset), (uintptr_t)like->module),
+				(uintptr_t)like->symbol + like->line);
 	struct frame *frame;
 
 	for (; (frame = map_get(&pool->frames, key)); key++) {

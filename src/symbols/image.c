@@ -10,7 +10,7 @@
 
 #define SEGMENT_LIMIT 256
 #define NOTES_LIMIT 65536
-/* About a second and a half, during which the traced program stands still. */
+/* About a second and a half of work. */
 #define INFLATION_LIMIT (UINT64_C(256) << 20)
 #define SECTION_NAME_LIMIT 256
 
@@ -332,7 +332,7 @@ static void terminate_dwarf_strings(struct image *image)
 #define SOURCE_KINDS                                                                               \
 	"abbrev", "addr", "info", "line", "line_str", "ranges", "rnglists", "str", "str_offsets"
 
-static bool is_slow_to_inflate(struct image *image)
+bool image_is_slow_to_inflate(struct image *image)
 {
 	uint64_t total = 0;
 	GElf_Shdr header;
@@ -349,8 +349,6 @@ static bool is_slow_to_inflate(struct image *image)
 
 Dwarf *image_load_dwarf_with_variables(struct image *image)
 {
-	if (is_slow_to_inflate(image))
-		return NULL;
 	begin_dwarf(image, (const char *const[]){SOURCE_KINDS, "loc", "loclists", "types", NULL});
 	terminate_dwarf_strings(image);
 	return image->dwarf;

@@ -61,7 +61,9 @@ void image_load_unwind_tables(struct image *image);
 bool image_has_sources(const struct image *image);
 /* Reads and inflates the DWARF that lines and inlined calls need. NULL if there is none. */
 Dwarf *image_load_dwarf(struct image *image);
-/* The same, and the locations and types of variables. NULL also if that would take too long. */
+/* Whether its compressed DWARF is too large to be worth reading for variables. */
+bool image_is_slow_to_inflate(struct image *image);
+/* As image_load_dwarf, and the locations and types of variables. */
 Dwarf *image_load_dwarf_with_variables(struct image *image);
 
 /* The address of the code at OFFSET in the file. */
