@@ -133,12 +133,15 @@ def test_leaving_a_process_that_keeps_forking():
     target.wait().check()
 
 
-@pytest.mark.parametrize("action", ["ignored", "caught"])
-def test_threads_that_are_born_as_we_leave_may_raise_sigtrap_at_once(action):
+@pytest.mark.parametrize(
+    ("action", "calls"),
+    [("ignored", "clone,clone3"), ("caught", "clone,clone3"), ("changing", "clock_nanosleep")],
+)
+def test_threads_that_raise_or_change_sigtrap_as_we_come_and_go(action, calls):
     target = start(build_probe("marker_churn", *SDT_FLAGS), action)
     target.wait_for_stdout("ready")
     for limit in range(20, 32):
-        options = ["-f", "-e", "clone,clone3", f"--syscall-limit={limit}", "--usdt=test:hit"]
+        options = ["-f", "-e", calls, f"--syscall-limit={limit}", "--usdt=test:hit"]
         utrace("-o", "/dev/null", *options, "-p", target.pid).check()
     target.close_stdin()
     target.wait().check()

@@ -33,8 +33,11 @@ static inline bool marked_task_is_watched(const struct marked_task *marked)
 	       marked->trap.repair_is_due;
 }
 
-/* For a task at its first stop, whose parent has not reported it or never will. */
-void marked_task_meet(struct tasks *tasks, struct task *task, bool may_wait_for_parent);
+/*
+ * For a task at its first stop, whose parent has not reported it or never will. Only one that is
+ * interrupted or group-stopped can wait for its parent.
+ */
+void marked_task_meet(struct tasks *tasks, struct task *task, bool is_interrupted);
 void marked_task_exec(struct tasks *tasks, struct task *task);
 /* Patches a process that -p names, once that is safe. */
 void marked_task_scan_if_ready(struct tasks *tasks, struct task *task);

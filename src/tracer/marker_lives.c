@@ -256,7 +256,7 @@ static void meet_seized_process(const struct tasks *tasks, struct task *task)
 	task->marked->patches->awaits_scan = true;
 }
 
-void marked_task_meet(struct tasks *tasks, struct task *task, bool may_wait_for_parent)
+void marked_task_meet(struct tasks *tasks, struct task *task, bool is_interrupted)
 {
 	pid_t process = (pid_t)proc_status_number(task->tid, "Tgid");
 	const struct task *sibling = find_thread_of(tasks, process);
@@ -265,9 +265,12 @@ void marked_task_meet(struct tasks *tasks, struct task *task, bool may_wait_for_
 	if (sibling) {
 		share_memory(tasks, task, sibling,
 			     trap_state_new(task->tid, &sibling->marked->trap));
+		/* It has run unseen since the action was learnt, and may have changed it. */
+		if (!forked && is_interrupted && task->marked->patches->awaits_scan)
+			task->marked->trap.action->known = false;
 	} else if (!forked) {
 		meet_seized_process(tasks, task);
-	} else if (may_wait_for_parent && !(tasks->letting_go && tasks->filtered)) {
+	} else if (is_interrupted && !(tasks->letting_go && tasks->filtered)) {
 		/* A tracer that lingers keeps no deadlines, and could hold it for ever. */
 		hold_briefly(tasks, task, PARENT_PATIENCE_NS);
 		return;

@@ -130,7 +130,7 @@ void traps_deliver_own(struct tasks *tasks, struct task *task, const struct stop
 	/* A breakpoint of its own then kills it, as it would without us. */
 	if (trap_is_forced(stop) && (trap->blocked || trap_is_ignored(trap)))
 		trap->action->known = false;
-	if (!trap_action_is_special(trap))
+	if (!trap_action_is_special(trap) || trap->action->is_given_up)
 		return;
 	if (trap_is_ignored(trap)) {
 		task->resume_signal = 0;

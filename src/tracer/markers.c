@@ -212,8 +212,10 @@ static bool may_leave(struct tasks *tasks, struct task *task, const struct stop 
 	marked_task_unpatch(tasks, task, "is wanted by a debugger");
 	traps_take_pending(tasks, task);
 	/* PTRACE_TRACEME cannot wait for a better stop. */
-	return !marked->trap.repair_is_due ||
-	       (task->plan == PLAN_HAND_OVER && stop && stop_is_entry(stop));
+	if (marked->trap.repair_is_due)
+		return task->plan == PLAN_HAND_OVER && stop && stop_is_entry(stop);
+	marked->trap.action->is_given_up = true;
+	return true;
 }
 
 bool markers_prepare(struct tasks *tasks, struct task *task, const struct stop *stop)

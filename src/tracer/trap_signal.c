@@ -5,6 +5,7 @@
 #include "tracer/remote_call.h"
 #include "tracer/remote_memory.h"
 
+#include <errno.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -30,6 +31,7 @@ static struct trap_action *action_new(const struct trap_action *model, bool keep
 	if (model)
 		*action = *model;
 	action->users = 1;
+	action->is_given_up = false;
 	if (!keeps_handler)
 		action->wanted = (struct signal_action){
 			.handler = action->wanted.handler == HANDLER_IGNORE ? HANDLER_IGNORE
@@ -123,30 +125,49 @@ void trap_read_mask(struct trap_state *state, pid_t tid)
 	state->mask_is_stale = false;
 }
 
+/* The new action counts from here on, or a repair by another thread could bring the old one back.
+ */
 void trap_enter_sigaction(struct trap_state *state, pid_t tid, const struct call *call)
 {
-	state->sets_action =
-		call->args[1] && read_action(tid, call->abi, call->args[1], &state->next_action);
+	struct trap_action *action = state->action;
+
+	state->before = *action;
+	state->sets_action = call->args[1] && call->args[3] == MASK_SIZE &&
+			     read_action(tid, call->abi, call->args[1], &state->next_action);
+	if (state->sets_action) {
+		action->wanted = state->next_action;
+		action->known = true;
+	}
+}
+
+/* A breakpoint may have reset the handler, or a repair may have set the new action early. */
+static void correct_old_action(const struct trap_state *state, pid_t tid, const struct call *call)
+{
+	const struct trap_action *before = &state->before;
+	struct signal_action old;
+
+	if (!before->known || before->is_given_up ||
+	    !read_action(tid, call->abi, call->args[2], &old) ||
+	    old.handler == before->wanted.handler)
+		return;
+	if (before->repair_count != state->action->repair_count)
+		write_action(tid, call->abi, call->args[2], &before->wanted);
+	else if (old.handler == HANDLER_DEFAULT)
+		remote_write(tid, call->args[2], &before->wanted.handler, abi_word_size(call->abi));
 }
 
 void trap_leave_sigaction(struct trap_state *state, const struct stop *stop,
 			  const struct call *call)
 {
-	struct trap_action *action = state->action;
-	struct signal_action old;
-
-	if (stop->result != 0)
+	if (stop->result == 0 && call->args[2])
+		correct_old_action(state, stop->tid, call);
+	if (!state->sets_action)
 		return;
-	/* A breakpoint resets the handler, and leaves the rest. */
-	if (call->args[2] && trap_action_is_special(state) &&
-	    read_action(stop->tid, call->abi, call->args[2], &old) &&
-	    old.handler == HANDLER_DEFAULT)
-		remote_write(stop->tid, call->args[2], &action->wanted.handler,
-			     abi_word_size(call->abi));
-	if (state->sets_action) {
-		action->wanted = state->next_action;
-		action->known = true;
-	}
+
+	/* A bad place for the old action is noticed after the new one has been set. */
+	bool was_set = stop->result == 0 || stop->result == -EFAULT;
+	state->action->wanted = was_set ? state->next_action : state->before.wanted;
+	state->action->known = was_set || state->before.known;
 }
 
 bool trap_action_is_special(const struct trap_state *state)
@@ -266,10 +287,11 @@ bool trap_repair_action(struct trap_state *state, const struct stop *stop, bool 
 	struct remote_caller caller;
 
 	state->repair_is_due = false;
-	if (!trap_action_is_special(state) || disposition_of(stop->tid) != DISPOSITION_DEFAULT ||
-	    !remote_call_begin(&caller, stop))
+	if (!trap_action_is_special(state) || state->action->is_given_up ||
+	    disposition_of(stop->tid) != DISPOSITION_DEFAULT || !remote_call_begin(&caller, stop))
 		return false;
 	call_sigaction(&caller, &state->action->wanted, true);
+	state->action->repair_count++;
 	if (keeps_signal)
 		remote_call_end_at_signal(&caller, stop);
 	else

@@ -19,7 +19,9 @@ struct signal_action {
 struct trap_action {
 	size_t users;
 	bool known;
+	bool is_given_up; /* One of them has left us: the kernel's is the true one again. */
 	struct signal_action wanted;
+	unsigned repair_count;
 };
 
 struct trap_state {
@@ -30,6 +32,7 @@ struct trap_state {
 	/* Of a running rt_sigaction. */
 	bool sets_action;
 	struct signal_action next_action;
+	struct trap_action before;
 };
 
 /* For a stopped thread of which nothing is known. SIBLING shares its handlers, or is NULL. */
