@@ -186,6 +186,7 @@ def test_a_crash_of_utrace():
     crashing = build_probe("crash_on_write", "-shared", "-fPIC")
     for ending, status in [("crash", -signal.SIGSEGV), ("exit", 1)] * 3:
         environment = {"LD_PRELOAD": str(crashing), "ENDING": ending}
+        environment["ASAN_OPTIONS"] = "verify_asan_link_order=0"
         utrace("-f", *ALONE, "-p", target.pid, env=environment).check(status)
     finish(target)
 

@@ -8,6 +8,7 @@ import pytest
 from harness import (
     ABIS,
     BUILD_DIR,
+    IS_SANITIZED,
     SOURCE_DIR,
     build_probe,
     read_text,
@@ -52,7 +53,8 @@ def table_of_strace(abi):
 
 
 def generated_table(abi):
-    printer = build_probe("print_table", f"-I{SOURCE_DIR}/src", BUILD_DIR / "libutrace.a")
+    library = [BUILD_DIR / "libutrace.a", *["-fsanitize=address,undefined"] * IS_SANITIZED]
+    printer = build_probe("print_table", f"-I{SOURCE_DIR}/src", *library)
     rows = map(str.split, run(printer).check().stdout.splitlines())
     return {int(number): (name, int(count)) for of, number, name, count in rows if of == abi}
 

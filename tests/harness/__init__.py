@@ -4,7 +4,7 @@ from .cleanup import leftovers, wait_until_nothing_is_left
 from .decoding import VARIANTS, check_decoding, check_replay
 from .differential import Scenario, compare_with_strace
 from .json_lines import SCHEMA_PATH, parse_json, parse_json_lines
-from .paths import BUILD_DIR, SOURCE_DIR
+from .paths import BUILD_DIR, IS_SANITIZED, SOURCE_DIR
 from .probes import build_probe
 from .processes import run, start
 from .table import ABIS, syscall_numbers

@@ -16,3 +16,5 @@ def _find_build_dir():
 
 
 BUILD_DIR = _find_build_dir()
+_utrace = BUILD_DIR / "utrace"
+IS_SANITIZED = _utrace.is_file() and b"__asan_init" in _utrace.read_bytes()
