@@ -80,6 +80,8 @@ static int write_or_put_aside(int fd, struct bytes *unwritten)
 
 int outflow_write(int fd, struct bytes *unwritten)
 {
+	if (!unwritten->length)
+		return 0;
 	while (!hurried) {
 		int error = write_once(fd, unwritten, SIZE_MAX);
 
