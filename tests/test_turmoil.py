@@ -19,6 +19,7 @@ from harness import (
     tracer_of,
     utrace,
     utrace_path,
+    wait_for_state,
     wait_for_text,
     wait_until,
     wait_until_blocked_in,
@@ -43,6 +44,7 @@ COUNTS = {
     "signals": (200, 50_000),
     "kills": (30, 3000),
 }
+ALL_AS_TEXT = [option for name, options in REPORTS.items() if name != "json" for option in options]
 both_layouts = pytest.mark.parametrize("layout", LAYOUTS)
 with_and_without_f = pytest.mark.parametrize("follow", [[], ["-f"]], ids=["alone", "followed"])
 
@@ -88,8 +90,7 @@ def test_every_call_is_shown_once(way, follow, layout, soak):
 @pytest.mark.parametrize("way", COUNTS)
 def test_with_all_reports_at_once(way, layout, soak):
     count = COUNTS[way][soak]
-    options = [option for report, words in REPORTS.items() if report != "json" for option in words]
-    result, trace = run_in_turmoil(way, count, "-f", *LAYOUTS[layout], *options)
+    result, trace = run_in_turmoil(way, count, "-f", *LAYOUTS[layout], *ALL_AS_TEXT)
     assert_all_is_shown(way, count, result, trace)
     assert sorted(map(int, re.findall(r"turmoil:mark\((\d+)\)", trace))) == list(range(count))
 
@@ -152,7 +153,7 @@ def test_attach_and_detach_cycles_on_a_busy_server(soak):
     server.wait_for_stdout("ready")
     reports = list(REPORTS.values())
     for cycle in range(1000 if soak else 24):
-        options = [*reports[cycle % len(reports)], "-o", "log", "-p", server.pid]
+        options = [*reports[cycle % len(reports)], "-e", "all", "-o", "log", "-p", server.pid]
         if cycle % 3 == 0:
             utrace("-f", f"--syscall-limit={cycle % 50 + 1}", *options).check()
         else:
@@ -164,6 +165,36 @@ def test_attach_and_detach_cycles_on_a_busy_server(soak):
         assert_left_alone(*threads_of(server.pid))
     server.close_stdin()
     assert re.fullmatch(r"ready\nserved [1-9]\d*\n", server.wait().check().stdout)
+
+
+@pytest.mark.parametrize("report", ["text", "usdt"])
+@pytest.mark.parametrize("way", ["processes", "execs", "signals", "kills"])
+def test_attach_and_detach_cycles_in_turmoil(way, report, soak):
+    count = COUNTS[way][False] * (25 if soak else 2)
+    target = start(*turmoil(way, count))
+    cycle = 0
+    # It is not reaped meanwhile, so its pid stays its own.
+    while not has_ended(target.pid):
+        cycle += 1
+        limit = f"--syscall-limit={cycle * 7 % 60 + 1}"
+        options = [*REPORTS[report], "-e", "all", "--duration=20ms", "-o", "log"]
+        result = utrace("-f", limit, *options, "-p", target.pid)
+        assert result.status == 0 or "has exited" in result.stderr or has_ended(target.pid), result
+        shown = marks_in(read_text("log"))
+        assert shown == sorted(set(shown))
+    assert target.wait().check().stdout.endswith(f"marks: {count}\n")
+    wait_until_nothing_is_left()
+
+
+def test_attach_names_a_leader_that_has_exited():
+    target = start(build_probe("lives"), "outlive-leader")
+    target.send("x")
+    wait_for_state(target.pid, "Z")
+    assert "name one of its other threads" in utrace("-p", target.pid).check(1).stderr
+
+
+def has_ended(child):
+    return os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
 
 
 def test_attach_to_many_threads(soak):
@@ -202,14 +233,17 @@ def assert_footprint_is_flat(way, count, options):
     assert memory_after - memory < 512 or b"__asan_init" in utrace_path().read_bytes()
 
 
-@pytest.mark.parametrize("report", REPORTS)
-def test_footprint_is_flat_over_processes(report, soak):
-    options = ["-f", *LAYOUTS["filtered"], *REPORTS[report]]
+FOOTPRINTS = {"plain": [], "all-as-text": ALL_AS_TEXT, "all-as-json": [*ALL_AS_TEXT, "--json"]}
+
+
+@pytest.mark.parametrize("reports", FOOTPRINTS)
+def test_footprint_is_flat_over_processes(reports, soak):
+    options = ["-f", *LAYOUTS["filtered"], *FOOTPRINTS[reports]]
     assert_footprint_is_flat("processes", 20_000 if soak else 100, options)
 
 
-@pytest.mark.parametrize("report", REPORTS)
-def test_footprint_is_flat_over_events(report, soak):
+@pytest.mark.parametrize("reports", FOOTPRINTS)
+def test_footprint_is_flat_over_events(reports, soak):
     # A call is two events.
-    count = (5_000_000 if report == "text" else 250_000) if soak else 2000
-    assert_footprint_is_flat("calls", count, REPORTS[report])
+    count = (5_000_000 if reports == "plain" else 250_000) if soak else 2000
+    assert_footprint_is_flat("calls", count, FOOTPRINTS[reports])

@@ -1,9 +1,11 @@
 #include "tracer/attach.h"
 
+#include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "tracer/proc.h"
+#include "tracer/signals.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -13,6 +15,8 @@
 #include <unistd.h>
 
 #define MAX_SCANS 1000
+#define MAX_TRIES 50
+#define SEIZE_PATIENCE_NS (50 * NS_PER_MS)
 
 static bool may_trace_anyone(void)
 {
@@ -49,6 +53,8 @@ static const char *reason_for_refusal(pid_t pid)
 	const char *state = proc_field(&status, "State");
 	if (pid == getpid())
 		return "that is the tracer itself";
+	if (state && *state == 'Z' && proc_status_number(pid, "Threads") > 1)
+		return "its main thread has exited; name one of its other threads";
 	if (state && *state == 'Z')
 		return "it has exited and is waiting for its parent to collect it";
 	if (state && !proc_field(&status, "VmSize"))
@@ -84,60 +90,113 @@ void attach_explain_failure(pid_t pid, int error)
 		say("Process %d is already being traced by pid %ld", pid, tracer);
 }
 
-/* Returns NULL with errno set if it cannot. */
-static struct task *seize(struct tasks *tasks, pid_t tid, enum thread_origin origin)
-{
-	if (ptrace(PTRACE_SEIZE, tid, NULL, (long)tasks_ptrace_options(tasks->options, false)) < 0)
-		return NULL;
+struct seizure {
+	pid_t tid;
+	long options;
+	volatile int error;
+};
 
+static void request_seizure(void *context)
+{
+	struct seizure *seizure = context;
+
+	seizure->error = ptrace(PTRACE_SEIZE, seizure->tid, NULL, seizure->options) < 0 ? errno : 0;
+}
+
+/*
+ * Returns 0 or an errno value. PTRACE_SEIZE waits for an execve in the process, and that waits for
+ * us to see off the threads that we have seized already: then it is EAGAIN.
+ */
+static int seize(const struct tasks *tasks, pid_t tid)
+{
+	struct seizure seizure = {tid, (long)tasks_ptrace_options(tasks->options, false), 0};
+
+	if (!tasks->by_tid.count) {
+		request_seizure(&seizure);
+		return seizure.error;
+	}
+	/* Twice, because we may only have been preempted. */
+	for (int tries = 0; tries < 2; tries++) {
+		if (alarm_limit_call(request_seizure, &seizure, SEIZE_PATIENCE_NS))
+			return seizure.error;
+		if (proc_status_number(tid, "TracerPid") == getpid())
+			return 0;
+	}
+	return EAGAIN;
+}
+
+static struct task *add_seized(struct tasks *tasks, pid_t tid, enum thread_origin origin)
+{
 	bool shown = origin == ORIGIN_NAMED || tasks->options->follow_forks;
 	struct task *task = tasks_add(tasks, tid, shown ? ROLE_SHOWN : ROLE_HIDDEN, origin);
+
 	task_interrupt(task);
 	return task;
 }
 
-/* Returns false if a thread has ended before we could seize it: it may have made another. */
-static bool seize_listed_siblings(struct tasks *tasks, pid_t pid, size_t *count)
+/* Returns false if its execve ended while we waited, which has made it the leader. */
+static bool add_sibling(struct tasks *tasks, pid_t leader_tid, pid_t tid)
+{
+	struct task *leader = tasks_find(tasks, leader_tid);
+
+	if (leader && leader->state == TASK_EXITING && proc_status_number(tid, "Pid") < 0) {
+		task_set_state(tasks, leader, TASK_BETWEEN_CALLS);
+		task_interrupt(leader);
+		return false;
+	}
+	task_announce(tasks, add_seized(tasks, tid, ORIGIN_SIBLING), 1);
+	return true;
+}
+
+struct scan {
+	size_t seized;
+	bool missed_one; /* It ended before we could seize it, and may have made another. */
+	bool met_execve;
+};
+
+static void seize_listed_siblings(struct tasks *tasks, pid_t pid, struct scan *scan)
 {
 	AUTO_FREE pid_t *threads = proc_list_threads(pid);
-	bool complete = true;
 
-	for (const pid_t *tid = threads; *tid; tid++) {
+	scan->missed_one = false;
+	for (const pid_t *tid = threads; *tid && !scan->met_execve; tid++) {
 		if (tasks_find(tasks, *tid))
 			continue;
 
-		struct task *task = seize(tasks, *tid, ORIGIN_SIBLING);
-		if (task) {
-			task_announce(tasks, task, 1);
-			++*count;
-		} else if (tid != threads && proc_status_number(*tid, "TracerPid") <= 0) {
-			/* Not the leader, which lingers, nor one that came to us through its maker.
-			 */
-			complete = false;
-		}
+		int error = seize(tasks, *tid);
+		if (!error)
+			scan->seized += add_sibling(tasks, threads[0], *tid);
+		else if (error == EAGAIN)
+			scan->met_execve = true;
+		/* Not the leader, which lingers, nor one that came to us through its maker. */
+		else if (tid != threads && proc_status_number(*tid, "TracerPid") <= 0)
+			scan->missed_one = true;
 	}
-	return complete;
 }
 
-static size_t seize_siblings(struct tasks *tasks, pid_t pid)
+static struct scan seize_siblings(struct tasks *tasks, pid_t pid)
 {
-	size_t count = 0;
+	struct scan scan = {.missed_one = true};
 
-	for (int scans = 1; !seize_listed_siblings(tasks, pid, &count) && scans < MAX_SCANS;)
-		scans++;
-	return count;
+	for (int scans = 0; scan.missed_one && !scan.met_execve && scans < MAX_SCANS; scans++)
+		seize_listed_siblings(tasks, pid, &scan);
+	return scan;
 }
 
 void attach_to(struct tasks *tasks, pid_t pid)
 {
-	struct task *task = seize(tasks, pid, ORIGIN_NAMED);
+	int error = seize(tasks, pid);
 
-	if (!task) {
-		attach_explain_failure(pid, errno);
+	/* During another thread's execve, the pid names a dead leader that is not yet replaced. */
+	for (int tries = 1; (error == EPERM || error == EAGAIN) && tries < MAX_TRIES; tries++)
+		error = seize(tasks, pid);
+	if (error) {
+		attach_explain_failure(pid, error);
 		return;
 	}
 
-	size_t siblings = tasks->options->follow_forks ? seize_siblings(tasks, pid) : 0;
+	struct task *task = add_seized(tasks, pid, ORIGIN_NAMED);
+	size_t siblings = tasks->options->follow_forks ? seize_siblings(tasks, pid).seized : 0;
 	task_announce(tasks, task, (uint32_t)siblings + 1);
 	tasks->saw_unfollowed |= !siblings && proc_status_number(pid, "Threads") > 1;
 }
@@ -147,8 +206,11 @@ size_t attach_latecomers(struct tasks *tasks)
 	size_t count = 0;
 
 	for (size_t i = 0; i < tasks->options->pid_count; i++) {
-		if (tasks_find(tasks, tasks->options->pids[i]))
-			count += seize_siblings(tasks, tasks->options->pids[i]);
+		if (!tasks_find(tasks, tasks->options->pids[i]))
+			continue;
+
+		struct scan scan = seize_siblings(tasks, tasks->options->pids[i]);
+		count += scan.seized + scan.met_execve;
 	}
 	return count;
 }

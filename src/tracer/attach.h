@@ -9,7 +9,8 @@ void attach_to(struct tasks *tasks, pid_t pid);
 
 /*
  * Seizes the threads that were being made while their makers were seized, and returns their
- * number. Call when every seized thread has stopped once, so that none is still at it.
+ * number, counting one that must wait for an execve. Call when every seized thread has stopped
+ * once, so that none is still at it.
  */
 size_t attach_latecomers(struct tasks *tasks);
 

@@ -5,6 +5,7 @@
 #include "base/outflow.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 static volatile sig_atomic_t fatal_signal;
 static timer_t alarm_timer;
 static bool has_alarm;
+static sigjmp_buf *volatile escape;
 static volatile pid_t forward_to;
 static void (*before_crash)(void);
 
@@ -26,13 +28,17 @@ static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 static const int accidents[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
 				SIGXCPU, SIGIO,   SIGPWR,  SIGSTKFLT};
 
-static void arm(uint64_t deadline_ns)
+static struct itimerspec repeating_from(uint64_t ns)
 {
-	struct itimerspec setting = {
-		.it_value = {(time_t)(deadline_ns / NS_PER_SECOND),
-			     (long)(deadline_ns % NS_PER_SECOND)},
+	return (struct itimerspec){
+		.it_value = {(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)},
 		.it_interval = {0, ALARM_REPEAT_NS},
 	};
+}
+
+static void arm(uint64_t deadline_ns)
+{
+	struct itimerspec setting = repeating_from(deadline_ns);
 
 	if (has_alarm)
 		timer_settime(alarm_timer, TIMER_ABSTIME, &setting, NULL);
@@ -57,6 +63,11 @@ static void on_fatal(int signal)
 
 static void on_alarm(UNUSED int signal)
 {
+	sigjmp_buf *target = escape;
+
+	escape = NULL;
+	if (target)
+		siglongjmp(*target, 1);
 }
 
 static void forward(int signal)
@@ -82,6 +93,26 @@ static void unblock(int signal)
 	sigemptyset(&set);
 	sigaddset(&set, signal);
 	sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+bool alarm_limit_call(void (*call)(void *context), void *context, uint64_t limit_ns)
+{
+	struct itimerspec limit = repeating_from(limit_ns);
+	struct itimerspec before;
+	volatile bool returned = false;
+	sigjmp_buf here;
+
+	timer_settime(alarm_timer, 0, &limit, &before);
+	if (sigsetjmp(here, true) == 0) {
+		escape = &here;
+		call(context);
+		escape = NULL;
+		returned = true;
+	}
+	timer_settime(alarm_timer, 0, &before, NULL);
+	if (fatal_signal)
+		arm(1);
+	return returned;
 }
 
 static void set_unless_ignored(int signal, void (*handler)(int))

@@ -24,5 +24,10 @@ bool signal_is_interrupt(int signal);
 
 /* From that moment of CLOCK_MONOTONIC on, blocking calls keep failing with EINTR. 0 disarms. */
 void alarm_set(uint64_t deadline_ns);
+/*
+ * For a syscall that the kernel restarts after any signal. Jumps out of CALL, which must hold no
+ * resource, and returns false if it takes longer than LIMIT_NS.
+ */
+bool alarm_limit_call(void (*call)(void *context), void *context, uint64_t limit_ns);
 
 #endif

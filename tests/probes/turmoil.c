@@ -23,6 +23,7 @@ static struct {
 
 static pthread_barrier_t all_there;
 static long execs_left;
+static long marks_after_storm;
 
 __attribute__((noinline)) static void mark(void)
 {
@@ -167,8 +168,9 @@ static void mark_in_handler(int signal)
 
 static void *doze(void *unused)
 {
-	for (;;)
+	while (tally->marks < marks_after_storm)
 		usleep(100);
+	return NULL;
 }
 
 /* Signals that are queued, so that they can be counted, among ignored ones and job control. */
@@ -189,7 +191,8 @@ static _Noreturn void send_storm(pid_t target, long count)
 
 static void signals(long count)
 {
-	long last = tally->marks + count;
+	marks_after_storm = tally->marks + count;
+
 	pthread_t others[] = {start_thread(doze), start_thread(doze)};
 
 	signal(SIGRTMIN, mark_in_handler);
@@ -197,13 +200,8 @@ static void signals(long count)
 	if (sender == 0)
 		send_storm(getppid(), count);
 	reap(sender, 0);
-	while (tally->marks < last)
-		usleep(100);
-	/* A handler that has taken its number must get to make its call. */
-	for (size_t i = 0; i < COUNT_OF(others); i++) {
-		pthread_cancel(others[i]);
+	for (size_t i = 0; i < COUNT_OF(others); i++)
 		pthread_join(others[i], NULL);
-	}
 }
 
 static _Noreturn void be_victim(void)
