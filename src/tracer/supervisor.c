@@ -246,7 +246,7 @@ static void let_go(struct tasks *tasks, struct task *task)
 	if (tasks->filtered) {
 		task_stop_showing(tasks, task);
 		task_set_awaited(tasks, task, false);
-	} else if (task->state == TASK_EXITING) {
+	} else if (task->state == TASK_EXITING && task->hold == HOLD_NONE) {
 		task_forget(tasks, task);
 		return;
 	} else {
