@@ -10,6 +10,7 @@ import pytest
 
 from harness import (
     BUILD_DIR,
+    IS_SANITIZED,
     SOURCE_DIR,
     give_to_user,
     parse_json_lines,
@@ -34,8 +35,9 @@ def store(data):
 
 def replay_of(data, *options):
     store(data)
-    capped = ["prlimit", f"--as={512 << 20}", utrace_path()]
-    return run(*capped, "--replay=changed", "-o", "trace", *options)
+    # AddressSanitizer reserves terabytes.
+    cap = [] if IS_SANITIZED else ["prlimit", f"--as={512 << 20}"]
+    return run(*cap, utrace_path(), "--replay=changed", "-o", "trace", *options)
 
 
 def blocks_of(data):

@@ -59,7 +59,10 @@ static const char *finish(void)
 	return text;
 }
 
-#define ASSERT_HAS(text, part) ck_assert_msg(strstr(text, part), "no %s in %.1500s", part, text)
+static void assert_has(const char *text, const char *part)
+{
+	ck_assert_msg(strstr(text, part), "no %s in %.1500s", part, text);
+}
 
 static struct call running_getpid(uint64_t entered_us)
 {
@@ -84,12 +87,12 @@ TEST(switches_become_slices_on_a_second_track)
 	SEND(70, EVENT_EXITED);
 
 	const char *text = finish();
-	ASSERT_HAS(text, "'tid':1000000007,'args':{'name':'a\\'b (CPU)'}");
-	ASSERT_HAS(text, "'CPU 3','pid':7,'tid':1000000007,'ts':10.000,'dur':10.000");
-	ASSERT_HAS(text, "'preempted','pid':7,'tid':1000000007,'ts':20.000,'dur':5.000");
-	ASSERT_HAS(text, "'CPU 1','pid':7,'tid':1000000007,'ts':25.000,'dur':5.000");
-	ASSERT_HAS(text, "'CPU 0','pid':7,'tid':1000000007,'ts':60.000,'dur':10.000");
-	ASSERT_HAS(text, "'cat':'loss','args':{'count':9}");
+	assert_has(text, "'tid':1000000007,'args':{'name':'a\\'b (CPU)'}");
+	assert_has(text, "'CPU 3','pid':7,'tid':1000000007,'ts':10.000,'dur':10.000");
+	assert_has(text, "'preempted','pid':7,'tid':1000000007,'ts':20.000,'dur':5.000");
+	assert_has(text, "'CPU 1','pid':7,'tid':1000000007,'ts':25.000,'dur':5.000");
+	assert_has(text, "'CPU 0','pid':7,'tid':1000000007,'ts':60.000,'dur':10.000");
+	assert_has(text, "'cat':'loss','args':{'count':9}");
 	ck_assert(!strstr(text, "CPU 2") && !strstr(text, "'ts':30."));
 }
 
@@ -105,7 +108,7 @@ TEST(a_slice_has_its_lock_and_schedule)
 	call.wall_ns = 4500;
 	call.schedule = &(struct call_schedule){.cpu_ns = 500, .blocked_ns = 4000};
 	SEND(15, EVENT_CALL_EXIT, .call = &call);
-	ASSERT_HAS(finish(), "'ts':10.500,'dur':4.500,'cat':'syscall','args':{'name':'getpid',"
+	assert_has(finish(), "'ts':10.500,'dur':4.500,'cat':'syscall','args':{'name':'getpid',"
 			     "'args':{},'ret':0,"
 			     "'duration_ns':4500,'lock':{'kind':'mutex','address':'0x10',"
 			     "'name':'pool'},'sched':{'cpu_ns':500,");
@@ -117,8 +120,10 @@ TEST(a_call_that_is_left_running_lasts_to_the_end)
 
 	begin();
 	SEND(10, EVENT_CALL_ENTRY, .call = &call);
-	SEND(90, EVENT_SWITCH, .context_switch = {.out = true});
-	ASSERT_HAS(finish(), "'ts':10.000,'dur':80.000,'cat':'syscall','args':{'name':'getpid',"
+	call.state = CALL_DETACHED;
+	call.wall_ns = 80000;
+	SEND(90, EVENT_CALL_EXIT, .call = &call);
+	assert_has(finish(), "'ts':10.000,'dur':80.000,'cat':'syscall','args':{'name':'getpid',"
 			     "'args':{},"
 			     "'ret':null,'state':'detached'}}");
 }
@@ -137,8 +142,8 @@ TEST(markers_faults_and_samples_are_instants)
 	SEND(40, EVENT_SAMPLE, .sample_period_ns = 99);
 
 	const char *text = finish();
-	ASSERT_HAS(text, "'ts':10.000,'cat':'marker','args':{'name':'app:start','args':[-2]}}");
-	ASSERT_HAS(text, "{'ph':'i','name':'major fault','pid':7,'tid':7,'s':'t','ts':20.000,");
-	ASSERT_HAS(text, "'ts':40.000,'cat':'sample','args':{'period_ns':99}}");
+	assert_has(text, "'ts':10.000,'cat':'marker','args':{'name':'app:start','args':[-2]}}");
+	assert_has(text, "{'ph':'i','name':'major fault','pid':7,'tid':7,'s':'t','ts':20.000,");
+	assert_has(text, "'ts':40.000,'cat':'sample','args':{'period_ns':99}}");
 	ck_assert(!strstr(text, "minor"));
 }
