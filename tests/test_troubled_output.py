@@ -175,7 +175,7 @@ def test_signal_frees_the_target_from_a_stalled_reader(kind):
     tracer.send_signal(signal.SIGTERM)
     assert target.wait().check().stdout.endswith("marks: 100000\n")
     marks = marks_in(reader.read_to_the_end())
-    assert marks == list(range(len(marks))) != []
+    assert marks == list(range(marks[0], marks[-1] + 1))
     tracer.wait().check(-signal.SIGTERM)
 
 

@@ -117,6 +117,19 @@ def test_more_processes_than_descriptors(report, layout, soak):
 
 
 @both_layouts
+@pytest.mark.parametrize("reports", [[], ALL_AS_TEXT], ids=["plain", "all"])
+@pytest.mark.parametrize("way", COUNTS)
+def test_command_goes_on_whenever_tracing_ends(way, reports, layout, soak):
+    count = COUNTS[way][False]
+    for milliseconds in range(1, 60, 2) if soak else [5]:
+        options = ["-f", f"--duration={milliseconds}ms", *LAYOUTS[layout], *reports, "-o", "log"]
+        tracer = start_utrace(*options, *turmoil(way, count))
+        tracer.wait().check()
+        tracer.wait_for_stdout(f"marks: {count}$")
+        wait_until_nothing_is_left()
+
+
+@both_layouts
 @with_and_without_f
 def test_ctrl_c_during_vfork(follow, layout):
     tracer = start_utrace(*follow, *LAYOUTS[layout], *turmoil("vforks", 2))
@@ -220,7 +233,8 @@ def footprint_at_rest(tracer, marks):
 
 
 def assert_footprint_is_flat(way, count, options):
-    warm_up = count // 5
+    # Some tables grow to a bound first.
+    warm_up = count // 2
     tracer = start_utrace(*options, "-o", "/dev/null", *turmoil(way, warm_up, count - warm_up))
     memory, descriptors = footprint_at_rest(tracer, warm_up)
     tracer.send("x")
@@ -230,7 +244,8 @@ def assert_footprint_is_flat(way, count, options):
     print(f"{memory} to {memory_after} KiB, {descriptors} to {descriptors_after} descriptors")
     assert descriptors_after <= descriptors
     # AddressSanitizer keeps freed memory out of use.
-    assert memory_after - memory < 512 or b"__asan_init" in utrace_path().read_bytes()
+    if b"__asan_init" not in utrace_path().read_bytes():
+        assert memory_after - memory < 512
 
 
 FOOTPRINTS = {"plain": [], "all-as-text": ALL_AS_TEXT, "all-as-json": [*ALL_AS_TEXT, "--json"]}
