@@ -23,6 +23,7 @@ struct loop {
 	struct waiter waiter;
 	int fatal_signal;
 	bool attach_settled;
+	size_t fewest_awaited; /* Since letting go began. */
 
 	/* Moments of CLOCK_MONOTONIC, or 0 for never. */
 	uint64_t flush_ns;
@@ -37,6 +38,7 @@ static void let_go(struct loop *loop)
 	loop->abandon_ns = clock_ns(CLOCK_MONOTONIC) + DETACH_PATIENCE_NS;
 	outflow_hurry();
 	supervisor_let_go(loop->tasks);
+	loop->fewest_awaited = loop->tasks->awaited_count;
 }
 
 static bool limit_is_reached(const struct tasks *tasks)
@@ -111,6 +113,11 @@ static void keep_deadlines(struct loop *loop)
 
 	if (leave_ns && now_ns >= leave_ns)
 		let_go(loop);
+	/* Thousands of threads take longer, and one that is abandoned may be left with EINTR. */
+	if (tasks->awaited_count < loop->fewest_awaited) {
+		loop->fewest_awaited = tasks->awaited_count;
+		loop->abandon_ns = now_ns + DETACH_PATIENCE_NS;
+	}
 	if (loop->abandon_ns && now_ns >= loop->abandon_ns)
 		supervisor_abandon(tasks);
 	if (tasks->unflushed && !loop->flush_ns)
