@@ -86,7 +86,8 @@ def test_threads_born_during_the_attach_are_taken(attempt):
     target = start(build_probe("lives"), "relay")
     target.wait_for_stdout("ready")
     tracer = attach(target, "-f", "-e", "chdir,read")
-    tracer.wait_for_stderr("exited with 0")
+    # Only a thread that a traced one made is announced, so the tracer has caught up with the relay.
+    tracer.wait_for_stderr(rf"Process (?!{target.pid} )\d+ attached")
     target.send("x")
     assert 'chdir("/last-of-the-relay"' in tracer.wait().check().stderr
 

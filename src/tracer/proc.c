@@ -5,6 +5,10 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <sys/stat.h>
+
+#define MAX_LISTINGS 20
+#define OWN_LINKS 2 /* A folder's name and its ".". */
 
 long proc_status_number(pid_t tid, const char *key)
 {
@@ -17,25 +21,51 @@ long proc_status_number(pid_t tid, const char *key)
 	return value ? strtol(value, NULL, 10) : -1;
 }
 
+struct thread_list {
+	pid_t *tids;
+	size_t count, capacity;
+};
+
+static void add_tid(struct thread_list *list, pid_t tid)
+{
+	list->tids = array_grow(list->tids, list->count, &list->capacity, sizeof *list->tids);
+	list->tids[list->count] = tid;
+	list->count += tid > 0;
+}
+
+static size_t thread_count(DIR *folder)
+{
+	struct stat status;
+
+	return fstat(dirfd(folder), &status) < 0 ? 0 : status.st_nlink - OWN_LINKS;
+}
+
+/* A listing skips threads if others end meanwhile. The counts around it give that away. */
+static bool list_whole(DIR *folder, struct thread_list *list)
+{
+	size_t count_before = thread_count(folder);
+
+	rewinddir(folder);
+	list->count = 0;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		add_tid(list, (pid_t)strtol(entry->d_name, NULL, 10));
+	return list->count >= count_before && list->count >= thread_count(folder);
+}
+
 pid_t *proc_list_threads(pid_t tid)
 {
 	char path[32];
-	pid_t *threads = NULL;
-	size_t count = 0;
-	size_t capacity = 0;
+	struct thread_list list = {0};
 
 	snprintf(path, sizeof path, "/proc/%d/task", tid);
 	DIR *folder = opendir(path);
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-		threads = array_grow(threads, count, &capacity, sizeof *threads);
-		threads[count] = (pid_t)strtol(entry->d_name, NULL, 10);
-		count += threads[count] > 0;
-	}
-	if (folder)
+	if (folder) {
+		for (int tries = 1; !list_whole(folder, &list) && tries < MAX_LISTINGS; tries++)
+			continue;
 		closedir(folder);
-	threads = array_grow(threads, count, &capacity, sizeof *threads);
-	threads[count] = 0;
-	return threads;
+	}
+	add_tid(&list, 0);
+	return list.tids;
 }
 
 bool proc_same_namespace(pid_t a, pid_t b, const char *link)
