@@ -4,7 +4,7 @@
 #include "emit/text.h"
 #include "report/json_events.h"
 #include "report/json_members.h"
-#include "report/trace_lines.h"
+#include "report/result_text.h"
 
 void quotation_init(struct quotation *quotation, const struct quoting *quoting)
 {

@@ -8,8 +8,8 @@
 #include "report/json_events.h"
 #include "report/json_members.h"
 #include "report/line_prefix.h"
+#include "report/result_text.h"
 #include "report/stack_lines.h"
-#include "report/trace_lines.h"
 
 #include <inttypes.h>
 

@@ -7,6 +7,7 @@
 #include "report/color.h"
 #include "report/hex_dump.h"
 #include "report/line_prefix.h"
+#include "report/result_text.h"
 #include "report/stack_lines.h"
 
 /* How long a call runs before its stack or lock is shown without waiting for the result. */
@@ -225,43 +226,6 @@ static void print_entry(struct trace_lines *lines, struct thread *thread, const 
 			expect_return(lines, thread, event, PATIENCE_WHEN_WATCHED_NS);
 	}
 	thread->just_attached = false;
-}
-
-static void add_tampering(struct buffer *line, unsigned tampered)
-{
-	if ((tampered & TAMPERED_MEMORY) && (tampered & TAMPERED_RESULT))
-		buffer_add_text(line, " (INJECTED: args, retval)");
-	else if (tampered & TAMPERED_MEMORY)
-		buffer_add_text(line, " (INJECTED: args)");
-	else if (tampered & TAMPERED_RESULT)
-		buffer_add_text(line, " (INJECTED)");
-	if (tampered & TAMPERED_TIME)
-		buffer_add_text(line, " (DELAYED)");
-}
-
-void text_add_result(struct buffer *line, const struct trace_format *format,
-		     struct decoder *decoder, const struct event *event)
-{
-	const struct call *call = event->call;
-
-	buffer_add_text(line, ") ");
-	if (line->length < format->result_column)
-		buffer_add_repeated(line, ' ', format->result_column - line->length);
-	buffer_add_text(line, "= ");
-	if (call->state != CALL_RETURNED) {
-		buffer_add_text(line, call->state == CALL_UNAVAILABLE ? "? <unavailable>" : "?");
-		text_add_call_notes(line, format, event);
-		return;
-	}
-	decode_result(decoder, event);
-	add_tampering(line, call->tampered);
-	if (call->lock || call->schedule)
-		text_add_call_notes(line, format, event);
-	if (format->duration.shown) {
-		buffer_add_text(line, " <");
-		add_seconds(line, call->wall_ns, 0, format->duration.digits);
-		buffer_add_char(line, '>');
-	}
 }
 
 static void print_exit(struct trace_lines *lines, struct thread *thread, const struct event *event)

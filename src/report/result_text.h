@@ -1,0 +1,11 @@
+/* The end of a call's line. */
+#ifndef UTRACE_REPORT_RESULT_TEXT_H
+#define UTRACE_REPORT_RESULT_TEXT_H
+
+#include "report/format.h"
+
+/* From the closing parenthesis to the end of the line. DECODER writes to LINE. */
+void text_add_result(struct buffer *line, const struct trace_format *format,
+		     struct decoder *decoder, const struct event *event);
+
+#endif
