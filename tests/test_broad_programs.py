@@ -99,7 +99,9 @@ def lines_of(scenario, tracer, racy):
     pids = {str(pid) for pid in [*files, result.pid]}
     text = re.sub(r"\b\d+\b", lambda n: "PID" if n[0] in pids else n[0], "".join(files.values()))
     # The first execve has the tracer's own addresses.
-    lines = re.sub(r"0x\w+ (/\* \d+ vars)", r"\1", text).splitlines()
+    text = re.sub(r"0x\w+ (/\* \d+ vars)", r"\1", text)
+    # A child's CPU time depends on the tracer.
+    lines = re.sub(r"(si_[us]time)=\d+( /\* [\d.]+ s \*/)?", r"\1", text).splitlines()
     return Counter(line for line in lines if not re.match(racy, line))
 
 
@@ -117,6 +119,7 @@ def test_stable_lines_match(program):
     # Two runs can agree on noise by chance, so what is missed must also recur in further ones.
     for _ in range(2):
         if missed:
+            stable &= lines_of(scenario, strace.path(), racy)
             missed &= stable - lines_of(scenario, utrace_path(), racy)
 
     print(f"{program}: {missed.total()} of {stable.total()} missed", *missed, sep="\n")
