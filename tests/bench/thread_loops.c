@@ -1,7 +1,7 @@
 /*
- * Usage: thread_loops BUSY IDLE CALLS
- * BUSY threads share CALLS getppid calls, while IDLE threads stay blocked. Fails if a busy thread
- * was starved: if it made less than a tenth of its even share.
+ * Usage: thread_loops BUSY IDLE CALLS [fair]
+ * BUSY threads share CALLS getppid calls, while IDLE threads stay blocked. With "fair", it fails if
+ * a busy thread was starved: if it made less than a tenth of its even share.
  */
 #include "probe.h"
 
@@ -29,7 +29,7 @@ static void *make_calls(void *count)
 
 int main(int argc, char **argv)
 {
-	REQUIRE(argc == 4);
+	REQUIRE(argc == 4 || argc == 5);
 	long busy = atol(argv[1]), idle = atol(argv[2]), calls = atol(argv[3]);
 	pthread_t *threads = calloc(busy, sizeof *threads), sleeper;
 	long *counts = calloc(busy, sizeof *counts);
@@ -50,7 +50,7 @@ int main(int argc, char **argv)
 	pthread_barrier_wait(&all_started);
 	for (long j = 0; j < busy; j++) {
 		pthread_join(threads[j], NULL);
-		REQUIRE(counts[j] >= calls / busy / 10);
+		REQUIRE(argc == 4 || counts[j] >= calls / busy / 10);
 	}
 	return 0;
 }

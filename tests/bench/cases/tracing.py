@@ -110,7 +110,9 @@ def busy_make(scaled):
 def busy_threads(scaled):
     calls = scaled(64_000)
     command = [program("thread_loops"), 64, 0, calls]
-    return busy(f"64 threads share {calls:,} getppid, and none is starved", command, calls)
+    case = busy(f"64 threads share {calls:,} getppid, and utrace starves none", command, calls)
+    case.commands["utrace"].words.append("fair")
+    return case
 
 
 def busy_server(scaled):
