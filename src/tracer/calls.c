@@ -78,6 +78,7 @@ static void show_entry(struct tasks *tasks, struct task *task, const struct stop
 
 	struct event event = task_event(tasks, task, stop, EVENT_CALL_ENTRY);
 	event.call = &task->call;
+	tasks->source.entry = stop;
 	if (tasks->source.locks)
 		task->call.lock = lock_watch_entry(tasks->source.locks, &event);
 	if (!selection_wants_entry(tasks->options->selection, &event))

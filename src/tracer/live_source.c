@@ -5,6 +5,9 @@
 #include "tracer/facts.h"
 #include "tracer/remote_memory.h"
 
+#define SMALLEST_UNCACHED_READ 64
+#define TRIES_SKIPPED_AFTER_FAILURE 64
+
 static struct live_source *live_of(struct source *source)
 {
 	return CONTAINER_OF(source, struct live_source, source);
@@ -59,19 +62,61 @@ static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, 
 	return live->fact_is_known;
 }
 
+/* The unwinder asks once for just what it needs, which whole pages would only add to. */
+static size_t read_uncached(struct source *source, remote_ptr address, void *into, size_t length)
+{
+	struct live_source *live = CONTAINER_OF(source, struct live_source, for_unwinder);
+
+	if (length < SMALLEST_UNCACHED_READ)
+		return read_memory(&live->source, address, into, length);
+	return remote_read(live->tid, address, into, length);
+}
+
+/* Most code unwinds from the ip and the sp, and asking for the other registers costs a call. */
+static const struct stack *try_without_registers(struct live_source *live)
+{
+	const struct stop *stop = live->entry;
+	struct unwind_registers start;
+
+	if (!stop || stop->abi != ABI_NATIVE)
+		return NULL;
+	if (live->tries_to_skip) {
+		live->tries_to_skip--;
+		return NULL;
+	}
+	arch_unwind_registers_of_sleeper(stop->abi, stop->instruction_pointer, stop->stack_pointer,
+					 stop->entry.args, &start);
+
+	const struct stack *stack =
+		unwinder_try_capture(live->unwinder, live->tid, &start, &live->for_unwinder);
+	live->tries_to_skip = stack ? 0 : TRIES_SKIPPED_AFTER_FAILURE;
+	return stack;
+}
+
+static const struct stack *unwind(struct live_source *live)
+{
+	const struct unwind_registers *start = live->stack_start;
+	const struct stack *stack = start ? NULL : try_without_registers(live);
+	struct registers registers;
+	struct unwind_registers numbered;
+
+	if (stack)
+		return stack;
+	if (!start) {
+		if (arch_get_registers(live->tid, &registers) < 0)
+			return NULL;
+		arch_unwind_registers(&registers, &numbered);
+		start = &numbered;
+	}
+	return unwinder_capture(live->unwinder, live->tid, start, &live->for_unwinder);
+}
+
 static const struct stack *capture_stack(struct source *source)
 {
 	struct live_source *live = live_of(source);
-	struct registers registers;
-	struct unwind_registers start;
 
-	if (!live->stack && live->unwinder && live->stack_start)
-		live->stack =
-			unwinder_capture(live->unwinder, live->tid, live->stack_start, source);
-	if (!live->stack && live->unwinder && arch_get_registers(live->tid, &registers) == 0) {
-		arch_unwind_registers(&registers, &start);
-		live->stack = unwinder_capture(live->unwinder, live->tid, &start, source);
-	}
+	if (!live->stack && live->unwinder)
+		live->stack = unwind(live);
 	return live->stack;
 }
 
@@ -79,6 +124,7 @@ void live_source_init(struct live_source *live, const struct unwind_options *sta
 {
 	*live = (struct live_source){
 		.source = {.read = read_memory, .fact = find_fact, .stack = capture_stack},
+		.for_unwinder = {.read = read_uncached},
 		.pages = xreallocarray(NULL, CACHED_PAGE_COUNT, sizeof(struct cached_page)),
 		.unwinder = stacks ? unwinder_new(stacks) : NULL,
 	};

@@ -4,6 +4,7 @@
 
 #include "event/source.h"
 #include "tracer/lock_watch.h"
+#include "tracer/stop.h"
 #include "unwind/unwinder.h"
 
 #define CACHED_PAGE_SIZE 4096
@@ -25,6 +26,9 @@ struct live_source {
 	uint64_t fact_key;
 	bool fact_is_current, fact_is_known;
 	struct unwinder *unwinder;
+	struct source for_unwinder;
+	const struct stop *entry; /* If it is stopped at the entry of a call. */
+	unsigned tries_to_skip;
 	const struct stack *stack;
 	const struct unwind_registers *stack_start; /* NULL for the thread's registers. */
 	struct lock_watch *locks;                   /* NULL unless they are asked for. */
@@ -41,6 +45,7 @@ static inline void live_source_aim(struct live_source *live, pid_t tid)
 	live->fact_is_current = false;
 	live->stack = NULL;
 	live->stack_start = NULL;
+	live->entry = NULL;
 }
 
 /* Answers the next question for the name of a thread that is gone. */

@@ -25,6 +25,8 @@ struct unwinder {
 	struct stack_window window;
 };
 
+enum walk_kind { WALK_BY_ANY_MEANS, WALK_BY_RULES, WALK_OF_COPY };
+
 struct walk {
 	struct address_space *space;
 	struct cursor cursor;
@@ -223,16 +225,19 @@ static void recover_frame_pointer(struct walk *walk, const struct site *site)
 		cursor_set(cursor, fp, walk->sp + size);
 }
 
-static enum stack_end walk_stack(struct unwinder *unwinder, struct walk *walk)
+static enum stack_end walk_stack(struct unwinder *unwinder, struct walk *walk, bool by_rules_only)
 {
 	for (uint32_t depth = 0; depth < unwinder->options.frame_limit; depth++) {
 		const struct site *site = site_cache_find(unwinder->sites, walk->space,
 							  &walk->cursor, walk->ip, walk->arrival);
 
-		recover_frame_pointer(walk, site);
 		add_frames(unwinder, walk, site);
 		if (site && site->way_out == WAY_NONE_NEEDED)
 			return STACK_COMPLETE;
+		if (!by_rules_only)
+			recover_frame_pointer(walk, site);
+		else if (!site || site->way_out != WAY_RULE)
+			return STACK_BROKEN;
 		if (!step(walk, site ? site : &bad_call))
 			return STACK_BROKEN;
 	}
@@ -266,16 +271,16 @@ static void begin_walk(struct unwinder *unwinder, pid_t tid,
 
 static const struct stack *capture(struct unwinder *unwinder, struct address_space *space,
 				   pid_t tid, const struct unwind_registers *registers,
-				   struct source *memory, bool is_copy)
+				   struct source *memory, enum walk_kind kind)
 {
 	struct walk walk;
 
 	walk.space = space;
 	module_set_take_arrivals(&unwinder->processes.modules);
 	begin_walk(unwinder, tid, registers, memory, &walk);
-	walk.copied = is_copy ? registers : NULL;
+	walk.copied = kind == WALK_OF_COPY ? registers : NULL;
 	unwinder->stack.count = 0;
-	unwinder->stack.end = walk_stack(unwinder, &walk);
+	unwinder->stack.end = walk_stack(unwinder, &walk, kind == WALK_BY_RULES);
 	unwinder->stack.frames = unwinder->frames;
 	*stack_top_of(unwinder, tid) = walk.sp;
 	return &unwinder->stack;
@@ -286,7 +291,17 @@ const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
 				     struct source *memory)
 {
 	return capture(unwinder, unwinder_visit(unwinder, tid, memory), tid, registers, memory,
-		       false);
+		       WALK_BY_ANY_MEANS);
+}
+
+const struct stack *unwinder_try_capture(struct unwinder *unwinder, pid_t tid,
+					 const struct unwind_registers *registers,
+					 struct source *memory)
+{
+	const struct stack *stack = capture(unwinder, unwinder_visit(unwinder, tid, memory), tid,
+					    registers, memory, WALK_BY_RULES);
+
+	return stack->end == STACK_BROKEN ? NULL : stack;
 }
 
 struct address_space *unwinder_new_space(struct unwinder *unwinder, struct region_oracle *oracle)
@@ -302,7 +317,7 @@ const struct stack *unwinder_capture_copy(struct unwinder *unwinder, struct addr
 					  struct source *memory)
 {
 	address_space_visit(space, tid, memory);
-	return capture(unwinder, space, tid, registers, memory, true);
+	return capture(unwinder, space, tid, registers, memory, WALK_OF_COPY);
 }
 
 static struct frame_state *add_state(struct frame_states *states, const struct walk *walk,

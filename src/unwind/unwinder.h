@@ -37,6 +37,10 @@ void unwinder_free(struct unwinder *unwinder);
 const struct stack *unwinder_capture(struct unwinder *unwinder, pid_t tid,
 				     const struct unwind_registers *registers,
 				     struct source *memory);
+/* The same from few registers, and by tables alone. NULL if that does not give the whole stack. */
+const struct stack *unwinder_try_capture(struct unwinder *unwinder, pid_t tid,
+					 const struct unwind_registers *registers,
+					 struct source *memory);
 
 /*
  * For a caller that sees every change of a mapping, which spares each capture its checks: they
