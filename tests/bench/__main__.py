@@ -77,6 +77,14 @@ def median(samples, quantity):
     return statistics.median(getattr(sample, quantity) for sample in samples)
 
 
+def median_ratio(samples, others, quantity):
+    """Divides within each round, since the machine's speed drifts between rounds."""
+    return statistics.median(
+        getattr(sample, quantity) / getattr(other, quantity)
+        for sample, other in zip(samples, others, strict=True)
+    )
+
+
 def describe_command(samples):
     if not samples:
         return "not installed"
@@ -93,9 +101,10 @@ def describe_figure(figure, samples):
     label = f"{figure.quantity}, {' / '.join(names)}"
     if not all(name in samples for name in names):
         return f"{label}: not measured"
-    value = median(samples[figure.of], figure.quantity)
     if figure.over:
-        value /= median(samples[figure.over], figure.quantity)
+        value = median_ratio(samples[figure.of], samples[figure.over], figure.quantity)
+    else:
+        value = median(samples[figure.of], figure.quantity)
     if not figure.target:
         return f"{label}: {value:.2f}"
     relation, bound = figure.target
