@@ -187,7 +187,7 @@ struct outcome tracer_snapshot(const struct tracer_options *options, struct sink
 	/* The user's limit on frames must not change what is found. */
 	struct unwinder *lock_unwinder = new_unwinder(&(struct unwind_options){
 		.frame_limit = LOCK_FRAME_LIMIT, .debuginfod = options->stacks->debuginfod});
-	struct teller teller = {.source = {read_memory, find_fact, unwind},
+	struct teller teller = {.source = {.read = read_memory, .fact = find_fact, .stack = unwind},
 				.sink = sink,
 				.unwinder = new_unwinder(options->stacks),
 				.locks = locks_new(lock_unwinder),

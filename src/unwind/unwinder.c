@@ -25,7 +25,11 @@ struct unwinder {
 	struct stack_window window;
 };
 
-enum walk_kind { WALK_BY_ANY_MEANS, WALK_BY_RULES, WALK_OF_COPY };
+enum walk_kind {
+	WALK_BY_ANY_MEANS,
+	WALK_BY_RULES,
+	WALK_OF_COPY
+};
 
 struct walk {
 	struct address_space *space;

@@ -36,7 +36,8 @@ static struct constant compile_entry(struct compiler *compiler, struct entry *en
 				     unsigned storage)
 {
 	uint64_t value = entry_value(compiler->view, entry);
-	struct constant row = {.value = storage_truncate(storage, value), .kind = entry->kind};
+	struct constant row = {.value = storage_truncate(storage, value),
+			       .kind = (uint8_t)entry->kind};
 
 	if (value != row.value && value != storage_convert(storage | STORAGE_SIGNED, value))
 		fail(entry->place, "'%s' does not fit its table's storage", entry->name);
