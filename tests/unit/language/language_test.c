@@ -5,6 +5,12 @@
 
 #include <errno.h>
 
+/* This program defines the tables twice on purpose: see files.am. */
+const char *__asan_default_options(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+	return "detect_odr_violation=0";
+}
+
 TEST(constants_follow_the_style)
 {
 	ASSERT_TEXT("RED, BIT_BOTH|0x1, KIND_B|BIT_1|3<<BIT_SHIFT = 0", "constants",
