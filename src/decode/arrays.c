@@ -29,11 +29,6 @@ void array_in(const struct decoder *d, struct array *array, struct bytes bytes, 
 	array->local = bytes.data;
 }
 
-void array_stop(struct array *array)
-{
-	array->count = array->taken;
-}
-
 bool admit_element(struct decoder *d)
 {
 	if (!d->walk.elements_left) {

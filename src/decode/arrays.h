@@ -30,8 +30,6 @@ void array_in(const struct decoder *d, struct array *array, struct bytes bytes,
 
 /* Once this has returned false, the whole array has been emitted, or its address. */
 bool array_next(struct decoder *d, struct array *array);
-/* Makes the current element the last. */
-void array_stop(struct array *array);
 
 /* For a list that is walked by hand: false, after emitting "...", when the call has had too many.
  */

@@ -210,17 +210,3 @@ void tampering_add_fault(struct tampering *tampering, const char *text)
 {
 	add_rule(tampering, text, true);
 }
-
-void tampering_release(struct tampering *tampering)
-{
-	while (tampering->newest) {
-		struct tamper_rule *rule = tampering->newest;
-
-		tampering->newest = rule->older;
-		for (size_t i = 0; i < ARRAY_LENGTH(rule->entry_pokes.data); i++) {
-			buffer_release(&rule->entry_pokes.data[i]);
-			buffer_release(&rule->exit_pokes.data[i]);
-		}
-		free(rule);
-	}
-}

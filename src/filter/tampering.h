@@ -31,13 +31,12 @@ struct tamper_rule {
 
 struct tampering {
 	const struct tamper_rule *rules[ABI_COUNT][SYSCALL_NUMBER_LIMIT];
-	struct tamper_rule *newest;
+	struct tamper_rule *newest; /* Owns them all, also those that a later one overrode. */
 	bool sends_signals;
 };
 
 /* These end the program on a bad argument. */
 void tampering_add_inject(struct tampering *tampering, const char *text);
 void tampering_add_fault(struct tampering *tampering, const char *text);
-void tampering_release(struct tampering *tampering);
 
 #endif

@@ -286,17 +286,6 @@ bool variables_has_slow_dwarf(struct variables *variables, const struct waiter_v
 	       debug_info_is_slow(space, waiter, &file);
 }
 
-bool variables_symbol_at(struct variables *variables, const struct waiter_view *waiter,
-			 remote_ptr address, struct data_symbol *symbol)
-{
-	struct address_space *space =
-		unwinder_visit(variables->unwinder, waiter->tid, waiter->memory);
-	struct loaded_file file;
-
-	return loaded_file_of_data(space, address, &file) &&
-	       loaded_file_symbol_at(space, &file, address, symbol);
-}
-
 bool variables_symbol_named(struct variables *variables, const struct waiter_view *waiter,
 			    remote_ptr inside, const char *name, struct data_symbol *symbol)
 {

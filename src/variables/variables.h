@@ -62,10 +62,6 @@ struct variable variables_name_lock(struct variables *variables, const struct wa
 bool variables_has_slow_dwarf(struct variables *variables, const struct waiter_view *waiter,
 			      remote_ptr code);
 
-/* The ELF data symbol that covers ADDRESS. Loads no DWARF. */
-bool variables_symbol_at(struct variables *variables, const struct waiter_view *waiter,
-			 remote_ptr address, struct data_symbol *symbol);
-
 /* The data symbol with this raw NAME in the file that has code or data at INSIDE. Slow. */
 bool variables_symbol_named(struct variables *variables, const struct waiter_view *waiter,
 			    remote_ptr inside, const char *name, struct data_symbol *symbol);
