@@ -256,6 +256,9 @@ def test_a_stack_that_is_larger_than_its_copy_says_so():
 
 def test_many_threads_fit_in_locked_memory():
     count = 60
+    # Part of the locked memory is shared by all of a user's processes, and this one takes it.
+    other = start_utrace("--sample", "-k", "-o", "other", *ALONE, *scene("cue", 1))
+    other.wait_for_stdout("ready")
     events, result = trace(
         "--page-faults", "--sample", "-f", "-k", *ALONE, *scene("threads", count)
     )

@@ -25,7 +25,8 @@ size_t perf_budget_total(void)
 
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 
-	uint64_t bytes = geteuid() ? min_u64(limit.rlim_cur, MOST_LOCKED) + allowance : MOST_LOCKED;
+	/* Not their sum: the user's other processes may take the allowance at any moment. */
+	uint64_t bytes = geteuid() ? max_u64(limit.rlim_cur, allowance) : MOST_LOCKED;
 	return min_u64(bytes, MOST_LOCKED) / (uint64_t)getpagesize();
 }
 
