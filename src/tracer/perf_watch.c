@@ -293,16 +293,19 @@ static int open_largest(struct task_ring *own, size_t pages, enum perf_ring_fail
 	}
 }
 
-static void open_ring(struct tasks *tasks, struct task_ring *own)
+/* If MAY_RETRY and locked memory has run out, returns false and does nothing. */
+static bool open_ring(struct tasks *tasks, struct task_ring *own, bool may_retry)
 {
 	struct perf_watch *watch = tasks->perf;
 	enum perf_ring_failure failure;
 	int fd = open_largest(own, pages_for(tasks, own->stream), &failure);
 
+	if (fd < 0 && failure == RING_NOT_MAPPED && may_retry)
+		return false;
 	if (fd < 0) {
 		own->stream->unwatched_count++;
 		warn_of_failure(own->stream, failure, -fd);
-		return;
+		return true;
 	}
 	if (!watch->bell || !perf_bell_watch(watch->bell, fd))
 		watch->needs_timer = true;
@@ -312,6 +315,7 @@ static void open_ring(struct tasks *tasks, struct task_ring *own)
 	watch->open_rings = array_grow(watch->open_rings, watch->open_count, &watch->open_capacity,
 				       sizeof(struct task_ring *));
 	watch->open_rings[watch->open_count++] = own;
+	return true;
 }
 
 static void close_ring(struct tasks *tasks, struct task_ring *own)
@@ -357,7 +361,7 @@ static void shrink_rings(struct tasks *tasks)
 			continue;
 		empty_ring(tasks, own);
 		close_ring(tasks, own);
-		open_ring(tasks, own);
+		open_ring(tasks, own, false);
 	}
 }
 
@@ -381,7 +385,11 @@ static void open_rings(struct tasks *tasks, struct task *task)
 			watch->has_new_threads = true;
 		}
 		task->rings[i] = (struct task_ring){.stream = watch->streams[i], .task = task};
-		open_ring(tasks, &task->rings[i]);
+		/* Threads that are born in a burst cannot wait for the loop to make room. */
+		if (!open_ring(tasks, &task->rings[i], watch->has_new_threads)) {
+			shrink_rings(tasks);
+			open_ring(tasks, &task->rings[i], false);
+		}
 	}
 }
 
