@@ -19,6 +19,7 @@ from harness import (
     tracer_of,
     utrace,
     utrace_path,
+    wait_until,
 )
 
 NOBODY = "65534"
@@ -113,5 +114,8 @@ def test_lingering_tracer_keeps_nothing_and_does_no_favors():
     sleeper = int(read_text("pid"))
     lingering = tracer_of(sleeper)
     assert lingering and int(status_field(sleeper, "Seccomp_filters")) == 1
-    assert {os.readlink(fd) for fd in Path(f"/proc/{lingering}/fd").iterdir()} == {"/dev/null"}
+    descriptors = Path(f"/proc/{lingering}/fd")
+    # It closes its pipe to the front process just after it has let that return.
+    wait_until(lambda: len(list(descriptors.iterdir())) <= 3, "it to close its descriptors")
+    assert {os.readlink(fd) for fd in descriptors.iterdir()} == {"/dev/null"}
     assert_out_of_reach(lingering)
