@@ -93,22 +93,25 @@ static const struct stack *try_without_registers(struct live_source *live)
 	return stack;
 }
 
+static const struct stack *unwind_from(struct live_source *live,
+				       const struct unwind_registers *start)
+{
+	return unwinder_capture(live->unwinder, live->tid, start, &live->for_unwinder);
+}
+
 static const struct stack *unwind(struct live_source *live)
 {
-	const struct unwind_registers *start = live->stack_start;
-	const struct stack *stack = start ? NULL : try_without_registers(live);
 	struct registers registers;
-	struct unwind_registers numbered;
+	struct unwind_registers start;
 
-	if (stack)
+	if (live->stack_start)
+		return unwind_from(live, live->stack_start);
+
+	const struct stack *stack = try_without_registers(live);
+	if (stack || arch_get_registers(live->tid, &registers) < 0)
 		return stack;
-	if (!start) {
-		if (arch_get_registers(live->tid, &registers) < 0)
-			return NULL;
-		arch_unwind_registers(&registers, &numbered);
-		start = &numbered;
-	}
-	return unwinder_capture(live->unwinder, live->tid, start, &live->for_unwinder);
+	arch_unwind_registers(&registers, &start);
+	return unwind_from(live, &start);
 }
 
 static const struct stack *capture_stack(struct source *source)
