@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import Scenario, strace, utrace_path
+from harness.differential import CHILD_CPU_TIME
 
 COREUTILS = """
 mkdir -p a/b; seq 1000 >a/n; cp -a a c; ln -s n a/l; ln a/n a/h; mv c d; chmod 600 a/n
@@ -100,8 +101,7 @@ def lines_of(scenario, tracer, racy):
     text = re.sub(r"\b\d+\b", lambda n: "PID" if n[0] in pids else n[0], "".join(files.values()))
     # The first execve has the tracer's own addresses.
     text = re.sub(r"0x\w+ (/\* \d+ vars)", r"\1", text)
-    # A child's CPU time depends on the tracer.
-    lines = re.sub(r"(si_[us]time)=\d+( /\* [\d.]+ s \*/)?", r"\1", text).splitlines()
+    lines = re.sub(CHILD_CPU_TIME, lambda field: field[0].removesuffix(field[1]), text).splitlines()
     return Counter(line for line in lines if not re.match(racy, line))
 
 

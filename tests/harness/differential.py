@@ -19,7 +19,7 @@ from .users import give_to_user
 from .waiting import read_text
 
 # A child's CPU time is almost always 0, so runs of strace seldom reveal that it can differ.
-_CHILD_CPU_TIME = r"\bsi_[us]time=(\d+(?: /\* [\d.]+ s \*/)?)"
+CHILD_CPU_TIME = r"\bsi_[us]time=(\d+(?: /\* [\d.]+ s \*/)?)"
 # The first execve is made by the tracer's child, from the tracer's own memory.
 _FIRST_ENVIRONMENT = r"\bexecve\(.*[ =](0x[0-9a-f]+) /\* \d+ vars? \*/"
 # What strace says about its own build and its own reads.
@@ -89,7 +89,7 @@ class Scenario:
     def observe(self, tracer, options):
         """Returns a Trace whose streams also hold the exit status and the program's output."""
         result, files = self.run(tracer, options)
-        masks = [_CHILD_CPU_TIME, *self.masks]
+        masks = [CHILD_CPU_TIME, *self.masks]
         if None not in files:
             streams = {pid: split_lines(text) for pid, text in files.items()}
             trace = trace_by_process(streams, result.pid)
