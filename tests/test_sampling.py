@@ -127,12 +127,14 @@ def test_a_mapping_is_that_of_the_moment(calls, then, abi):
 
 def test_mappings_that_come_too_fast_are_unknown_and_never_wrong():
     small = ["prlimit", "--memlock=262144"]
-    events, _ = trace("--page-faults", *ALONE, *scene("reuse", 3000), inside=small)
+    events, _ = trace("--page-faults", "-e", "getppid", *scene("flood", 3000), inside=small)
     faults = by(events, "touch")
     second_page = max(int(fault["address"], 16) for fault in faults)
     places = {(int(fault["address"], 16) == second_page, place(fault)[0]) for fault in faults}
     assert {name for is_second, name in places if is_second} - {"?"} == {"b"}
     assert {name for is_second, name in places if not is_second} - {"?"} == {"a", "[anonymous]"}
+    # The kernel may tell of the loss only in the first calm round. The second has all its names.
+    assert [place(fault)[0] for fault in faults[-3:]] == ["a", "[anonymous]", "b"]
 
 
 @WITH_AND_WITHOUT_STOPS

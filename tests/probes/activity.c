@@ -105,21 +105,38 @@ static void places(void)
 	pthread_join(thread, NULL);
 }
 
-static void reuse(void)
+static void map_in_turn(char *start, long rounds)
 {
-	char *start = map(NULL, 2, NULL);
-
-	for (long i = 0; i < amount; i++) {
+	for (long i = 0; i < rounds; i++) {
 		touch(map(start, 2, "a"), 1);
 		munmap(start, 2 * PAGE);
 		touch(map(start, 2, NULL), 1);
 		touch(map(start, 2, "b") + PAGE, 1);
 	}
+}
+
+static void reuse(void)
+{
+	char *start = map(NULL, 2, NULL);
+
+	map_in_turn(start, amount);
 	touch(mremap(map(NULL, 2, "a"), 2 * PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, start),
 	      1);
 	munmap(start, 2 * PAGE);
 	if (words[0])
 		execv(words[0], words);
+}
+
+/* A tracer that stops at getppid catches up there. */
+static void flood(void)
+{
+	char *start = map(NULL, 2, NULL);
+
+	map_in_turn(start, amount);
+	for (int i = 0; i < 2; i++) {
+		getppid();
+		map_in_turn(start, 1);
+	}
 }
 
 static void *map_over(void *start)
@@ -221,7 +238,8 @@ int main(int argc, char **argv)
 	} scenes[] = {{"fresh", fresh},     {"cue", fresh_on_cue},       {"places", places},
 		      {"reuse", reuse},     {"other", mapped_by_thread}, {"disk", from_disk},
 		      {"plugins", plugins}, {"halves", halves},          {"deep", deep},
-		      {"calls", calls},     {"threads", threads},        {"fork", forked}};
+		      {"calls", calls},     {"threads", threads},        {"fork", forked},
+		      {"flood", flood}};
 
 	if (argc < 3)
 		return 2;
