@@ -1,10 +1,13 @@
 #include "base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PROC_PATH_SIZE 128
@@ -13,6 +16,37 @@ void close_variable(const int *fd)
 {
 	if (*fd >= 0)
 		close(*fd);
+}
+
+static void close_each_but(int kept)
+{
+	DIR *folder = opendir("/proc/self/fd");
+
+	if (!folder) {
+		for (int fd = STDERR_FILENO + 1; fd < getdtablesize(); fd++) {
+			if (fd != kept)
+				close(fd);
+		}
+		return;
+	}
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (fd > STDERR_FILENO && fd != kept && fd != dirfd(folder))
+			close(fd);
+	}
+	closedir(folder);
+}
+
+void close_all_but(int kept)
+{
+	int first = STDERR_FILENO + 1;
+
+	if (kept > first)
+		syscall(SYS_close_range, first, kept - 1, 0);
+	/* Linux has this call since 5.9. */
+	if (syscall(SYS_close_range, kept < first ? first : kept + 1, ~0U, 0) < 0)
+		close_each_but(kept);
 }
 
 int write_all(int fd, const void *data, size_t length)

@@ -9,6 +9,9 @@
 void close_variable(const int *fd);
 #define AUTO_CLOSE __attribute__((cleanup(close_variable)))
 
+/* Spares the standard three too. KEPT may be -1. */
+void close_all_but(int kept);
+
 int write_all(int fd, const void *data, size_t length);
 /* Returns how much was read, which is less than LENGTH only at the end of the file. */
 ssize_t read_all(int fd, void *data, size_t length);

@@ -1,11 +1,12 @@
 #include "symbols/side_process.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,10 +16,7 @@
 static void keep_only(int socket)
 {
 	dup2(socket, SOCKET_FD);
-	if (syscall(SYS_close_range, SOCKET_FD + 1, ~0U, 0) < 0) {
-		for (long fd = sysconf(_SC_OPEN_MAX); --fd > SOCKET_FD;)
-			close((int)fd);
-	}
+	close_all_but(SOCKET_FD);
 	for (int fd = 0; fd < SOCKET_FD; fd++) {
 		close(fd);
 		open("/dev/null", O_RDWR);

@@ -1,8 +1,8 @@
 #include "tracer/descriptors.h"
 
-#include <dirent.h>
+#include "base/files.h"
+
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 static void replace_with_null(int last)
@@ -27,20 +27,5 @@ void descriptors_release_standard(void)
 void descriptors_close_all_but(int kept)
 {
 	replace_with_null(STDERR_FILENO);
-
-	DIR *folder = opendir("/proc/self/fd");
-	if (!folder) {
-		for (int fd = STDERR_FILENO + 1; fd < getdtablesize(); fd++) {
-			if (fd != kept)
-				close(fd);
-		}
-		return;
-	}
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		int fd = (int)strtol(entry->d_name, NULL, 10);
-
-		if (fd > STDERR_FILENO && fd != kept && fd != dirfd(folder))
-			close(fd);
-	}
-	closedir(folder);
+	close_all_but(kept);
 }

@@ -1,11 +1,17 @@
 #include "unit.h"
 
 #include "base/buffer.h"
+#include "base/files.h"
 #include "base/map.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 TEST(numbers_are_formatted_as_printf_does)
 {
@@ -57,4 +63,38 @@ TEST(map_agrees_with_an_array)
 		count -= expected[slot - slots] == slot;
 	ck_assert_uint_eq(count, 0);
 	map_release(&map, NULL);
+}
+
+/* A mask of descriptors 0 to 7. It takes a child, because libcheck needs its own. */
+static int left_open_but(int kept, bool has_close_range)
+{
+	int status = 0;
+	pid_t child = fork();
+
+	if (child == 0) {
+		scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+		int null = open("/dev/null", O_RDONLY);
+
+		seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(close_range), 0);
+		if (!has_close_range && seccomp_load(filter) < 0)
+			_exit(0);
+		for (int fd = 0; fd < 8; fd++)
+			dup2(null, fd);
+		close_all_but(kept);
+		for (int fd = 0; fd < 8; fd++)
+			status |= (fcntl(fd, F_GETFD) >= 0) << fd;
+		_exit(status);
+	}
+	ck_assert_int_eq(waitpid(child, &status, 0), child);
+	return WEXITSTATUS(status);
+}
+
+TEST(all_descriptors_but_the_kept_and_the_standard_are_closed)
+{
+	for (int kept = -1; kept < 8; kept++) {
+		int expected = 7 | (kept < 0 ? 0 : 1 << kept);
+
+		ck_assert_int_eq(left_open_but(kept, true), expected);
+		ck_assert_int_eq(left_open_but(kept, false), expected);
+	}
 }
