@@ -15,5 +15,7 @@ def test_a_short_seeded_run_finds_nothing():
         pytest.skip("no fuzzer: install clang and libclang-rt-dev, configure, and run make check")
     runs = write_seeds(Path("corpus")) + MUTATIONS
     give_to_user("corpus")
-    result = run(reachable(FUZZER), *LIMITS, "-seed=1", f"-runs={runs}", "corpus", timeout=240)
+    # A reload, which comes by the clock, would run inputs again and change the count.
+    options = [*LIMITS, "-seed=1", "-reload=0", f"-runs={runs}"]
+    result = run(reachable(FUZZER), *options, "corpus", timeout=240)
     assert f"Done {runs} runs" in result.check().stderr
