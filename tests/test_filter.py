@@ -13,6 +13,7 @@ from harness import (
     compare_with_strace,
     read_text,
     run,
+    split_by_pid,
     start_utrace,
     syscall_numbers,
     tracer_of,
@@ -75,8 +76,10 @@ def test_kernel_without_seccomp_is_traced_all_the_same():
 def test_calls_work_and_are_shown_as_without_it(case, where, follow, abi):
     def chdirs(*options):
         probe = build_probe("under_filter", abi=abi)
-        result = utrace(*options, *follow, "-e", "chdir", "-e", "signal=none", probe, case, *where)
-        return sorted(re.findall(r"chdir\(.*", re.sub(" +", " ", result.check().stderr)))
+        utrace(*options, *follow, "-o", "log", "-e", "chdir", probe, case, *where).check()
+        # Another thread's exit may be reported in the middle of a call.
+        streams = split_by_pid(read_text("log").splitlines()).values()
+        return sorted(" ".join(line.split()) for own in streams for line in own if "chdir(" in line)
 
     assert chdirs() == chdirs("--no-seccomp-bpf")
 
