@@ -17,6 +17,9 @@ from harness import (
 
 # When a parent hears of its children is up to the scheduler.
 WAITING_FOR_CHILDREN = r"^(wait4|--- SIGCHLD|rt_sigreturn)"
+# These rise and fall, so two runs of strace often agree on them by chance.
+MACHINE_LOAD = r"\b(?:freeram|sharedram|bufferram|procs)=(\d+)"
+CPU_TIME = r"\bru_[us]time={tv_sec=0, tv_usec=(\d+)"
 
 PYTHON_SCRIPT = """
 import json, os, pathlib, select, socket, time
@@ -71,22 +74,27 @@ def pipeline():
 
 def make():
     job_server = r'|^pselect6|^rt_sigprocmask|^(read|write)\(\d+, ("\+"|0x\w+), 1\)'
-    scenario = Scenario(["make", "-s", "-j2"], prepare=c_project)
+    # Which job ends first decides these, and where make's heap has room for the linker's variables.
+    finished_jobs = r'|^stat\("(main|twice)\.o", {'
+    environment = r'"twice.o"\], (0x\w+) /\*'
+    # mkstemp draws again when it dislikes a number.
+    temporary_names = r"|^getrandom"
+    masks = [MACHINE_LOAD, CPU_TIME, environment]
+    scenario = Scenario(["make", "-s", "-j2"], prepare=c_project, masks=masks)
     landmark = r'execve\("[^"]*/gcc", \["gcc", "-o", "program", "main.o", "twice.o"\], 0x'
-    return Program(scenario, landmark, WAITING_FOR_CHILDREN + job_server)
+    racy = WAITING_FOR_CHILDREN + job_server + finished_jobs + temporary_names
+    return Program(scenario, landmark, racy)
 
 
 def python():
-    # These rise and fall, so two runs of strace often agree on them by chance.
-    machine_load = [r"\b(?:freeram|sharedram|bufferram|procs)=(\d+)"]
     command = ["python3", "-B", "-c", PYTHON_SCRIPT]
-    scenario = Scenario(command, env={"PYTHONHASHSEED": "0"}, masks=machine_load)
+    scenario = Scenario(command, env={"PYTHONHASHSEED": "0"}, masks=[MACHINE_LOAD])
     return Program(scenario, r'rename\("data", "data.json"\) += 0$')
 
 
 def threaded_server():
     scenario = Scenario([build_probe("loopback_server")])
-    return Program(scenario, r'inet_addr\("127.0.0.1"\)}, \[128 => 16\], SOCK_CLOEXEC\)', "^futex")
+    return Program(scenario, r'inet_addr\("127.0.0.1"\)}, \[128 => 16\], SOCK_CLOEXEC\)')
 
 
 @pytest.fixture(params=[ls, pipeline, make, python, threaded_server])

@@ -10,6 +10,21 @@
 #define CONNECTIONS 3
 
 static struct sockaddr_in address = {.sin_family = AF_INET};
+static int gate[2];
+
+/* A thread that ended at once would clear its id while a tracer reads it for clone3's line. */
+static void *end_at_gate(void)
+{
+	REQUIRE(read(gate[0], &(char){0}, 1) == 0);
+	return NULL;
+}
+
+/* Whether pthread_join makes a futex call, and with what result, is a race. */
+static void join_without_calls(pthread_t thread)
+{
+	while (pthread_tryjoin_np(thread, NULL) != 0)
+		continue;
+}
 
 static void *serve(void *argument)
 {
@@ -20,7 +35,7 @@ static void *serve(void *argument)
 	while ((length = recv(connection, request, sizeof request, 0)) > 0)
 		REQUIRE(send(connection, request, length, MSG_NOSIGNAL) == length);
 	close(connection);
-	return NULL;
+	return end_at_gate();
 }
 
 static void *be_client(void *unused)
@@ -39,7 +54,7 @@ static void *be_client(void *unused)
 		REQUIRE(read(connection, reply, sizeof reply) == 0);
 		close(connection);
 	}
-	return unused;
+	return end_at_gate();
 }
 
 static int listen_on_loopback(void)
@@ -62,6 +77,7 @@ int main(void)
 	struct epoll_event event = {.events = EPOLLIN, .data.fd = listener};
 	pthread_t client, servers[CONNECTIONS];
 
+	REQUIRE(pipe(gate) == 0);
 	REQUIRE(epoll_ctl(poller, EPOLL_CTL_ADD, listener, &event) == 0);
 	REQUIRE(pthread_create(&client, NULL, be_client, NULL) == 0);
 	for (int i = 0; i < CONNECTIONS; i++) {
@@ -74,8 +90,9 @@ int main(void)
 		REQUIRE(connection >= 0);
 		REQUIRE(pthread_create(&servers[i], NULL, serve, (void *)connection) == 0);
 	}
+	close(gate[1]);
 	for (int i = 0; i < CONNECTIONS; i++)
-		pthread_join(servers[i], NULL);
-	pthread_join(client, NULL);
+		join_without_calls(servers[i]);
+	join_without_calls(client);
 	return 0;
 }
