@@ -27,9 +27,13 @@ CALLS = 3000
 
 
 def on_small_disk(script, *command):
-    """Runs SCRIPT with a file system of 64 KiB on ./disk, and with COMMAND in "$@"."""
+    """Runs SCRIPT with 4 KiB free on ./disk, and with COMMAND in "$@".
+
+    Removing disk/filler makes room for all that a tracer may still hold in its buffer.
+    """
     os.mkdir("disk")
-    script = f"mount -t tmpfs -o size=64k none disk || exit; {script}"
+    fill = "mount -t tmpfs -o size=1024k none disk && head -c 1020k /dev/zero >disk/filler"
+    script = f"{fill} || exit; {script}"
     return start("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", *command)
 
 
@@ -38,8 +42,7 @@ def on_small_disk(script, *command):
 @pytest.mark.parametrize("report", ["text", "json"])
 def test_full_disk_is_reported_once(report, files, layout):
     command = [utrace_path(), files, "-o", "disk/log", *LAYOUTS[layout], *REPORTS[report]]
-    script = 'head -c 60000 /dev/zero >disk/filler; exec "$@"'
-    result = on_small_disk(script, *command, *turmoil("processes", 60)).wait().check()
+    result = on_small_disk('exec "$@"', *command, *turmoil("processes", 60)).wait().check()
     assert result.stdout == "marks: 60\n"
     assert result.stderr.count("No space left on device") == 1
 
@@ -59,8 +62,7 @@ def test_every_report_survives_a_full_disk(report):
 @pytest.mark.parametrize("report", ["text", "json"])
 def test_lines_stay_whole_when_the_disk_has_room_again(report):
     command = [utrace_path(), "-o", "disk/log", "-e", "chdir", *REPORTS[report]]
-    script = 'head -c 60000 /dev/zero >disk/filler; "$@" && cp disk/log log'
-    tracer = on_small_disk(script, *command, *turmoil("calls", CALLS, 10))
+    tracer = on_small_disk('"$@" && cp disk/log log', *command, *turmoil("calls", CALLS, 10))
     program = tracer.wait_for_stdout(r"(\d+) rests")[1]
     tracer.wait_for_stderr("No space left")
     os.unlink(f"/proc/{program}/cwd/disk/filler")
