@@ -135,12 +135,19 @@ def test_leaving_a_process_that_keeps_forking():
 
 @pytest.mark.parametrize(
     ("action", "calls"),
-    [("ignored", "clone,clone3"), ("caught", "clone,clone3"), ("changing", "clock_nanosleep")],
+    [
+        ("ignored", "clone,clone3"),
+        ("caught", "clone,clone3"),
+        ("changing", "clock_nanosleep"),
+        # A thread's first stop is often for its SIGTRAP.
+        ("ignored raising", "clock_nanosleep"),
+        ("caught raising", "clock_nanosleep"),
+    ],
 )
-def test_threads_that_raise_or_change_sigtrap_as_we_come_and_go(action, calls):
-    target = start(build_probe("marker_churn", *SDT_FLAGS), action)
+def test_threads_that_raise_or_change_sigtrap_as_we_come_and_go(action, calls, soak):
+    target = start(build_probe("marker_churn", *SDT_FLAGS), *action.split())
     target.wait_for_stdout("ready")
-    for limit in range(20, 32):
+    for limit in [*range(20, 32)] * (200 if soak else 8):
         options = ["-f", "-e", calls, f"--syscall-limit={limit}", "--usdt=test:hit"]
         utrace("-o", "/dev/null", *options, "-p", target.pid).check()
     target.close_stdin()

@@ -21,9 +21,9 @@ struct marked_task {
 	struct address_range loaded; /* The code that it has mapped, while is_loading_code. */
 	bool is_guest;               /* Another process in the same memory, as after vfork. */
 	bool leaves_by_exec;
-	bool held_for_scan;
+	bool hold_is_due, held_for_scan;
 	bool was_halted;     /* Interrupted, so that another thread could take a SIGTRAP. */
-	bool awaits_handler; /* It is that other thread. */
+	bool awaits_handler; /* It takes a SIGTRAP, and nothing else may happen until it has. */
 };
 
 /* False once markers can do nothing more to it: its calls and SIGTRAP are then not tracked. */
@@ -39,6 +39,8 @@ static inline bool marked_task_is_watched(const struct marked_task *marked)
  */
 void marked_task_meet(struct tasks *tasks, struct task *task, bool is_interrupted);
 void marked_task_exec(struct tasks *tasks, struct task *task);
+/* So that no marker goes by after the user has been told that we are attached. */
+void marked_task_hold_for_scan(struct tasks *tasks, struct task *task, const struct stop *stop);
 /* Patches a process that -p names, once that is safe. */
 void marked_task_scan_if_ready(struct tasks *tasks, struct task *task);
 /* Restores its memory, for all who share it. REASON is told, unless it is NULL. */

@@ -12,6 +12,7 @@
 
 #include <linux/kcmp.h>
 #include <linux/sched.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -278,15 +279,24 @@ void marked_task_meet(struct tasks *tasks, struct task *task, bool is_interrupte
 		meet_unreported_process(tasks, task);
 	}
 	task->marked->process = process;
-
-	/* So that no marker goes by after the user has been told that we are attached. */
-	if (!forked && !tasks->markers->has_all_threads && !task->marked->patches->undone) {
-		task->marked->held_for_scan = true;
-		hold_briefly(tasks, task, SIBLING_PATIENCE_NS);
-	}
+	task->marked->hold_is_due = !forked;
 }
 
 /* Attaching */
+
+void marked_task_hold_for_scan(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct marked_task *marked = task->marked;
+
+	/* Held with it, the signal would arrive after other threads' hits had reset its action. */
+	if (stop->kind == STOP_SIGNAL && stop->signal.number == SIGTRAP)
+		return;
+	marked->hold_is_due = false;
+	if (!tasks->markers->has_all_threads && !marked->patches->undone) {
+		marked->held_for_scan = true;
+		hold_briefly(tasks, task, SIBLING_PATIENCE_NS);
+	}
+}
 
 static bool runs_without_us(pid_t tid)
 {

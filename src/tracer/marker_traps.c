@@ -127,17 +127,21 @@ void traps_deliver_own(struct tasks *tasks, struct task *task, const struct stop
 	struct marked_task *marked = task->marked;
 	struct trap_state *trap = &marked->trap;
 
+	if (!trap->action->known && !marked->patches->undone)
+		trap_learn_action(trap, stop, false);
 	/* A breakpoint of its own then kills it, as it would without us. */
 	if (trap_is_forced(stop) && (trap->blocked || trap_is_ignored(trap)))
 		trap->action->known = false;
+	/* The first breakpoints must not go in while the signal is on its way. */
+	marked->awaits_handler = marked->patches->awaits_scan;
 	if (!trap_action_is_special(trap) || trap->action->is_given_up)
 		return;
 	if (trap_is_ignored(trap)) {
 		task->resume_signal = 0;
 		return;
 	}
-	marked->awaits_handler = marked->patches->sites.count && trap->action->users > 1;
-	if (marked->awaits_handler)
+	marked->awaits_handler |= trap->action->users > 1;
+	if (marked->patches->sites.count && trap->action->users > 1)
 		halt_siblings(tasks, task);
 	trap_repair_action(trap, stop, true);
 	trap_note_delivery(trap);

@@ -167,6 +167,8 @@ bool markers_take_stop(struct tasks *tasks, struct task *task, const struct stop
 	struct marked_task *marked = task->marked;
 	if (!marked)
 		return false;
+	if (marked->hold_is_due)
+		marked_task_hold_for_scan(tasks, task, stop);
 	if (marked->trap.mask_is_stale)
 		trap_read_mask(&marked->trap, task->tid);
 	if (stop->kind == STOP_CALL_EXIT)

@@ -1,7 +1,8 @@
 /*
  * Threads that hit markers, raise SIGTRAP and make more such threads, until stdin ends. The
  * argument says whether SIGTRAP is "ignored" or "caught". With "changing", they only hit
- * markers while another thread keeps changing its action. Status 0 is no harm.
+ * markers while another thread keeps changing its action. With a second argument, "raising", some
+ * only hit markers and the others only raise SIGTRAP. Status 0 is no harm.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #define MAKER_COUNT 4
+#define RAISER_COUNT 2
 
 static void hit(int number)
 {
@@ -23,6 +25,13 @@ static void *raise_trap(void *unused)
 {
 	raise(SIGTRAP);
 	hit(0);
+	return unused;
+}
+
+static void *keep_raising(void *unused)
+{
+	while (raise(SIGTRAP) == 0)
+		continue;
 	return unused;
 }
 
@@ -60,6 +69,7 @@ int main(int argc, char **argv)
 {
 	bool caught = argc > 1 && strcmp(argv[1], "caught") == 0;
 	bool changing = argc > 1 && strcmp(argv[1], "changing") == 0;
+	bool raising = argc > 2;
 	struct sigaction action = {.sa_handler = caught ? hit : SIG_IGN};
 	struct sigaction last;
 	pthread_t thread;
@@ -71,8 +81,10 @@ int main(int argc, char **argv)
 	else
 		sigaction(SIGTRAP, &action, NULL);
 	for (int i = 0; i < MAKER_COUNT; i++)
-		pthread_create(&thread, NULL, changing ? hit_with_trap_blocked : make_threads,
-			       NULL);
+		pthread_create(&thread, NULL,
+			       changing || raising ? hit_with_trap_blocked : make_threads, NULL);
+	for (int i = 0; raising && i < RAISER_COUNT; i++)
+		pthread_create(&thread, NULL, keep_raising, NULL);
 	dprintf(1, "ready\n");
 	while (read(0, &byte, 1) > 0)
 		continue;
