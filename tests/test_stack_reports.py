@@ -95,8 +95,9 @@ def test_execve_of_a_thread_keeps_its_stack(program):
 def test_call_that_the_exit_cuts_short(program):
     tracer = start_utrace("-f", "--folded=-", program, "abandon")
     (pid,) = wait_until(lambda: children_of(tracer.pid), "the program to start")
+    # Before its execve, the child also blocks in a read.
+    (thread,) = wait_until(lambda: set(threads_of(pid)) - {pid}, "its second thread")
     wait_until_blocked_in(pid, "read")
-    (thread,) = set(threads_of(pid)) - {pid}
     wait_until_blocked_in(thread, "pause")
     tracer.send("x")
     assert weight_of(read_folded(tracer.wait().check().stdout), ";pause$") >= 200_000
