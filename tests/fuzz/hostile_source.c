@@ -4,6 +4,8 @@
 
 /* Then the memory vanishes, since reaching the decoder's own limits would take seconds. */
 #define STREAM_LIMIT 0x8000
+/* Likewise for facts: each descriptor of a long array may rightly be shown with a long path. */
+#define FACT_LIMIT 0x40000
 
 static struct hostile_source *hostile_of(struct source *source)
 {
@@ -70,6 +72,9 @@ static bool hostile_fact(struct source *source, enum fact_kind kind, uint64_t ke
 	struct bytes fact =
 		hostile->has_garbled_facts ? hostile->stream : usual_fact(hostile, kind, key);
 
+	hostile->fact_bytes += fact.length;
+	if (hostile->fact_bytes > FACT_LIMIT)
+		return false;
 	free(hostile->fact);
 	hostile->fact = xcalloc(fact.length, 1);
 	memcpy(hostile->fact, fact.data, fact.length);

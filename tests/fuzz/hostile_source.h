@@ -19,6 +19,7 @@ struct hostile_source {
 	uint8_t netlink_family;
 	unsigned slot_shift; /* Gives each slot another's piece, as if the call had written it. */
 	uint8_t *fact;
+	size_t fact_bytes;
 };
 
 /* REST is what follows CALL in the input. */
