@@ -8,10 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import (
-    BUILD_DIR,
     SOURCE_DIR,
     build_probe,
-    give_to_user,
     parse_json_lines,
     reachable,
     read_text,
@@ -20,6 +18,7 @@ from harness import (
     start_utrace,
     utrace,
 )
+from harness.fuzzers import built_fuzzer, check_fuzzer_finds_nothing
 from harness.markers import SDT_FLAGS, marker_library, marker_lives
 
 ALONE = ["-qq", "-e", "trace=none", "-e", "signal=none"]
@@ -223,15 +222,11 @@ def test_a_malformed_note_gets_a_message_and_does_no_harm(change, message):
 
 
 def test_a_short_seeded_run_of_the_fuzzer_finds_nothing():
-    fuzzer = BUILD_DIR / "fuzz/sdt-fuzzer"
-    if not fuzzer.exists():
-        pytest.skip("no fuzzer: install clang and libclang-rt-dev, configure, and run make check")
+    fuzzer = built_fuzzer("sdt-fuzzer")
     Path("corpus").mkdir()
     for abi in ["x86_64", "i386"]:
         program = build_probe("marker_arguments", *SDT_FLAGS, "-O2", "-g0", abi=abi)
         shutil.copy(program, f"corpus/{abi}")
         run("objcopy", f"--dump-section=.note.stapsdt={abi}", program, "unused").check()
         shutil.move(abi, f"corpus/notes-{abi}")
-    give_to_user("corpus")
-    result = run(reachable(fuzzer), "-seed=1", "-runs=10000", "-timeout=20", "corpus", timeout=120)
-    assert "Done 10000 runs" in result.check().stderr
+    check_fuzzer_finds_nothing(fuzzer, "corpus", 10_000, ["-timeout=20"])

@@ -20,6 +20,7 @@ from harness import (
     utrace,
     utrace_path,
 )
+from harness.fuzzers import built_fuzzer, check_fuzzer_finds_nothing
 
 SAMPLES = sorted((SOURCE_DIR / "tests" / "recordings").glob("format-*.utrace"))
 # As in tests/recordings/files.am.
@@ -167,13 +168,9 @@ def test_many_threads_in_large_calls_do_not_exhaust_memory(sample, option):
 
 
 def test_a_short_seeded_fuzzing_finds_nothing():
-    fuzzer = BUILD_DIR / "fuzz" / "replay-fuzzer"
-    if not fuzzer.exists():
-        pytest.skip("no fuzzer: install clang and libclang-rt-dev, configure, and run make check")
+    fuzzer = built_fuzzer("replay-fuzzer")
     Path("corpus").mkdir()
     for path in SAMPLES:
         shutil.copy(path, "corpus")
-    give_to_user("corpus")
     limits = ["-timeout=30", "-rss_limit_mb=1024", "-malloc_limit_mb=128"]
-    result = run(reachable(fuzzer), *limits, "-seed=1", f"-runs={MUTATIONS}", "corpus", timeout=240)
-    assert f"Done {MUTATIONS} runs" in result.check().stderr
+    check_fuzzer_finds_nothing(fuzzer, "corpus", MUTATIONS, limits)

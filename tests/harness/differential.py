@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from .matching import differences
-from .processes import run
+from .processes import fixed_addresses, run
 from .tracers import strace, utrace_path
 from .traces import split_by_pid, split_lines, trace_by_process, whole_trace
 from .users import give_to_user
@@ -27,12 +27,6 @@ _CHATTER = re.compile(r"strace: (WARNING: Proper structure decoding|umove\w+: sh
 _PADDING = r"(?<=\))( +)= [^\"]*$"
 # See probe.h.
 _FAILED_REQUIRE = re.compile(r"^.*:\d+: REQUIRE\(.*", re.MULTILINE)
-
-
-@functools.cache
-def _fixed_addresses():
-    # Containers often forbid this. Addresses then count as noise, like any value that varies.
-    return ["setarch", "-R"] if run("setarch", "-R", "true").status == 0 else []
 
 
 def _mask(line, pattern):
@@ -72,7 +66,7 @@ class Scenario:
         give_to_user(folder)
         give_to_user(traces)
         destination = [] if self.on_stderr else ["-o", traces / "trace"]
-        command = [*_fixed_addresses(), tracer, *destination, *options, *self.command]
+        command = [*fixed_addresses(), tracer, *destination, *options, *self.command]
         result = run(
             *command, cwd=folder, output_dir=output, root=self.root, env=self.env, input=self.input
         )

@@ -1,5 +1,6 @@
 """Running programs in a fixed environment, as the ordinary user, with a deadline."""
 
+import functools
 import os
 import shlex
 import subprocess
@@ -117,6 +118,12 @@ def run(*command, input=None, timeout=TIMEOUT, **options):
         stdin.write(input.encode())
         stdin.seek(0)
         return Process(command, stdin=stdin, **options).wait(timeout)
+
+
+@functools.cache
+def fixed_addresses():
+    """A prefix for commands. Containers often forbid it: addresses then vary, like other noise."""
+    return ["setarch", "-R"] if run("setarch", "-R", "true").status == 0 else []
 
 
 def forget_started():
