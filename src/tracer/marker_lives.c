@@ -289,7 +289,7 @@ void marked_task_hold_for_scan(struct tasks *tasks, struct task *task, const str
 	struct marked_task *marked = task->marked;
 
 	/* Held with it, the signal would arrive after other threads' hits had reset its action. */
-	if (stop->kind == STOP_SIGNAL && stop->signal.number == SIGTRAP)
+	if (stop_is_signal(stop, SIGTRAP))
 		return;
 	marked->hold_is_due = false;
 	if (!tasks->markers->has_all_threads && !marked->patches->undone) {

@@ -53,6 +53,11 @@ static bool repair_action(struct tasks *tasks, struct task *task, const struct s
 	return trap_repair_action(&task->marked->trap, stop, keeps_signal);
 }
 
+static bool must_learn_action(const struct marked_task *marked)
+{
+	return !marked->trap.action->known && !marked->patches->undone;
+}
+
 void traps_tend_action(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
 	struct trap_state *trap = &task->marked->trap;
@@ -60,7 +65,7 @@ void traps_tend_action(struct tasks *tasks, struct task *task, const struct stop
 			(stop->kind == STOP_GROUP && task->plan != PLAN_STAY);
 	bool called = false;
 
-	if (!trap->action->known && !task->marked->patches->undone) {
+	if (must_learn_action(task->marked)) {
 		called = trap_learn_action(trap, stop, may_call);
 	} else if (trap->repair_is_due && may_call) {
 		called = repair_action(tasks, task, stop, false);
@@ -76,7 +81,7 @@ void traps_tend_action(struct tasks *tasks, struct task *task, const struct stop
 
 const struct patch_site *traps_find_site(const struct marked_task *marked, const struct stop *stop)
 {
-	if (stop->kind != STOP_SIGNAL || stop->signal.number != SIGTRAP)
+	if (!stop_is_signal(stop, SIGTRAP))
 		return NULL;
 	/* Ours merges with a SIGTRAP that is pending. If that was blocked, ours has set it free. */
 	if (!trap_is_forced(stop) && !marked->trap.blocked)
@@ -127,7 +132,7 @@ void traps_deliver_own(struct tasks *tasks, struct task *task, const struct stop
 	struct marked_task *marked = task->marked;
 	struct trap_state *trap = &marked->trap;
 
-	if (!trap->action->known && !marked->patches->undone)
+	if (must_learn_action(marked))
 		trap_learn_action(trap, stop, false);
 	/* A breakpoint of its own then kills it, as it would without us. */
 	if (trap_is_forced(stop) && (trap->blocked || trap_is_ignored(trap)))

@@ -62,6 +62,11 @@ static inline bool stop_is_death(const struct stop *stop)
 	return stop->kind == STOP_EXITED || stop->kind == STOP_KILLED;
 }
 
+static inline bool stop_is_signal(const struct stop *stop, int number)
+{
+	return stop->kind == STOP_SIGNAL && stop->signal.number == number;
+}
+
 static inline bool stop_is_entry(const struct stop *stop)
 {
 	return stop->kind == STOP_CALL_ENTRY || stop->kind == STOP_CALL_FILTERED;
