@@ -24,6 +24,7 @@ include src/event/files.am
 include src/emit/files.am
 include src/decode/files.am
 include src/filter/files.am
+include src/proc/files.am
 include src/symbols/files.am
 include src/unwind/files.am
 include src/variables/files.am

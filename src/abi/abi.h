@@ -17,6 +17,9 @@ enum abi {
 /* An address in the traced program. Never a pointer here: its width is the ABI's. */
 typedef uint64_t remote_ptr;
 
+/* In place of a call's number. */
+#define NO_SYSCALL UINT64_MAX
+
 static inline unsigned abi_word_size(enum abi abi)
 {
 	return abi == ABI_I386 ? 4 : 8;

@@ -1,10 +1,10 @@
 #include "cli/completion.h"
 
 #include "abi/names.h"
-#include "base/files.h"
+#include "base/memory.h"
 #include "cli/option.h"
+#include "proc/threads.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -134,26 +134,23 @@ static void offer_names(const char *typed, const char *(*name_of)(uint64_t), uin
 static void offer_pids(const char *typed)
 {
 	AUTO_BUFFER struct buffer name = {0};
-	DIR *proc = opendir("/proc");
+	AUTO_FREE pid_t *pids = proc_list_processes();
 	struct stat folder;
+	char digits[16];
 
-	for (struct dirent *entry; proc && (entry = readdir(proc));) {
-		pid_t pid = (pid_t)parse_number(entry->d_name, INT32_MAX);
-
-		if (pid <= 0 || pid == getpid() ||
-		    fstatat(dirfd(proc), entry->d_name, &folder, 0) < 0 ||
+	for (const pid_t *pid = pids; *pid; pid++) {
+		if (*pid == getpid() || proc_stat(*pid, "", &folder) < 0 ||
 		    (geteuid() != 0 && folder.st_uid != geteuid()) ||
-		    read_proc_link(pid, "exe", &name) < 0 || read_proc_file(pid, "comm", &name) < 0)
+		    proc_read_link(*pid, "exe", &name) < 0 || proc_read(*pid, "comm", &name) < 0)
 			continue;
 		/* The process has chosen its name, which a terminal will show. */
 		for (size_t i = 0; i + 1 < name.length; i++) {
 			if (name.data[i] < ' ' || name.data[i] > '~')
 				name.data[i] = '?';
 		}
-		offer(typed, entry->d_name, buffer_string(&name));
+		snprintf(digits, sizeof digits, "%d", *pid);
+		offer(typed, digits, buffer_string(&name));
 	}
-	if (proc)
-		closedir(proc);
 }
 
 static const struct option_entry *take_qualifier(const char **value)

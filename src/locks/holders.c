@@ -1,7 +1,7 @@
 #include "locks/holders.h"
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "proc/threads.h"
 
 struct known_thread {
 	pid_t tid, process;
@@ -14,22 +14,12 @@ static uint64_t own_key(pid_t process, pid_t own_id)
 	return (uint64_t)process << 32 | (uint32_t)own_id;
 }
 
-/* NSpid lists a thread's ids from our namespace to its own. */
+/* What the thread is called here and in its own namespace. */
 static bool read_thread(pid_t tid, struct known_thread *thread)
 {
-	AUTO_BUFFER struct buffer status = {0};
-
-	if (tid <= 0 || read_proc_file(tid, "status", &status) < 0)
-		return false;
-
-	const char *process = proc_field(&status, "Tgid"), *ids = proc_field(&status, "NSpid");
-	*thread = (struct known_thread){tid, process ? (pid_t)strtol(process, NULL, 10) : tid, tid,
-					true};
-	for (char *rest = ids ? strpbrk(ids, "\t\n") : NULL; rest && *rest == '\t';) {
-		thread->own_id = (pid_t)strtol(rest + 1, &rest, 10);
-		thread->shares_pids = false;
-	}
-	return true;
+	*thread = (struct known_thread){tid, proc_process_of(tid), proc_own_id(tid, "NSpid"),
+					proc_same_namespace(tid, PROC_SELF, "ns/pid")};
+	return thread->process && thread->own_id;
 }
 
 static const struct known_thread *remember(struct holders *holders, const struct known_thread *read)

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "perf/open.h"
+#include "proc/entry.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -20,8 +21,8 @@ size_t perf_budget_total(void)
 {
 	struct rlimit limit = {0};
 	/* Each user has this much for each CPU, before the limit applies. */
-	uint64_t allowance = (uint64_t)perf_setting("perf_event_mlock_kb", USUAL_MLOCK_KB) * KB *
-			     (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	uint64_t allowance = (uint64_t)proc_kernel_setting("perf_event_mlock_kb", USUAL_MLOCK_KB) *
+			     KB * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 

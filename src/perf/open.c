@@ -1,6 +1,7 @@
 #include "perf/open.h"
 
 #include "base/files.h"
+#include "proc/entry.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -68,20 +69,9 @@ uint64_t perf_count_lost(int fd)
 	return read(fd, &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
 }
 
-long perf_setting(const char *name, long if_unknown)
-{
-	AUTO_BUFFER struct buffer path = {0};
-	AUTO_BUFFER struct buffer setting = {0};
-
-	buffer_printf(&path, "/proc/sys/kernel/%s", name);
-	if (read_file(buffer_string(&path), &setting) < 0)
-		return if_unknown;
-	return strtol(buffer_string(&setting), NULL, 10);
-}
-
 void perf_explain_refusal(struct buffer *text, int error)
 {
-	long paranoia = perf_setting("perf_event_paranoid", LONG_MIN);
+	long paranoia = proc_kernel_setting("perf_event_paranoid", LONG_MIN);
 	bool is_known = paranoia != LONG_MIN;
 	bool denied = error == EACCES || error == EPERM;
 

@@ -22,9 +22,6 @@ bool perf_has_ended(int fd);
 /* How many records the kernel has dropped so far; 0 before Linux 6.0, which does not say. */
 uint64_t perf_count_lost(int fd);
 
-/* The number in kernel.NAME, or IF_UNKNOWN. */
-long perf_setting(const char *name, long if_unknown);
-
 /* Adds why perf_probe failed with ERROR, a positive errno value: the setting, if it is one. */
 void perf_explain_refusal(struct buffer *text, int error);
 

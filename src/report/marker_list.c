@@ -3,6 +3,7 @@
 #include "base/diagnostics.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "proc/entry.h"
 #include "report/json_members.h"
 #include "report/stack_lines.h"
 #include "symbols/sdt_notes.h"
@@ -114,7 +115,7 @@ static void list_process(struct listing *listing, pid_t pid)
 	AUTO_BUFFER struct buffer maps = {0};
 	AUTO_BUFFER struct buffer path = {0};
 	struct region region, previous = {0};
-	int error = read_proc_file(pid, "maps", &maps);
+	int error = proc_read(pid, "maps", &maps);
 
 	if (error < 0)
 		die_error(error == -ENOENT ? ESRCH : -error, "Can't list the markers of process %d",

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "proc/threads.h"
 #include "symbols/memory_image.h"
 #include "symbols/perf_map.h"
 
@@ -80,7 +81,7 @@ void address_space_visit(struct address_space *space, pid_t tid, struct source *
 static struct buffer *current_listing(struct address_space *space)
 {
 	if (space->listed_in_visit != space->visit)
-		read_proc_file(space->tid, "maps", &space->listing);
+		proc_read(space->tid, "maps", &space->listing);
 	space->listed_in_visit = space->visit;
 	return &space->listing;
 }
@@ -116,19 +117,10 @@ bool address_space_can_query(const struct address_space *space)
 	return !space->cannot_query;
 }
 
-remote_ptr address_space_entry_point(struct address_space *space, size_t word_size)
+remote_ptr address_space_entry_point(struct address_space *space)
 {
-	AUTO_BUFFER struct buffer vector = {0};
-
-	if (space->entry_point || read_proc_file(space->tid, "auxv", &vector) != 0)
-		return space->entry_point;
-	for (size_t at = 0; at + 2 * word_size <= vector.length; at += 2 * word_size) {
-		uint64_t key = 0;
-
-		memcpy(&key, vector.data + at, word_size);
-		if (key == AT_ENTRY)
-			memcpy(&space->entry_point, vector.data + at + word_size, word_size);
-	}
+	if (!space->entry_point)
+		space->entry_point = proc_auxiliary_value(space->tid, AT_ENTRY);
 	return space->entry_point;
 }
 

@@ -57,7 +57,7 @@ bool address_space_can_query(const struct address_space *space);
 remote_ptr address_space_code_before(struct address_space *space, remote_ptr address);
 
 /* Where the program began, or 0. */
-remote_ptr address_space_entry_point(struct address_space *space, size_t word_size);
+remote_ptr address_space_entry_point(struct address_space *space);
 
 /* Not 0, and never used again: after an execve, a process has another. */
 uint64_t address_space_id(const struct address_space *space);

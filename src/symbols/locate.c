@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "proc/descriptors.h"
+#include "proc/entry.h"
 #include "symbols/rights.h"
 
 #include <errno.h>
@@ -21,14 +23,16 @@ static const char *route_path(const struct mapped_file *file, enum route route, 
 {
 	if (route == ROUTE_OUR_ROOT)
 		return file->path;
+	if (route == ROUTE_EXECUTABLE)
+		return proc_path(path, file->tid, "exe");
 	path->length = 0;
-	if (route == ROUTE_THEIR_ROOT)
-		buffer_printf(path, "/proc/%d/root%s", file->tid, file->path);
-	else if (route == ROUTE_EXECUTABLE)
-		buffer_printf(path, "/proc/%d/exe", file->tid);
-	else if (route == ROUTE_MAP_FILES)
-		buffer_printf(path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->tid,
-			      file->region->start, file->region->end);
+	if (route == ROUTE_THEIR_ROOT) {
+		proc_path(path, file->tid, "root");
+		buffer_add_text(path, file->path);
+	} else if (route == ROUTE_MAP_FILES) {
+		proc_path(path, file->tid, "map_files/");
+		buffer_printf(path, "%" PRIx64 "-%" PRIx64, file->region->start, file->region->end);
+	}
 	return buffer_string(path);
 }
 
@@ -49,14 +53,6 @@ static bool has_version(const struct stat *status, const struct file_version *ve
 	return memcmp(&actual, version, sizeof actual) == 0;
 }
 
-int locate_reopen(int handle)
-{
-	char link[40];
-
-	snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
-	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
 /* Reading these has effects, and their files call themselves regular. */
 static bool is_kernel_interface(int handle)
 {
@@ -75,7 +71,7 @@ static int reopen_if_regular(int handle)
 	if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    status.st_size == 0 || is_kernel_interface(handle))
 		return -1;
-	return locate_reopen(handle);
+	return proc_reopen(handle);
 }
 
 int locate_open_trusted(const char *path)
@@ -124,8 +120,8 @@ bool locate_shares_mounts(pid_t tid)
 	AUTO_BUFFER struct buffer ours = {0};
 
 	/* One that has ended leaves no other root to look in. */
-	return read_proc_link(tid, "ns/mnt", &theirs) < 0 ||
-	       read_proc_link(getpid(), "ns/mnt", &ours) < 0 ||
+	return proc_read_link(tid, "ns/mnt", &theirs) < 0 ||
+	       proc_read_link(PROC_SELF, "ns/mnt", &ours) < 0 ||
 	       strcmp(buffer_string(&theirs), buffer_string(&ours)) == 0;
 }
 
@@ -152,7 +148,7 @@ static bool maps_like(const struct mapped_file *file, enum route route, struct s
 
 	if (page == MAP_FAILED)
 		return false;
-	read_file("/proc/self/maps", &listing);
+	proc_read(PROC_SELF, "maps", &listing);
 	munmap(page, 1);
 	return fstat(fd, status) == 0 && maps_search(&listing, (uintptr_t)page, &ours, NULL) &&
 	       ours.device == theirs->device && ours.inode == theirs->inode;

@@ -2,7 +2,7 @@
 #ifndef UTRACE_SYMBOLS_LOCATE_H
 #define UTRACE_SYMBOLS_LOCATE_H
 
-#include "symbols/maps.h"
+#include "proc/maps.h"
 
 /* The ways to reach a mapped file, in the order that they are tried. */
 enum route {
@@ -53,8 +53,5 @@ int locate_open_trusted(const char *path);
 
 /* Whether a path in our root can mean to the process what it means to us. */
 bool locate_shares_mounts(pid_t tid);
-
-/* Opens for reading the regular file that HANDLE, an O_PATH fd, refers to. */
-int locate_reopen(int handle);
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "proc/descriptors.h"
+#include "proc/threads.h"
 #include "symbols/allowance.h"
 #include "symbols/locate.h"
 
@@ -39,42 +41,19 @@ struct perf_map {
 	struct map answers; /* By address. */
 };
 
-/* The pid that the process knows itself by is the last in the list. */
-static long innermost_pid(pid_t tid)
-{
-	AUTO_BUFFER struct buffer status = {0};
-	const char *field = NULL;
-	long pid = tid;
-
-	if (read_proc_file(tid, "status", &status) == 0 && !(field = proc_field(&status, "NStgid")))
-		field = proc_field(&status, "Tgid");
-	for (char *end; field; field = *end == '\t' ? end + 1 : NULL)
-		pid = strtol(field, &end, 10);
-	return pid;
-}
-
 static time_t start_time(pid_t tid)
 {
-	AUTO_BUFFER struct buffer text = {0};
-	const char *field = NULL;
+	uint64_t ticks = proc_stat_field(proc_process_of(tid), START_TIME_FIELD);
 
-	if (read_proc_file(tid, "status", &text) == 0 && (field = proc_field(&text, "Tgid")))
-		field = read_proc_file((pid_t)strtol(field, NULL, 10), "stat", &text) == 0
-				? strrchr(buffer_string(&text), ')')
-				: NULL;
-	for (int number = 2; field && number < START_TIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	if (!field)
-		return 0;
 	return (time_t)((clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_SECOND) +
-	       strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+	       (time_t)ticks / sysconf(_SC_CLK_TCK);
 }
 
 struct perf_map *perf_map_new(pid_t tid)
 {
 	struct perf_map *map = xcalloc(1, sizeof *map);
 
-	snprintf(map->name, sizeof map->name, "perf-%ld.map", innermost_pid(tid));
+	snprintf(map->name, sizeof map->name, "perf-%d.map", proc_own_id(tid, "NStgid"));
 	map->process_start = start_time(tid);
 	map->allowance = allowance_for_bytes(FILE_LIMIT);
 	return map;
@@ -101,11 +80,8 @@ void perf_map_free(struct perf_map *map)
 /* No link is followed: the program could point one at a file that only utrace may read. */
 static int open_handle(const struct perf_map *map, pid_t tid)
 {
-	char path[40];
+	AUTO_CLOSE int folder = proc_open(tid, "root/tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW);
 
-	snprintf(path, sizeof path, "/proc/%d/root/tmp", tid);
-
-	AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	return folder < 0 ? -1 : openat(folder, map->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
@@ -114,7 +90,7 @@ static bool is_its_own(const struct perf_map *map, pid_t tid, const struct stat 
 {
 	AUTO_BUFFER struct buffer status = {0};
 	const char *users =
-		read_proc_file(tid, "status", &status) == 0 ? proc_field(&status, "Uid") : NULL;
+		proc_read(tid, "status", &status) == 0 ? proc_field(&status, "Uid") : NULL;
 	char *effective;
 
 	if (!users || file->st_nlink != 1 || file->st_mtime + 1 < map->process_start)
@@ -153,7 +129,7 @@ static void parse_from(struct perf_map *map, size_t searched)
 /* Stops at a NUL, which is what the holes of a sparse file hold. */
 static void read_more(struct perf_map *map, int handle, size_t size)
 {
-	AUTO_CLOSE int fd = locate_reopen(handle);
+	AUTO_CLOSE int fd = proc_reopen(handle);
 
 	while (map->text.length < size) {
 		size_t start = map->text.length, wanted = min_u64(size - start, READ_STEP);

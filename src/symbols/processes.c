@@ -1,7 +1,7 @@
 #include "symbols/processes.h"
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "proc/threads.h"
 
 struct process {
 	pid_t pid;
@@ -10,18 +10,13 @@ struct process {
 	struct address_space *space;
 };
 
-static pid_t process_id_of(pid_t tid)
-{
-	AUTO_BUFFER struct buffer status = {0};
-	const char *field =
-		read_proc_file(tid, "status", &status) == 0 ? proc_field(&status, "Tgid") : NULL;
-
-	return field ? (pid_t)strtol(field, NULL, 10) : tid;
-}
-
 static struct process *add_thread(struct process_table *table, pid_t tid)
 {
-	pid_t pid = process_id_of(tid);
+	pid_t pid = proc_process_of(tid);
+
+	if (!pid)
+		pid = tid;
+
 	struct process *process = map_get(&table->by_pid, pid);
 
 	if (!process) {

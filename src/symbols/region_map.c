@@ -1,7 +1,7 @@
 #include "symbols/region_map.h"
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "proc/entry.h"
 
 void region_map_release(struct region_map *map)
 {
@@ -18,7 +18,7 @@ void region_map_read(struct region_map *map, pid_t tid)
 	struct named_region item = {0};
 
 	region_map_release(map);
-	if (read_proc_file(tid, "maps", &listing) < 0)
+	if (proc_read(tid, "maps", &listing) < 0)
 		return;
 	for (const char *line = buffer_string(&listing); maps_next(&line, &item.region, &name);) {
 		item.name = (char *)buffer_string(&name);

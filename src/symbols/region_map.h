@@ -2,7 +2,7 @@
 #ifndef UTRACE_SYMBOLS_REGION_MAP_H
 #define UTRACE_SYMBOLS_REGION_MAP_H
 
-#include "symbols/maps.h"
+#include "proc/maps.h"
 
 struct named_region {
 	struct region region;

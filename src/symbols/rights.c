@@ -5,7 +5,7 @@
 #include "symbols/rights.h"
 
 #include "base/capabilities.h"
-#include "base/files.h"
+#include "proc/entry.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -91,7 +91,7 @@ int open_with_rights_of(pid_t tid, int (*open_file)(const void *context), const 
 	    !capability_is_effective(CAP_DAC_OVERRIDE))
 		return open_file(context);
 
-	read_proc_file(tid, "status", &status);
+	proc_read(tid, "status", &status);
 	errand.uid = id_for_files(proc_field(&status, "Uid"));
 	if (errand.uid == 0)
 		return open_file(context);

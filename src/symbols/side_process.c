@@ -1,6 +1,6 @@
 #include "symbols/side_process.h"
 
-#include "base/files.h"
+#include "proc/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>

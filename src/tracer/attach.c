@@ -1,14 +1,13 @@
 #include "tracer/attach.h"
 
+#include "base/capabilities.h"
 #include "base/clock.h"
 #include "base/diagnostics.h"
-#include "base/files.h"
 #include "base/memory.h"
-#include "tracer/proc.h"
+#include "proc/threads.h"
 #include "tracer/signals.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
@@ -18,38 +17,24 @@
 #define MAX_TRIES 50
 #define SEIZE_PATIENCE_NS (50 * NS_PER_MS)
 
-static bool may_trace_anyone(void)
-{
-	AUTO_BUFFER struct buffer status = {0};
-
-	read_proc_file(getpid(), "status", &status);
-	const char *capabilities = proc_field(&status, "CapEff");
-	return capabilities && (strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1);
-}
-
 static long yama_scope(void)
 {
-	AUTO_BUFFER struct buffer setting = {0};
-
-	read_file("/proc/sys/kernel/yama/ptrace_scope", &setting);
-	return strtol(buffer_string(&setting), NULL, 10);
+	return proc_kernel_setting("yama/ptrace_scope", 0);
 }
 
 /* The kernel gives the /proc files of a process that may not be dumped to root. */
 static bool is_undumpable(pid_t pid)
 {
-	char path[32];
 	struct stat file;
 
-	snprintf(path, sizeof path, "/proc/%d/status", pid);
-	return stat(path, &file) == 0 && file.st_uid != geteuid();
+	return proc_stat(pid, "status", &file) == 0 && file.st_uid != geteuid();
 }
 
 static const char *reason_for_refusal(pid_t pid)
 {
 	AUTO_BUFFER struct buffer status = {0};
 
-	read_proc_file(pid, "status", &status);
+	proc_read(pid, "status", &status);
 	const char *state = proc_field(&status, "State");
 	if (pid == getpid())
 		return "that is the tracer itself";
@@ -61,7 +46,7 @@ static const char *reason_for_refusal(pid_t pid)
 		return "it is a kernel thread, and those cannot be traced";
 	if (yama_scope() >= 3)
 		return "kernel.yama.ptrace_scope is 3, which forbids tracing until the next boot";
-	if (may_trace_anyone())
+	if (capability_is_effective(CAP_SYS_PTRACE))
 		return "a security module or a seccomp profile forbids it";
 	if (geteuid() == 0)
 		return "root lacks CAP_SYS_PTRACE here; start the container with "
@@ -79,15 +64,15 @@ static const char *reason_for_refusal(pid_t pid)
 
 void attach_explain_failure(pid_t pid, int error)
 {
-	long tracer = error == EPERM ? proc_status_number(pid, "TracerPid") : 0;
+	pid_t tracer = error == EPERM ? proc_tracer_of(pid) : 0;
 
-	if (error != EPERM || tracer > 0)
+	if (error != EPERM || tracer || !proc_is_usable())
 		say_error(error, "attach: ptrace(PTRACE_SEIZE, %d)", pid);
 	else
 		say("attach: ptrace(PTRACE_SEIZE, %d): %s: %s", pid, strerror(error),
 		    reason_for_refusal(pid));
-	if (tracer > 0)
-		say("Process %d is already being traced by pid %ld", pid, tracer);
+	if (tracer)
+		say("Process %d is already being traced by pid %d", pid, tracer);
 }
 
 struct seizure {
@@ -119,7 +104,7 @@ static int seize(const struct tasks *tasks, pid_t tid)
 	for (int tries = 0; tries < 2; tries++) {
 		if (alarm_limit_call(request_seizure, &seizure, SEIZE_PATIENCE_NS))
 			return seizure.error;
-		if (proc_status_number(tid, "TracerPid") == getpid())
+		if (proc_tracer_of(tid) == getpid())
 			return 0;
 	}
 	return EAGAIN;
@@ -139,7 +124,7 @@ static bool add_sibling(struct tasks *tasks, pid_t leader_tid, pid_t tid)
 {
 	struct task *leader = tasks_find(tasks, leader_tid);
 
-	if (leader && leader->state == TASK_EXITING && proc_status_number(tid, "Pid") < 0) {
+	if (leader && leader->state == TASK_EXITING && !proc_has_thread(tid)) {
 		task_set_state(tasks, leader, TASK_BETWEEN_CALLS);
 		task_interrupt(leader);
 		return false;
@@ -169,7 +154,7 @@ static void seize_listed_siblings(struct tasks *tasks, pid_t pid, struct scan *s
 		else if (error == EAGAIN)
 			scan->met_execve = true;
 		/* Not the leader, which lingers, nor one that came to us through its maker. */
-		else if (tid != threads && proc_status_number(*tid, "TracerPid") <= 0)
+		else if (tid != threads && !proc_tracer_of(*tid))
 			scan->missed_one = true;
 	}
 }

@@ -1,9 +1,9 @@
 #include "tracer/births.h"
 
+#include "proc/threads.h"
 #include "tracer/guard.h"
 #include "tracer/markers.h"
 #include "tracer/perf_watch.h"
-#include "tracer/proc.h"
 
 #include <sys/wait.h>
 
@@ -34,10 +34,9 @@ struct task *task_add_unreported(struct tasks *tasks, pid_t tid)
 	const struct task *kin = NULL;
 
 	if (tasks->any_untraced_clone) {
-		long process = proc_status_number(tid, "Tgid");
+		pid_t process = proc_process_of(tid);
 
-		kin = tasks_find(
-			tasks, (pid_t)(process != tid ? process : proc_status_number(tid, "PPid")));
+		kin = tasks_find(tasks, process != tid ? process : proc_parent_of(tid));
 	}
 
 	struct task *child = add_child(tasks, tid, kin && kin->role == ROLE_HIDDEN ? kin : NULL);

@@ -2,8 +2,8 @@
 
 #include "abi/names.h"
 #include "base/clock.h"
+#include "proc/memory.h"
 #include "tracer/guard.h"
-#include "tracer/remote_memory.h"
 #include "tracer/restart.h"
 #include "tracer/sampling.h"
 #include "tracer/scheduling.h"

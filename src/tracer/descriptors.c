@@ -1,6 +1,6 @@
 #include "tracer/descriptors.h"
 
-#include "base/files.h"
+#include "proc/descriptors.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "tracer/facts.h"
 
 #include "base/clock.h"
-#include "base/files.h"
+#include "proc/descriptors.h"
+#include "proc/threads.h"
 #include "tracer/pid_facts.h"
-#include "tracer/proc.h"
 #include "tracer/socket_ends.h"
 #include "tracer/socket_facts.h"
 
@@ -15,41 +15,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool look_up_fd_path(pid_t tid, uint64_t fd, struct buffer *value)
-{
-	char name[32];
-
-	snprintf(name, sizeof name, "fd/%d", (int)fd);
-	return read_proc_link(tid, name, value) == 0;
-}
-
-static bool look_up_fd_info(pid_t tid, uint64_t fd, struct buffer *value)
-{
-	char name[32];
-
-	snprintf(name, sizeof name, "fdinfo/%d", (int)fd);
-	return read_proc_file(tid, name, value) == 0;
-}
-
-static bool look_up_device(pid_t tid, uint64_t fd, struct buffer *value)
+static bool look_up_device(pid_t tid, int fd, struct buffer *value)
 {
 	AUTO_BUFFER struct buffer info = {0};
-	char path[48];
 	struct statx file;
 
-	/* Asking the server of a network filesystem could block for as long as the program does. */
-	snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, (int)fd);
-	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &file) < 0 ||
-	    !(S_ISCHR(file.stx_mode) || S_ISBLK(file.stx_mode)))
+	if (!proc_fd_status(tid, fd, &file) || !(S_ISCHR(file.stx_mode) || S_ISBLK(file.stx_mode)))
 		return false;
 	value->length = 0;
 	buffer_printf(value, "%s %u:%u", S_ISCHR(file.stx_mode) ? "char" : "block",
 		      file.stx_rdev_major, file.stx_rdev_minor);
 
-	const char *terminal =
-		file.stx_rdev_major == TTYAUX_MAJOR && look_up_fd_info(tid, fd, &info)
-			? proc_field(&info, "tty-index")
-			: NULL;
+	const char *terminal = file.stx_rdev_major == TTYAUX_MAJOR && proc_fd_info(tid, fd, &info)
+				       ? proc_field(&info, "tty-index")
+				       : NULL;
 	if (terminal)
 		buffer_printf(value, " @/dev/pts/%ld", strtol(terminal, NULL, 10));
 	return true;
@@ -60,7 +39,8 @@ static bool look_up_interface(pid_t tid, uint64_t index, struct buffer *value)
 	char name[IF_NAMESIZE];
 
 	/* In another namespace, the index means an interface that we cannot see. */
-	if (!proc_same_namespace(tid, getpid(), "ns/net") || !if_indextoname((unsigned)index, name))
+	if (!proc_same_namespace(tid, PROC_SELF, "ns/net") ||
+	    !if_indextoname((unsigned)index, name))
 		return false;
 	value->length = 0;
 	buffer_add_text(value, name);
@@ -69,7 +49,7 @@ static bool look_up_interface(pid_t tid, uint64_t index, struct buffer *value)
 
 static bool look_up_process(pid_t tid, struct buffer *value)
 {
-	pid_t process = (pid_t)proc_status_number(tid, "Tgid");
+	pid_t process = proc_process_of(tid);
 
 	value->length = 0;
 	buffer_add(value, &process, sizeof process);
@@ -85,7 +65,7 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		tid = pid_as_we_see_it(tid, (pid_t)(key >> 32));
 	switch (kind) {
 	case FACT_FD_PATH:
-		return look_up_fd_path(tid, key, value);
+		return proc_fd_path(tid, (int)key, value);
 	case FACT_INTERFACE_NAME:
 		return look_up_interface(tid, key, value);
 	case FACT_SOCKET_PROTOCOL:
@@ -97,9 +77,9 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 	case FACT_SOCKET_ENDS:
 		return socket_ends(tid, (int)key, value);
 	case FACT_FD_DEVICE:
-		return look_up_device(tid, key, value);
+		return look_up_device(tid, (int)key, value);
 	case FACT_FD_INFO:
-		return look_up_fd_info(tid, key, value);
+		return proc_fd_info(tid, (int)key, value);
 	case FACT_PID_NAME:
 		return pid_name(tid, (pid_t)key, value);
 	case FACT_OUR_PID:
@@ -117,13 +97,13 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		return true;
 	case FACT_SHARES_PIDS:
 		value->length = 0;
-		return proc_same_namespace(tid, getpid(), "ns/pid");
+		return proc_same_namespace(tid, PROC_SELF, "ns/pid");
 	case FACT_PROCESS_ID:
 		return look_up_process(tid, value);
 	case FACT_THREAD_STATE:
 		return false;
 	case FACT_CWD:
-		return read_proc_link(tid, "cwd", value) == 0;
+		return proc_read_link(tid, "cwd", value) == 0;
 	}
 	return false;
 }

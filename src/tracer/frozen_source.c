@@ -2,11 +2,11 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "proc/entry.h"
+#include "proc/memory.h"
 #include "tracer/facts.h"
-#include "tracer/remote_memory.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #define PAGE 4096
@@ -97,14 +97,11 @@ static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, 
 
 void frozen_source_init(struct frozen_source *frozen, pid_t tid)
 {
-	char path[32];
-
-	snprintf(path, sizeof path, "/proc/%d/mem", tid);
 	*frozen = (struct frozen_source){
 		.source = {.read = read_memory, .fact = find_fact},
 		.tid = tid,
 		.held = true,
-		.memory_fd = open(path, O_RDONLY | O_CLOEXEC),
+		.memory_fd = proc_open(tid, "mem", O_RDONLY),
 	};
 }
 

@@ -2,11 +2,10 @@
 
 #include "base/capabilities.h"
 #include "base/diagnostics.h"
-#include "base/files.h"
 #include "base/memory.h"
+#include "proc/memory.h"
+#include "proc/threads.h"
 #include "tracer/arch/arch.h"
-#include "tracer/proc.h"
-#include "tracer/remote_memory.h"
 
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -139,10 +138,10 @@ void guard_first_stop(struct task *child)
 /* The task that CALLER knows as TID. */
 static struct task *find_as_seen_by(const struct tasks *tasks, const struct task *caller, pid_t tid)
 {
-	if (proc_same_namespace(caller->tid, getpid(), "ns/pid"))
+	if (proc_same_namespace(caller->tid, PROC_SELF, "ns/pid"))
 		return tasks_find(tasks, tid);
 	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
-		if (proc_innermost_id(task->tid, "NSpid") == tid &&
+		if (proc_own_id(task->tid, "NSpid") == tid &&
 		    proc_same_namespace(caller->tid, task->tid, "ns/pid"))
 			return task;
 	}
@@ -154,18 +153,15 @@ static bool is_out_of_reach(pid_t caller, pid_t target)
 {
 	AUTO_BUFFER struct buffer status = {0};
 	struct stat owner;
-	char path[32];
 
 	/* It is root's if the process is setuid or undumpable. */
-	snprintf(path, sizeof path, "/proc/%d/mem", target);
-	if (stat(path, &owner) < 0 || owner.st_uid == proc_status_number(caller, "Uid") ||
-	    !proc_same_namespace(target, getpid(), "ns/user"))
+	if (proc_stat(target, "mem", &owner) < 0 ||
+	    owner.st_uid == proc_status_number(caller, "Uid") ||
+	    !proc_same_namespace(target, PROC_SELF, "ns/user"))
 		return false;
-	read_proc_file(caller, "status", &status);
-
-	const char *effective = proc_field(&status, "CapEff");
-	return !effective || !(strtoull(effective, NULL, 16) >> CAP_SYS_PTRACE & 1) ||
-	       !proc_same_namespace(caller, getpid(), "ns/user");
+	proc_read(caller, "status", &status);
+	return !proc_mask_has(&status, "CapEff", CAP_SYS_PTRACE) ||
+	       !proc_same_namespace(caller, PROC_SELF, "ns/user");
 }
 
 static void guard_ptrace(struct tasks *tasks, struct task *caller)
@@ -223,12 +219,11 @@ bool guard_grants_privileges(const char *path)
 
 void guard_exec(struct tasks *tasks, const struct task *task)
 {
-	char path[32];
+	AUTO_BUFFER struct buffer path = {0};
 
 	/* A shown task gains no privilege under strace either. */
 	if (task->role != ROLE_HIDDEN || tasks->warned_of_filter)
 		return;
-	snprintf(path, sizeof path, "/proc/%d/exe", task->tid);
-	if (guard_grants_privileges(path))
+	if (guard_grants_privileges(proc_path(&path, task->tid, "exe")))
 		guard_warn(tasks, task->tid, "cannot gain the privileges of its program");
 }

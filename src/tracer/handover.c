@@ -1,12 +1,12 @@
 #include "tracer/handover.h"
 
 #include "base/files.h"
+#include "proc/memory.h"
+#include "proc/threads.h"
 #include "tracer/descriptors.h"
 #include "tracer/guard.h"
 #include "tracer/marker_calls.h"
-#include "tracer/proc.h"
 #include "tracer/remote_call.h"
-#include "tracer/remote_memory.h"
 #include "tracer/seccomp.h"
 
 #include <errno.h>
@@ -59,7 +59,7 @@ static void start_responder(int listener)
 /* Returns a pidfd through which the task's descriptors can be copied, or -1. */
 static int open_descriptor_table(pid_t tid)
 {
-	int pidfd = (int)syscall(SYS_pidfd_open, proc_status_number(tid, "Tgid"), 0);
+	int pidfd = (int)syscall(SYS_pidfd_open, proc_process_of(tid), 0);
 
 	/* Found out now, because a filter whose listener we could not get would fail its calls. */
 	if (pidfd >= 0 && syscall(SYS_pidfd_getfd, pidfd, -1, 0) < 0 && errno != EBADF) {

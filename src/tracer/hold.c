@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
+#include "proc/threads.h"
 #include "tracer/attach.h"
-#include "tracer/proc.h"
 #include "tracer/restart.h"
 
 #include <errno.h>
@@ -71,7 +71,7 @@ static enum grip seize(struct held_thread *thread)
 
 	int error = errno;
 	/* An execve has given the leader's tid to a thread that we have seized already. */
-	if (proc_status_number(thread->tid, "TracerPid") == gettid())
+	if (proc_tracer_of(thread->tid) == gettid())
 		return GRIP_SEIZED;
 	thread->refusal = error == ESRCH ? 0 : error;
 	return GRIP_GONE;
@@ -243,16 +243,15 @@ static bool explain_failure(const struct hold *hold, const struct target *target
 		if (thread->process != target->process)
 			continue;
 		/* A thread that is ending refuses too. */
-		if (thread->refusal && proc_status_number(thread->tid, "Pid") > 0) {
+		if (thread->refusal && proc_has_thread(thread->tid)) {
 			attach_explain_failure(thread->tid, thread->refusal);
 			return true;
 		}
 		found |= thread->grip != GRIP_GONE;
 	}
 	if (!found)
-		attach_explain_failure(target->named, proc_status_number(target->named, "Pid") < 0
-							      ? ESRCH
-							      : EPERM);
+		attach_explain_failure(target->named,
+				       !proc_has_thread(target->named) ? ESRCH : EPERM);
 	return !found;
 }
 
@@ -263,10 +262,10 @@ void hold_processes(struct hold *hold, const pid_t *pids, size_t pid_count,
 	struct holder holder = {hold, targets, pid_count, while_held};
 
 	for (size_t i = 0; i < pid_count; i++) {
-		long process = proc_status_number(pids[i], "Tgid");
+		pid_t process = proc_process_of(pids[i]);
 
-		targets[i] = (struct target){.named = pids[i],
-					     .process = process > 0 ? (pid_t)process : pids[i]};
+		targets[i] =
+			(struct target){.named = pids[i], .process = process ? process : pids[i]};
 	}
 	run_undisturbed(&holder);
 	for (size_t i = 0; i < pid_count; i++)

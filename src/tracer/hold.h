@@ -3,7 +3,7 @@
 #define UTRACE_TRACER_HOLD_H
 
 #include "base/map.h"
-#include "tracer/glimpse.h"
+#include "proc/syscall.h"
 
 enum grip {
 	GRIP_NONE,    /* It cannot be stopped, or not without harm: there is only the glimpse. */

@@ -1,9 +1,9 @@
 #include "tracer/live_source.h"
 
 #include "base/memory.h"
+#include "proc/memory.h"
 #include "tracer/arch/arch.h"
 #include "tracer/facts.h"
-#include "tracer/remote_memory.h"
 
 #define SMALLEST_UNCACHED_READ 64
 #define TRIES_SKIPPED_AFTER_FAILURE 64

@@ -1,27 +1,16 @@
 #include "tracer/mapping_history.h"
 
 #include "base/clock.h"
-#include "base/files.h"
 #include "base/memory.h"
+#include "proc/threads.h"
 
 #include <unistd.h>
 
 #define HEAP_NAME "[heap]"
-/* In /proc/TID/stat, counted from the one after the name. */
-#define START_BRK_FIELD 45
+/* In /proc/TID/stat. */
+#define START_BRK_FIELD 47
 /* How many regions that have been unmapped may pile up. */
 #define STALE_REGION_LIMIT 2048
-
-static remote_ptr read_heap_start(pid_t tid)
-{
-	AUTO_BUFFER struct buffer stat = {0};
-	const char *field =
-		read_proc_file(tid, "stat", &stat) == 0 ? strrchr(buffer_string(&stat), ')') : NULL;
-
-	for (int i = 0; field && i < START_BRK_FIELD; i++)
-		field = strchr(field + 1, ' ');
-	return field ? strtoull(field, NULL, 10) : 0;
-}
 
 static void plan_pruning(struct mapping_history *history)
 {
@@ -30,7 +19,8 @@ static void plan_pruning(struct mapping_history *history)
 
 void mapping_history_init(struct mapping_history *history, pid_t tid)
 {
-	*history = (struct mapping_history){.heap_start = read_heap_start(tid), .tid = tid};
+	*history = (struct mapping_history){.heap_start = proc_stat_field(tid, START_BRK_FIELD),
+					    .tid = tid};
 	region_map_read(&history->regions, tid);
 	plan_pruning(history);
 }

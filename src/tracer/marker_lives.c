@@ -1,13 +1,12 @@
 /* Which tasks share which patches: births, attaching, execve and ends. */
 #include "base/clock.h"
 #include "base/diagnostics.h"
-#include "base/files.h"
 #include "base/memory.h"
+#include "proc/memory.h"
+#include "proc/threads.h"
 #include "tracer/arch/arch.h"
 #include "tracer/marked_task.h"
 #include "tracer/markers.h"
-#include "tracer/proc.h"
-#include "tracer/remote_memory.h"
 #include "tracer/rescue.h"
 
 #include <linux/kcmp.h>
@@ -174,8 +173,7 @@ static uint64_t clone_flags_of(const struct task *parent, pid_t child)
 	if (call_is(&call, "clone3") &&
 	    remote_read(parent->tid, call.args[0], &flags, sizeof flags) == sizeof flags)
 		return flags;
-	return proc_status_number(child, "Tgid") == child ? 0
-							  : CLONE_VM | CLONE_SIGHAND | CLONE_THREAD;
+	return proc_process_of(child) == child ? 0 : CLONE_VM | CLONE_SIGHAND | CLONE_THREAD;
 }
 
 static struct trap_state inherit_trap(const struct marked_task *parent, uint64_t clone_flags)
@@ -227,15 +225,14 @@ static void hold_briefly(struct tasks *tasks, struct task *task, uint64_t patien
 /* The process that TID shares its memory with, as after vfork, or 0. */
 static pid_t host_of(pid_t tid)
 {
-	pid_t parent = (pid_t)proc_status_number(tid, "PPid");
+	pid_t parent = proc_parent_of(tid);
 
 	return syscall(SYS_kcmp, tid, parent, KCMP_VM, 0, 0) == 0 ? parent : 0;
 }
 
 static void meet_unreported_process(struct tasks *tasks, struct task *task)
 {
-	const struct task *parent =
-		find_thread_of(tasks, (pid_t)proc_status_number(task->tid, "PPid"));
+	const struct task *parent = find_thread_of(tasks, proc_parent_of(task->tid));
 	struct trap_state trap =
 		parent ? inherit_trap(parent->marked, 0) : trap_state_new(task->tid, NULL);
 
@@ -259,7 +256,7 @@ static void meet_seized_process(const struct tasks *tasks, struct task *task)
 
 void marked_task_meet(struct tasks *tasks, struct task *task, bool is_interrupted)
 {
-	pid_t process = (pid_t)proc_status_number(task->tid, "Tgid");
+	pid_t process = proc_process_of(task->tid);
 	const struct task *sibling = find_thread_of(tasks, process);
 	bool forked = task->origin == ORIGIN_FORKED;
 
@@ -302,12 +299,10 @@ static bool runs_without_us(pid_t tid)
 {
 	AUTO_BUFFER struct buffer status = {0};
 
-	read_proc_file(tid, "status", &status);
+	proc_read(tid, "status", &status);
 
 	const char *state = proc_field(&status, "State");
-	const char *tracer = proc_field(&status, "TracerPid");
-	return state && tracer && *state != 'Z' && *state != 'X' &&
-	       strtol(tracer, NULL, 10) != getpid();
+	return state && *state != 'Z' && *state != 'X' && proc_tracer_of(tid) != getpid();
 }
 
 /* Returns a task that shares the memory and is not ours, or 0. */

@@ -1,7 +1,7 @@
 /* What each stop means for markers. */
 #include "tracer/markers.h"
 
-#include "base/files.h"
+#include "proc/entry.h"
 #include "tracer/guard.h"
 #include "tracer/marked_task.h"
 #include "tracer/marker_hit.h"
@@ -79,8 +79,8 @@ static void enter_execve_as_guest(struct tasks *tasks, struct task *task)
 	live_source_aim(&tasks->source, task->tid);
 	if (!marker_read_string(&tasks->source.source, task->call.args[0], PATH_MAX, &name, &cut))
 		return;
-	buffer_printf(&path, "/proc/%d/%s/%s", task->tid,
-		      *buffer_string(&name) == '/' ? "root" : "cwd", buffer_string(&name));
+	proc_path(&path, task->tid, *buffer_string(&name) == '/' ? "root/" : "cwd/");
+	buffer_add_text(&path, buffer_string(&name));
 	if (guard_grants_privileges(buffer_string(&path)) &&
 	    access(buffer_string(&path), X_OK) == 0) {
 		task->marked->leaves_by_exec = true;

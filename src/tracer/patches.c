@@ -3,6 +3,7 @@
 #include "base/diagnostics.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "proc/entry.h"
 #include "tracer/arch/arch.h"
 
 #include <errno.h>
@@ -29,11 +30,8 @@ struct scan {
 
 static bool open_memory(struct patches *patches, pid_t tid)
 {
-	char path[32];
-
-	snprintf(path, sizeof path, "/proc/%d/mem", tid);
 	if (patches->memory < 0)
-		patches->memory = open(path, O_RDWR | O_CLOEXEC);
+		patches->memory = proc_open(tid, "mem", O_RDWR);
 	return patches->memory >= 0;
 }
 
@@ -261,7 +259,7 @@ static void scan_range(struct scan *scan, struct sdt_catalog *catalog, struct ad
 	AUTO_BUFFER struct buffer path = {0};
 	struct region region;
 
-	read_proc_file(scan->tid, "maps", &scan->listing);
+	proc_read(scan->tid, "maps", &scan->listing);
 	for (const char *line = buffer_string(&scan->listing); maps_next(&line, &region, &path);) {
 		/* Writing to a shared mapping would change the file. */
 		if (!region.executable || region.shared || !region.inode ||

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "perf/sample.h"
+#include "proc/threads.h"
 #include "tracer/arch/arch.h"
-#include "tracer/proc.h"
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
@@ -90,16 +90,11 @@ static void leave_process(struct process_watch *watch, struct watched_process *p
 
 /* Threads */
 
-static pid_t process_id_of(const struct task *task)
-{
-	return (pid_t)proc_status_number(task->tid, "Tgid");
-}
-
 /* A thread that is not shown changes the mappings of those that are. */
 static bool wants_hidden(struct perf_stream *stream, const struct task *task)
 {
 	return task->plan == PLAN_STAY &&
-	       map_get(&watch_of(stream)->by_pid, (uint64_t)process_id_of(task));
+	       map_get(&watch_of(stream)->by_pid, (uint64_t)proc_process_of(task->tid));
 }
 
 static void end_thread(struct perf_stream *stream, struct task *task)
@@ -131,7 +126,7 @@ static void begin_thread(struct perf_stream *stream, struct tasks *tasks, struct
 			 bool after_exec)
 {
 	struct process_watch *watch = watch_of(stream);
-	pid_t pid = process_id_of(task);
+	pid_t pid = proc_process_of(task->tid);
 	struct watched_process *process =
 		after_exec ? NULL : map_get(&watch->by_pid, (uint64_t)pid);
 	struct watched_thread *thread = xcalloc(1, sizeof *thread);

@@ -1,7 +1,7 @@
 #include "tracer/remote_call.h"
 
-#include "base/files.h"
-#include "tracer/remote_memory.h"
+#include "proc/memory.h"
+#include "proc/threads.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -10,30 +10,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static remote_ptr find_vdso(pid_t tid, enum abi abi)
-{
-	AUTO_BUFFER struct buffer vector = {0};
-	size_t word = abi_word_size(abi);
-
-	read_proc_file(tid, "auxv", &vector);
-	for (size_t at = 0; at + 2 * word <= vector.length; at += 2 * word) {
-		uint64_t type = 0;
-		uint64_t value = 0;
-
-		memcpy(&type, vector.data + at, word);
-		memcpy(&value, vector.data + at + word, word);
-		if (type == AT_SYSINFO_EHDR)
-			return value;
-	}
-	return 0;
-}
-
 /* Borrows one from the vdso, so that no code has to be written. */
 static remote_ptr find_call_instruction(pid_t tid, enum abi abi)
 {
 	uint8_t code[8192];
 	struct bytes wanted = arch_call_instruction(abi);
-	remote_ptr vdso = find_vdso(tid, abi);
+	remote_ptr vdso = proc_auxiliary_value(tid, AT_SYSINFO_EHDR);
 	size_t length = remote_read(tid, vdso, code, sizeof code);
 	const uint8_t *found = memmem(code, length, wanted.data, wanted.length);
 

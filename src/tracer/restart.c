@@ -2,8 +2,8 @@
 
 #include "abi/names.h"
 #include "base/clock.h"
+#include "proc/memory.h"
 #include "tracer/arch/arch.h"
-#include "tracer/remote_memory.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "tracer/sampled_source.h"
 
-#include "tracer/remote_memory.h"
+#include "proc/memory.h"
 
 /* No frame is this large, so an address further up is not on the stack. */
 #define FRAME_SIZE_LIMIT (UINT64_C(64) << 20)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "perf/open.h"
 #include "perf/sample.h"
+#include "proc/entry.h"
 #include "tracer/arch/arch.h"
 #include "tracer/sampled_source.h"
 
@@ -340,7 +341,8 @@ void tracer_require_perf_events(const struct tracer_options *options)
 	}
 	if (options->sample_rate) {
 		struct perf_stream samples = sample_stream(options);
-		long limit = perf_setting("perf_event_max_sample_rate", options->sample_rate);
+		long limit =
+			proc_kernel_setting("perf_event_max_sample_rate", options->sample_rate);
 
 		require(&samples);
 		/* The kernel would skip the rest, and not count them. */

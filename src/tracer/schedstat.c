@@ -1,10 +1,10 @@
 #include "tracer/schedstat.h"
 
+#include "proc/entry.h"
 #include "tracer/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -25,14 +25,11 @@ static int read_open_file(int fd, struct schedstat *stat)
 
 int schedstat_read(struct schedstat_file *file, pid_t tid, struct schedstat *stat)
 {
-	char path[32];
-
 	if (file->tid == tid)
 		return read_open_file(file->fd, stat);
 	schedstat_close(file);
-	snprintf(path, sizeof path, "/proc/%d/schedstat", tid);
 
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = proc_open(tid, "schedstat", O_RDONLY);
 	if (fd < 0)
 		return -errno;
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "decode/decode.h"
 #include "emit/null.h"
+#include "tracer/arch/arch.h"
 #include "tracer/calls.h"
 #include "tracer/hold.h"
 

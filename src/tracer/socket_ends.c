@@ -1,6 +1,7 @@
 #include "tracer/socket_ends.h"
 
 #include "base/files.h"
+#include "proc/descriptors.h"
 #include "tracer/socket_facts.h"
 
 #include <arpa/inet.h>
@@ -196,14 +197,12 @@ bool socket_ends(pid_t tid, int fd, struct buffer *value)
 		uint32_t inode;
 		struct buffer text;
 	} settled[SETTLED_SLOTS];
-	char path[48];
-	struct stat file;
+	struct statx file;
 
-	snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, fd);
-	if (stat(path, &file) < 0)
+	if (!proc_fd_status(tid, fd, &file))
 		return false;
 
-	struct query query = {.inode = (uint32_t)file.st_ino, .text = value};
+	struct query query = {.inode = (uint32_t)file.stx_ino, .text = value};
 	__auto_type slot = &settled[query.inode % SETTLED_SLOTS];
 	if (slot->inode == query.inode) {
 		value->length = 0;

@@ -1,6 +1,7 @@
 #include "tracer/socket_facts.h"
 
-#include "base/files.h"
+#include "proc/descriptors.h"
+#include "proc/entry.h"
 
 #include <linux/genetlink.h>
 #include <stdio.h>
@@ -10,20 +11,18 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define FD_PATH_SIZE 48
-
-static const char *fd_path(char path[FD_PATH_SIZE], pid_t tid, int fd)
-{
-	snprintf(path, FD_PATH_SIZE, "/proc/%d/fd/%d", tid, fd);
-	return path;
-}
-
 bool socket_protocol(pid_t tid, int fd, struct buffer *value)
 {
-	char path[FD_PATH_SIZE];
+	AUTO_BUFFER struct buffer link = {0};
+	struct statx file;
 	char name[64];
+
+	/* Any other file could have a server that is asked, and never answers. */
+	if (!proc_fd_status(tid, fd, &file) || !S_ISSOCK(file.stx_mode))
+		return false;
+
 	ssize_t length =
-		getxattr(fd_path(path, tid, fd), "system.sockprotoname", name, sizeof name);
+		getxattr(proc_fd_link(&link, tid, fd), "system.sockprotoname", name, sizeof name);
 
 	if (length <= 0)
 		return false;
@@ -35,11 +34,9 @@ bool socket_protocol(pid_t tid, int fd, struct buffer *value)
 bool socket_netlink_family(pid_t tid, int fd, struct buffer *value)
 {
 	AUTO_BUFFER struct buffer table = {0};
-	char path[FD_PATH_SIZE];
-	struct stat file;
+	struct statx file;
 
-	if (stat(fd_path(path, tid, fd), &file) < 0 ||
-	    read_proc_file(tid, "net/netlink", &table) < 0)
+	if (!proc_fd_status(tid, fd, &file) || proc_read(tid, "net/netlink", &table) < 0)
 		return false;
 	buffer_string(&table);
 	/* The family is a row's second column, and the inode its last. */
@@ -48,7 +45,7 @@ bool socket_netlink_family(pid_t tid, int fd, struct buffer *value)
 
 		while (end > row && end[-1] == ' ')
 			*--end = '\0';
-		if (strchr(row, ' ') && strtoull(strrchr(row, ' '), NULL, 10) == file.st_ino) {
+		if (strchr(row, ' ') && strtoull(strrchr(row, ' '), NULL, 10) == file.stx_ino) {
 			value->length = 0;
 			buffer_add_char(value, (char)strtol(strchr(row, ' '), NULL, 10));
 			return true;

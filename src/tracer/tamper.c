@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
+#include "proc/memory.h"
 #include "tracer/arch/arch.h"
-#include "tracer/remote_memory.h"
 
 /* Counts the call, for this task, and says whether it is one that the rule's when= picks. */
 static bool is_due(struct task *task, const struct tamper_rule *rule)

@@ -1,9 +1,9 @@
 #include "tracer/trap_signal.h"
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "proc/memory.h"
+#include "proc/threads.h"
 #include "tracer/remote_call.h"
-#include "tracer/remote_memory.h"
 
 #include <errno.h>
 #include <linux/sched.h>
@@ -229,26 +229,20 @@ bool trap_is_pending(pid_t tid)
 
 /* The kernel's action */
 
-static bool has_trap(struct buffer *status, const char *key)
-{
-	const char *set = proc_field(status, key);
-
-	return set && (strtoull(set, NULL, 16) & signal_bit(SIGTRAP));
-}
-
 static enum disposition disposition_of(pid_t tid)
 {
 	AUTO_BUFFER struct buffer status = {0};
 
-	if (read_proc_file(tid, "status", &status) < 0)
+	if (proc_read(tid, "status", &status) < 0)
 		return DISPOSITION_UNTOUCHABLE;
 
 	const char *seccomp = proc_field(&status, "Seccomp");
 	if (seccomp && strtol(seccomp, NULL, 10) == SECCOMP_MODE_STRICT)
 		return DISPOSITION_UNTOUCHABLE;
-	if (has_trap(&status, "SigIgn"))
+	if (proc_mask_has(&status, "SigIgn", SIGTRAP - 1))
 		return DISPOSITION_IGNORED;
-	return has_trap(&status, "SigCgt") ? DISPOSITION_CAUGHT : DISPOSITION_DEFAULT;
+	return proc_mask_has(&status, "SigCgt", SIGTRAP - 1) ? DISPOSITION_CAUGHT
+							     : DISPOSITION_DEFAULT;
 }
 
 /* Sets or gets ACTION, by way of unused stack that is left as it was. */

@@ -3,7 +3,6 @@
 #include "base/background_job.h"
 #include "base/clock.h"
 #include "base/diagnostics.h"
-#include "base/files.h"
 #include "base/memory.h"
 
 /* What is left of a huge file is indexed a little at a time. */

@@ -40,8 +40,7 @@ static void add_executable(const struct lookup *lookup, struct file_list *list)
 		if (list->files[i].is_permanent)
 			return;
 	}
-	if (loaded_file_of_code(space, address_space_entry_point(space, lookup->quest->word_size),
-				&file))
+	if (loaded_file_of_code(space, address_space_entry_point(space), &file))
 		add_file(list, &file, debug_info_of(space, lookup->waiter->waiter, &file));
 }
 

@@ -1,11 +1,8 @@
 #include "variables/threads.h"
 
 #include "base/clock.h"
-#include "base/files.h"
 #include "base/memory.h"
-
-#include <dirent.h>
-#include <stdio.h>
+#include "proc/threads.h"
 
 #define HINT_LIMIT 4096
 #define GUARD_SIZE_LIMIT (UINT64_C(1) << 20)
@@ -37,7 +34,7 @@ static bool read_position(pid_t tid, struct unwind_registers *registers)
 {
 	AUTO_BUFFER struct buffer text = {0};
 
-	if (read_proc_file(tid, "syscall", &text) != 0)
+	if (proc_read(tid, "syscall", &text) != 0)
 		return false;
 
 	const char *line = buffer_string(&text), *ip = strrchr(line, ' ');
@@ -74,22 +71,11 @@ bool threads_is_at(const struct waiter_view *waiter, pid_t tid, remote_ptr sp, r
 	       now.value[now.ip] == ip;
 }
 
-/* What the thread calls itself, in its own pid namespace. */
-static pid_t innermost_id(pid_t tid)
-{
-	AUTO_BUFFER struct buffer status = {0};
-	const char *ids =
-		read_proc_file(tid, "status", &status) == 0 ? proc_field(&status, "NSpid") : NULL;
-
-	for (char *end; ids && *ids && *ids != '\n'; ids = end > ids ? end : NULL)
-		tid = (pid_t)strtol(ids, &end, 10);
-	return tid;
-}
-
 bool threads_find_mark(struct source *memory, const struct region *region, pid_t tid,
 		       struct clue *mark)
 {
-	uint32_t words[CONTROL_BLOCK_SIZE / sizeof(uint32_t)], id = (uint32_t)innermost_id(tid);
+	uint32_t words[CONTROL_BLOCK_SIZE / sizeof(uint32_t)],
+		id = (uint32_t)proc_own_id(tid, "NSpid");
 	remote_ptr start = region->end - sizeof words;
 	size_t found = 0;
 
@@ -127,29 +113,21 @@ static enum stack_answer ask_thread(const struct stack_question *question, pid_t
 static enum stack_answer ask_all(const struct stack_question *question,
 				 struct thread_registers *owner, pid_t *likely)
 {
+	AUTO_FREE pid_t *threads = proc_list_threads(question->waiter->tid);
 	bool some_run = false;
-	char path[32];
 
-	snprintf(path, sizeof path, "/proc/%d/task", question->waiter->tid);
-
-	DIR *threads = opendir(path);
-	if (!threads)
-		return STACK_OF_NONE;
-	for (struct dirent *entry; (entry = readdir(threads));) {
-		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (tid && ask_thread(question, tid, owner) == STACK_OF_RUNNING) {
+	for (const pid_t *tid = threads; *tid; tid++) {
+		if (ask_thread(question, *tid, owner) == STACK_OF_RUNNING) {
 			some_run = true;
 			if (question->is_main_stack ||
-			    threads_find_mark(question->waiter->memory, &question->region, tid,
+			    threads_find_mark(question->waiter->memory, &question->region, *tid,
 					      &(struct clue){0}))
-				*likely = tid;
+				*likely = *tid;
 		}
 		/* The main thread is listed first. */
-		if (tid && question->is_main_stack)
+		if (question->is_main_stack)
 			break;
 	}
-	closedir(threads);
 	if (owner->tid)
 		return STACK_OF_RESTING;
 	return some_run ? STACK_OF_RUNNING : STACK_OF_NONE;

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/buffer.h"
-#include "base/files.h"
 #include "base/map.h"
+#include "proc/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "tracer/proc.h"
+#include "proc/threads.h"
 
 #include <pthread.h>
 #include <unistd.h>

@@ -1,7 +1,6 @@
 /* Events that a real run gives only by chance, or with privileges. */
 #include "report/timeline.h"
 
-#include "base/files.h"
 #include "unit.h"
 
 #include <stdio.h>

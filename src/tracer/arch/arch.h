@@ -8,8 +8,6 @@
 
 #include <sys/user.h>
 
-#define NO_SYSCALL UINT64_MAX
-
 /* A function may use this much below its stack pointer. */
 #define ARCH_RED_ZONE 128
 

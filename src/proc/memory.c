@@ -1,4 +1,4 @@
-#include "tracer/remote_memory.h"
+#include "proc/memory.h"
 
 #include "base/macros.h"
 

@@ -1,4 +1,6 @@
-#include "symbols/maps.h"
+#include "proc/maps.h"
+
+#include "proc/entry.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,10 +30,7 @@ bool region_equal(const struct region *a, const struct region *b)
 
 int maps_open(pid_t tid)
 {
-	char path[32];
-
-	snprintf(path, sizeof path, "/proc/%d/maps", tid);
-	return open(path, O_RDONLY | O_CLOEXEC);
+	return proc_open(tid, "maps", O_RDONLY);
 }
 
 int maps_query(int fd, remote_ptr address, struct region *region, struct buffer *name)

@@ -1,6 +1,6 @@
 /* What the kernel says is mapped where in a process. */
-#ifndef UTRACE_SYMBOLS_MAPS_H
-#define UTRACE_SYMBOLS_MAPS_H
+#ifndef UTRACE_PROC_MAPS_H
+#define UTRACE_PROC_MAPS_H
 
 #include "abi/abi.h"
 #include "base/buffer.h"

@@ -1,9 +1,11 @@
 /* What /proc tells of a thread's call without stopping it. */
-#ifndef UTRACE_TRACER_GLIMPSE_H
-#define UTRACE_TRACER_GLIMPSE_H
+#ifndef UTRACE_PROC_SYSCALL_H
+#define UTRACE_PROC_SYSCALL_H
 
 #include "abi/syscalls.h"
-#include "tracer/arch/arch.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
 
 struct glimpse {
 	char state; /* As ps shows it. */

@@ -1,6 +1,6 @@
 /* A stopped thread's memory. */
-#ifndef UTRACE_TRACER_REMOTE_MEMORY_H
-#define UTRACE_TRACER_REMOTE_MEMORY_H
+#ifndef UTRACE_PROC_MEMORY_H
+#define UTRACE_PROC_MEMORY_H
 
 #include "abi/abi.h"
 

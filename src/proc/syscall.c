@@ -1,9 +1,8 @@
-#include "tracer/glimpse.h"
+#include "proc/syscall.h"
 
-#include "base/files.h"
+#include "proc/descriptors.h"
+#include "proc/threads.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,8 +18,8 @@ static bool read_state_and_name(pid_t tid, struct glimpse *glimpse)
 	char path[32];
 
 	/* /proc/TID/stat would add up all the threads of the process. */
-	snprintf(path, sizeof path, "task/%d/stat", tid);
-	if (read_proc_file(tid, path, &stat) < 0)
+	snprintf(path, sizeof path, "task/%d/stat", proc_entry_of(tid));
+	if (proc_read(tid, path, &stat) < 0)
 		return false;
 
 	const char *open = strchr(buffer_string(&stat), '(');
@@ -34,15 +33,9 @@ static bool read_state_and_name(pid_t tid, struct glimpse *glimpse)
 
 static enum abi abi_of_program(pid_t tid, const struct glimpse *glimpse)
 {
-	uint8_t identity[EI_NIDENT];
-	char path[32];
+	bool is_wide = (glimpse->stack_pointer | glimpse->instruction_pointer) > UINT32_MAX ||
+		       proc_word_size(tid) == sizeof(uint64_t);
 
-	if ((glimpse->stack_pointer | glimpse->instruction_pointer) > UINT32_MAX)
-		return ABI_NATIVE;
-	snprintf(path, sizeof path, "/proc/%d/exe", tid);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool is_wide = read_all(fd, identity, sizeof identity) == sizeof identity &&
-		       identity[EI_CLASS] == ELFCLASS64;
 	return is_wide ? ABI_NATIVE : ABI_I386;
 }
 
@@ -52,7 +45,7 @@ static bool read_call(pid_t tid, struct glimpse *glimpse)
 	AUTO_BUFFER struct buffer line = {0};
 	char *next;
 
-	if (read_proc_file(tid, "syscall", &line) < 0)
+	if (proc_read(tid, "syscall", &line) < 0)
 		return false;
 	glimpse->number = (uint64_t)strtoll(buffer_string(&line), &next, 10);
 	if (next == line.data)
@@ -75,7 +68,7 @@ static const char *name_of_resumed(pid_t tid, const struct glimpse *glimpse)
 
 	/* i386 has two of each, for two sizes of time. */
 	if (glimpse->abi != ABI_NATIVE || glimpse->state != 'S' ||
-	    read_proc_file(tid, "wchan", &function) < 0)
+	    proc_read(tid, "wchan", &function) < 0)
 		return NULL;
 	if (strstr(buffer_string(&function), "poll"))
 		return "poll";
@@ -111,12 +104,9 @@ bool glimpse_take(pid_t tid, struct glimpse *glimpse)
 
 static bool is_atomic_write(pid_t tid, const struct glimpse *glimpse)
 {
-	char path[48];
 	struct statx file;
 
-	snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, (int)glimpse->args[0]);
-	return glimpse->args[2] <= PIPE_BUF &&
-	       statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &file) == 0 &&
+	return glimpse->args[2] <= PIPE_BUF && proc_fd_status(tid, (int)glimpse->args[0], &file) &&
 	       S_ISFIFO(file.stx_mode);
 }
 

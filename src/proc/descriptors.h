@@ -1,0 +1,20 @@
+/* The open files of a thread, and our own. */
+#ifndef UTRACE_PROC_DESCRIPTORS_H
+#define UTRACE_PROC_DESCRIPTORS_H
+
+#include "proc/entry.h"
+
+/* These replace the buffer's contents, and are false if FD is not open or may not be seen. */
+bool proc_fd_path(pid_t tid, int fd, struct buffer *path);
+bool proc_fd_info(pid_t tid, int fd, struct buffer *info);
+/* Replaces LINK with the path of the link in /proc that stands for FD. */
+const char *proc_fd_link(struct buffer *link, pid_t tid, int fd);
+/* What the kernel remembers of the file. Its server, which might never answer, is not asked. */
+bool proc_fd_status(pid_t tid, int fd, struct statx *file);
+
+/* Opens for reading the regular file that HANDLE, an O_PATH fd of ours, refers to. */
+int proc_reopen(int handle);
+/* Spares the standard three too. KEPT may be -1. */
+void close_all_but(int kept);
+
+#endif

@@ -1,0 +1,142 @@
+#include "proc/threads.h"
+
+#include "base/memory.h"
+#include "proc/listing.h"
+
+static pid_t *as_our_ids(pid_t *entries)
+{
+	pid_t *kept = entries;
+
+	for (const pid_t *entry = entries; *entry; entry++) {
+		*kept = proc_tid_of(*entry);
+		kept += *kept != 0;
+	}
+	*kept = 0;
+	return entries;
+}
+
+pid_t *proc_list_threads(pid_t tid)
+{
+	AUTO_BUFFER struct buffer path = {0};
+
+	return as_our_ids(proc_list_entries(proc_path(&path, tid, "task")));
+}
+
+pid_t *proc_list_processes(void)
+{
+	return as_our_ids(proc_list_entries("/proc"));
+}
+
+long proc_status_number(pid_t tid, const char *key)
+{
+	AUTO_BUFFER struct buffer status = {0};
+	const char *value =
+		proc_read(tid, "status", &status) == 0 ? proc_field(&status, key) : NULL;
+
+	return value ? strtol(value, NULL, 10) : -1;
+}
+
+pid_t proc_process_of(pid_t tid)
+{
+	return proc_tid_of((pid_t)proc_status_number(tid, "Tgid"));
+}
+
+pid_t proc_parent_of(pid_t tid)
+{
+	return proc_tid_of((pid_t)proc_status_number(tid, "PPid"));
+}
+
+pid_t proc_tracer_of(pid_t tid)
+{
+	return proc_tid_of((pid_t)proc_status_number(tid, "TracerPid"));
+}
+
+pid_t proc_our_id(pid_t tid, const char *key)
+{
+	AUTO_BUFFER struct buffer status = {0};
+
+	proc_read(tid, "status", &status);
+	return proc_id_at(&status, key, proc_outer_levels());
+}
+
+pid_t proc_own_id(pid_t tid, const char *key)
+{
+	AUTO_BUFFER struct buffer status = {0};
+	pid_t innermost = 0;
+
+	if (proc_read(tid, "status", &status) < 0)
+		return 0;
+
+	/* A kernel without pid namespaces has no such lines. */
+	char *next = (char *)proc_field(&status, key);
+	if (!next)
+		return strcmp(key, "NStgid") == 0 ? proc_process_of(tid) : tid;
+	while (*next && *next != '\n')
+		innermost = (pid_t)strtol(next, &next, 10);
+	return innermost;
+}
+
+bool proc_mask_has(struct buffer *status, const char *key, unsigned bit)
+{
+	const char *mask = proc_field(status, key);
+
+	return mask && strtoull(mask, NULL, 16) >> bit & 1;
+}
+
+uint64_t proc_stat_field(pid_t tid, unsigned number)
+{
+	AUTO_BUFFER struct buffer stat = {0};
+	/* The second field, the name, may hold anything. */
+	const char *field =
+		proc_read(tid, "stat", &stat) == 0 ? strrchr(buffer_string(&stat), ')') : NULL;
+
+	for (unsigned i = 2; field && i < number; i++)
+		field = strchr(field + 1, ' ');
+	return field ? strtoull(field, NULL, 10) : 0;
+}
+
+bool proc_same_namespace(pid_t a, pid_t b, const char *link)
+{
+	AUTO_BUFFER struct buffer first = {0};
+	AUTO_BUFFER struct buffer second = {0};
+
+	proc_read_link(a, link, &first);
+	proc_read_link(b, link, &second);
+	return strcmp(buffer_string(&first), buffer_string(&second)) == 0;
+}
+
+/* Types are small, and the first value is never 0, so only wide words leave the second half empty.
+ */
+static size_t read_vector(pid_t tid, struct buffer *vector)
+{
+	uint32_t halves[2];
+
+	if (proc_read(tid, "auxv", vector) < 0 || vector->length < sizeof halves)
+		return 0;
+	memcpy(halves, vector->data, sizeof halves);
+	return halves[1] ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
+size_t proc_word_size(pid_t tid)
+{
+	AUTO_BUFFER struct buffer vector = {0};
+
+	return read_vector(tid, &vector);
+}
+
+uint64_t proc_auxiliary_value(pid_t tid, uint64_t type)
+{
+	AUTO_BUFFER struct buffer vector = {0};
+	size_t word = read_vector(tid, &vector);
+
+	for (size_t at = 0; word && at + 2 * word <= vector.length; at += 2 * word) {
+		uint64_t found = 0;
+		uint64_t value = 0;
+
+		memcpy(&found, vector.data + at, word);
+		memcpy(&value, vector.data + at + word, word);
+		if (found == type)
+			return value;
+	}
+	return 0;
+}
