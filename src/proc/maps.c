@@ -1,5 +1,6 @@
 #include "proc/maps.h"
 
+#include "base/files.h"
 #include "proc/entry.h"
 
 #include <errno.h>
@@ -125,6 +126,18 @@ bool maps_search(struct buffer *listing, remote_ptr address, struct region *regi
 	if (name)
 		copy_name(text, name);
 	return address < region->end;
+}
+
+bool maps_find(pid_t tid, remote_ptr address, struct region *region, struct buffer *name)
+{
+	AUTO_BUFFER struct buffer listing = {0};
+	AUTO_CLOSE int fd = maps_open(tid);
+	int error = maps_query(fd, address, region, name);
+
+	if (!error || error == -ENOENT)
+		return !error;
+	proc_read(tid, "maps", &listing);
+	return maps_search(&listing, address, region, name);
 }
 
 static remote_ptr nearest_of_file(struct buffer *listing, const struct region *region, bool code)

@@ -32,6 +32,9 @@ int maps_query(int fd, remote_ptr address, struct region *region, struct buffer 
 bool maps_search(struct buffer *listing, remote_ptr address, struct region *region,
 		 struct buffer *name);
 
+/* By whichever way the kernel has, for a single question. */
+bool maps_find(pid_t tid, remote_ptr address, struct region *region, struct buffer *name);
+
 /* Reads the line at *CURSOR of such a listing, and moves on. False at the end. */
 bool maps_next(const char **cursor, struct region *region, struct buffer *name);
 

@@ -1,11 +1,21 @@
 #include "proc/memory.h"
 
+#include "base/background_job.h"
+#include "base/clock.h"
+#include "base/diagnostics.h"
+#include "base/files.h"
 #include "base/macros.h"
+#include "base/memory.h"
+#include "proc/residency.h"
+#include "proc/stall.h"
+#include "proc/threads.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 static bool peek(pid_t tid, remote_ptr address, long *word)
 {
@@ -31,16 +41,114 @@ static size_t read_by_words(pid_t tid, remote_ptr address, char *into, size_t le
 	return done;
 }
 
-size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length)
+bool remote_memory_is_closed(pid_t tid)
+{
+	static bool has_said_so;
+	AUTO_CLOSE int memory = proc_open(tid, "maps", O_RDONLY);
+
+	/* The files of a thread that is ending are closed too. */
+	if (memory >= 0 || errno != EACCES || proc_status_number(tid, "VmSize") < 0)
+		return false;
+	if (!has_said_so)
+		say("the memory of process %d cannot be read, so its strings, structs, paths and "
+		    "stacks are missing: its program is unreadable or privileged, or it has made "
+		    "itself undumpable; run as root",
+		    tid);
+	has_said_so = true;
+	return true;
+}
+
+/* Returns a negative errno value if it reads nothing. */
+static ssize_t copy_from(pid_t tid, remote_ptr address, void *into, size_t length)
 {
 	struct iovec local = {into, length};
 	struct iovec remote = {(void *)address, length}; /* NOLINT(performance-no-int-to-ptr) */
 	ssize_t count = process_vm_readv(tid, &local, 1, &remote, 1, 0);
 
-	if (count >= 0)
-		return (size_t)count;
+	return count < 0 ? -errno : count;
+}
+
+/* A read that waits for a page can be killed but not interrupted, so it gets a thread. */
+struct slow_read {
+	struct awaited_work work;
+	struct background_job job;
+	struct slow_read *next_stalled;
+	pid_t tid;
+	remote_ptr address;
+	size_t length;
+	ssize_t count;
+	char bytes[];
+};
+
+static void read_slowly(void *argument)
+{
+	struct slow_read *read = argument;
+
+	read->work.worker = gettid();
+	read->count = copy_from(read->tid, read->address, read->bytes, read->length);
+}
+
+static bool read_ends_within(struct awaited_work *work, uint64_t ns)
+{
+	return background_job_await(&CONTAINER_OF(work, struct slow_read, work)->job,
+				    clock_ns(CLOCK_MONOTONIC) + ns);
+}
+
+/* A place of its own, since the cached pages of a mount that has stalled can still be read. */
+static uint64_t pages_of(dev_t device)
+{
+	return ~(uint64_t)device;
+}
+
+static ssize_t copy_unless_stalled(pid_t tid, remote_ptr address, void *into, size_t length,
+				   dev_t device)
+{
+	/* Their threads may yet write to them. */
+	static struct slow_read *stalled;
+	struct slow_read *read = xcalloc(1, sizeof *read + length);
+
+	*read = (struct slow_read){
+		.work = {.ends_within = read_ends_within, .place = pages_of(device)},
+		.next_stalled = stalled,
+		.tid = tid,
+		.address = address,
+		.length = length};
+	background_job_start(&read->job, read_slowly, read);
+	if (!stall_await(&read->work)) {
+		if (!stalled)
+			say("some memory of process %d cannot be read: the file system that it is "
+			    "mapped from does not answer",
+			    tid);
+		stalled = read;
+		return -ETIMEDOUT;
+	}
+
+	ssize_t count = read->count;
+	if (count > 0)
+		memcpy(into, read->bytes, (size_t)count);
+	free(read);
+	return count;
+}
+
+size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length)
+{
+	dev_t server = residency_server_needed(tid, address, length);
+	ssize_t count = -ETIMEDOUT;
+
+	if (!server)
+		count = copy_from(tid, address, into, length);
+	else if (!stall_is_recent(pages_of(server)))
+		count = copy_unless_stalled(tid, address, into, length, server);
+	if (count == -ETIMEDOUT)
+		count = copy_from(tid, address, into, resident_length(tid, address, length));
+	if (count != -ENOSYS && count != -EPERM)
+		return count < 0 ? 0 : (size_t)count;
+
 	/* Containers may allow ptrace and still forbid process_vm_readv. */
-	return errno == ENOSYS || errno == EPERM ? read_by_words(tid, address, into, length) : 0;
+	size_t done = read_by_words(tid, address, into, length);
+	if (!done)
+		remote_memory_is_closed(tid);
+	return done;
 }
 
 bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length)

@@ -7,9 +7,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Returns how much of the range's start was readable. */
+/* Returns how much of the range's start was readable. A page on a stalled mount is not. */
 size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length);
 /* Writes to read-only pages too, as a debugger does. */
 bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length);
+
+/* Whether the kernel keeps us out of all of it. Says so, once in a run. */
+bool remote_memory_is_closed(pid_t tid);
 
 #endif

@@ -83,6 +83,19 @@ bool proc_mask_has(struct buffer *status, const char *key, unsigned bit)
 	return mask && strtoull(mask, NULL, 16) >> bit & 1;
 }
 
+int64_t proc_sleep_count(pid_t tid)
+{
+	AUTO_BUFFER struct buffer status = {0};
+
+	proc_read(tid, "status", &status);
+
+	const char *state = proc_field(&status, "State");
+	const char *count = proc_field(&status, "voluntary_ctxt_switches");
+	if (!state || !count)
+		return 0;
+	return *state == 'R' ? -1 : strtoll(count, NULL, 10);
+}
+
 uint64_t proc_stat_field(pid_t tid, unsigned number)
 {
 	AUTO_BUFFER struct buffer stat = {0};
@@ -103,6 +116,16 @@ bool proc_same_namespace(pid_t a, pid_t b, const char *link)
 	proc_read_link(a, link, &first);
 	proc_read_link(b, link, &second);
 	return strcmp(buffer_string(&first), buffer_string(&second)) == 0;
+}
+
+bool proc_children_share_pids(void)
+{
+	AUTO_BUFFER struct buffer ours = {0};
+	AUTO_BUFFER struct buffer theirs = {0};
+
+	proc_read_link(PROC_SELF, "ns/pid", &ours);
+	proc_read_link(PROC_SELF, "ns/pid_for_children", &theirs);
+	return strcmp(buffer_string(&ours), buffer_string(&theirs)) == 0;
 }
 
 /* Types are small, and the first value is never 0, so only wide words leave the second half empty.

@@ -25,11 +25,15 @@ pid_t proc_own_id(pid_t tid, const char *key);
 long proc_status_number(pid_t tid, const char *key);
 /* Whether a line of STATUS that is a mask in hex, such as SigIgn or CapEff, has that bit. */
 bool proc_mask_has(struct buffer *status, const char *key, unsigned bit);
+/* How often it has gone to sleep; -1 if it is not asleep now, and 0 if it is gone. */
+int64_t proc_sleep_count(pid_t tid);
 /* The field of its stat file that proc(5) gives that NUMBER, from 4 on; or 0. */
 uint64_t proc_stat_field(pid_t tid, unsigned number);
 
 /* LINK is "ns/pid" or the like. */
 bool proc_same_namespace(pid_t a, pid_t b, const char *link);
+/* False after "unshare -p": our children then have a pid namespace of their own. */
+bool proc_children_share_pids(void);
 
 /* The value of TYPE, such as AT_ENTRY, in its auxiliary vector; or 0. */
 uint64_t proc_auxiliary_value(pid_t tid, uint64_t type);

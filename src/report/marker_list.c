@@ -97,9 +97,8 @@ static void list_file(struct listing *listing, const char *path)
 
 static void list_mapped_file(struct listing *listing, const struct mapped_file *mapped)
 {
-	struct file_version version;
-	enum route route = locate_file(mapped, &version);
-	AUTO_CLOSE int fd = route == ROUTE_NONE ? -1 : locate_open(mapped, route, &version);
+	struct file_location location = locate_file(mapped);
+	AUTO_CLOSE int fd = locate_open(mapped, &location);
 	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
 
 	if (image) {

@@ -1,7 +1,9 @@
 #include "symbols/address_space.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "proc/stall.h"
 #include "proc/threads.h"
 #include "symbols/memory_image.h"
 #include "symbols/perf_map.h"
@@ -147,8 +149,10 @@ static bool has_same_contents(struct address_space *space, const struct mapping 
 
 	if (mapping->is_permanent || space->oracle || !mapping->region.inode)
 		return true;
-	if (mapping->route != ROUTE_NONE)
-		return locate_again(&file, mapping->route, &identity->file);
+	if (mapping->location.route != ROUTE_NONE)
+		return locate_again(&file, &mapping->location);
+	if (mapping->location.is_stalled && !stall_is_recent(mapping->region.device))
+		return false;
 	return memory_image_fingerprint(space->memory, mapping->header) == identity->fingerprint;
 }
 
@@ -183,27 +187,33 @@ static bool is_c_runtime(const char *path)
 	return strcmp(name, "libc.so.6") == 0 || strncmp(name, "ld-linux", strlen("ld-linux")) == 0;
 }
 
+/* Whether the file has changed since the moment that the oracle stands for. */
+static bool is_too_new(const struct address_space *space, const struct file_location *location)
+{
+	return space->oracle && space->oracle->realtime_ns &&
+	       location->written_ns > space->oracle->realtime_ns &&
+	       location->written_ns <= clock_ns(CLOCK_REALTIME);
+}
+
 static void identify(struct address_space *space, struct mapping *mapping, const char *name)
 {
 	const struct region *region = &mapping->region;
-	struct mapped_file file = {space->tid, region, name};
-	struct module_identity identity = {
-		.file = {.device = region->device, .inode = region->inode},
-	};
+	struct file_location *location = &mapping->location;
 
-	mapping->route = region->inode ? locate_file(&file, &identity.file) : ROUTE_NONE;
-	if (space->oracle &&
-	    locate_was_written_since(&file, mapping->route, space->oracle->realtime_ns))
-		mapping->route = ROUTE_NONE;
-	else if (mapping->route != ROUTE_NONE)
-		mapping->is_permanent =
-			is_c_runtime(name) || locate_again(&file, ROUTE_EXECUTABLE, &identity.file);
+	*location = region->inode ? locate_file(&(struct mapped_file){space->tid, region, name})
+				  : (struct file_location){.route = ROUTE_NONE};
+
+	struct module_identity identity = {.file = location->version};
+	if (is_too_new(space, location))
+		location->route = ROUTE_NONE;
+	else if (location->route != ROUTE_NONE)
+		mapping->is_permanent = is_c_runtime(name) || location->is_program;
 	else if (region->inode)
 		mapping->header = maps_file_start(current_listing(space), region);
 	else if (strcmp(name, VDSO_NAME) == 0)
 		mapping->header = region->start;
 
-	if (mapping->route == ROUTE_NONE)
+	if (location->route == ROUTE_NONE)
 		identity.fingerprint = memory_image_fingerprint(space->memory, mapping->header);
 	if (region->inode || mapping->header)
 		mapping->bias = region->start - region->offset;
@@ -270,7 +280,7 @@ void address_space_load(struct address_space *space, struct mapping *mapping)
 	remote_ptr header = mapping->header;
 
 	/* The file may be unreadable to us, or have gone since it was located. */
-	if (!image && mapping->route != ROUTE_NONE)
+	if (!image && mapping->location.route != ROUTE_NONE)
 		header = maps_file_start(current_listing(space), &mapping->region);
 	if (!image && header)
 		image = memory_image_read(space->memory, header);
@@ -281,7 +291,7 @@ int address_space_open(struct address_space *space, const struct mapping *mappin
 {
 	struct mapped_file file = file_of(space, mapping);
 
-	return locate_open(&file, mapping->route, &mapping->module->identity.file);
+	return locate_open(&file, &mapping->location);
 }
 
 remote_ptr address_space_code_before(struct address_space *space, remote_ptr address)

@@ -10,7 +10,7 @@ struct mapping {
 	struct region region;
 	struct module *module;
 	uint64_t bias; /* An address less this is an offset in the module. */
-	enum route route;
+	struct file_location location;
 	remote_ptr header; /* Where the ELF header is, if there is no route. */
 	bool is_permanent; /* Its file will not be unloaded, rewritten and loaded again. */
 	uint64_t checked_in_round;

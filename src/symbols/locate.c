@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "proc/descriptors.h"
 #include "proc/entry.h"
+#include "symbols/file_worker.h"
 #include "symbols/rights.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static const char *route_path(const struct mapped_file *file, enum route route, struct buffer *path)
@@ -53,6 +55,8 @@ static bool has_version(const struct stat *status, const struct file_version *ve
 	return memcmp(&actual, version, sizeof actual) == 0;
 }
 
+/* In the worker */
+
 /* Reading these has effects, and their files call themselves regular. */
 static bool is_kernel_interface(int handle)
 {
@@ -74,7 +78,7 @@ static int reopen_if_regular(int handle)
 	return proc_reopen(handle);
 }
 
-int locate_open_trusted(const char *path)
+static int open_trusted(const char *path)
 {
 	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
 
@@ -103,7 +107,7 @@ static int open_in_root(const void *context)
 	return reopen_if_regular(handle);
 }
 
-int locate_open_path(pid_t tid, enum route route, const char *path)
+static int open_path(pid_t tid, enum route route, const char *path)
 {
 	const struct mapped_file top = {tid, &(struct region){0}, "/"};
 	AUTO_BUFFER struct buffer storage = {0};
@@ -131,10 +135,10 @@ static int open_candidate(const struct mapped_file *file, enum route route)
 	AUTO_BUFFER struct buffer path = {0};
 
 	if (route > ROUTE_THEIR_ROOT)
-		return locate_open_trusted(route_path(file, route, &path));
+		return open_trusted(route_path(file, route, &path));
 	if (route == ROUTE_OUR_ROOT && !locate_shares_mounts(file->tid))
 		return -1;
-	return locate_open_path(file->tid, route, file->path);
+	return open_path(file->tid, route, file->path);
 }
 
 /* On btrfs and overlayfs, stat and the mappings number one file differently. */
@@ -154,58 +158,179 @@ static bool maps_like(const struct mapped_file *file, enum route route, struct s
 	       ours.device == theirs->device && ours.inode == theirs->inode;
 }
 
-enum route locate_file(const struct mapped_file *file, struct file_version *version)
+static struct mapped_file file_of(const struct file_job *job)
+{
+	return (struct mapped_file){job->tid, &job->region, job->path};
+}
+
+static bool stat_by(const struct mapped_file *file, enum route route, struct stat *status)
 {
 	AUTO_BUFFER struct buffer storage = {0};
-	const struct region *region = file->region;
+	const char *path = route_path(file, route, &storage);
+	/* The program's mount may have stalled while that of the library in question has not. */
+	int flags = route == ROUTE_EXECUTABLE ? AT_STATX_DONT_SYNC : 0;
 
-	for (enum route route = 0; route < ROUTE_NONE; route++) {
-		const char *path = route_path(file, route, &storage);
-		struct stat status;
-
-		if (path[0] != '/' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-			continue;
-		if ((status.st_dev == region->device && status.st_ino == region->inode) ||
-		    maps_like(file, route, &status)) {
-			*version = version_of(&status);
-			return route;
-		}
-	}
-	return ROUTE_NONE;
+	return path[0] == '/' && fstatat(AT_FDCWD, path, status, flags) == 0 &&
+	       S_ISREG(status->st_mode);
 }
 
-bool locate_again(const struct mapped_file *file, enum route route,
-		  const struct file_version *version)
+static int open_handle(const struct mapped_file *file, enum route route)
 {
 	AUTO_BUFFER struct buffer path = {0};
-	struct stat status;
 
-	return stat(route_path(file, route, &path), &status) == 0 && has_version(&status, version);
+	return open(route_path(file, route, &path), O_PATH | O_CLOEXEC);
 }
 
-bool locate_was_written_since(const struct mapped_file *file, enum route route,
-			      uint64_t realtime_ns)
+static bool leads_to_mapped(const struct mapped_file *file, enum route route, struct stat *status)
 {
-	AUTO_BUFFER struct buffer path = {0};
-	struct stat status;
-
-	if (!realtime_ns || stat(route_path(file, route, &path), &status) < 0)
-		return false;
-
-	uint64_t written_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
-	return written_ns > realtime_ns && written_ns <= clock_ns(CLOCK_REALTIME);
+	return stat_by(file, route, status) &&
+	       ((status->st_dev == file->region->device && status->st_ino == file->region->inode) ||
+		maps_like(file, route, status));
 }
 
-int locate_open(const struct mapped_file *file, enum route route,
-		const struct file_version *version)
+/* The choice becomes the route, and the verdict says whether it is the executable. */
+static void find_route(struct file_job *job)
 {
-	AUTO_BUFFER struct buffer path = {0};
-	struct stat status;
-	AUTO_CLOSE int handle = open(route_path(file, route, &path), O_PATH | O_CLOEXEC);
+	struct mapped_file file = file_of(job);
+	struct stat program;
 
-	if (handle < 0 || fstat(handle, &status) < 0 || !has_version(&status, version))
+	while (job->choice < ROUTE_NONE && !leads_to_mapped(&file, job->choice, &job->status))
+		job->choice++;
+	if (job->choice == ROUTE_NONE)
+		return;
+
+	AUTO_CLOSE int handle = open_handle(&file, job->choice);
+	struct file_version version = version_of(&job->status);
+	file_job_note_system(job, handle);
+	job->verdict =
+		stat_by(&file, ROUTE_EXECUTABLE, &program) && has_version(&program, &version);
+}
+
+static void stat_by_route(struct file_job *job)
+{
+	struct mapped_file file = file_of(job);
+
+	job->verdict = stat_by(&file, job->choice, &job->status);
+}
+
+/* The status holds the inode that is wanted: nothing else may be opened with our rights. */
+static void open_by_route(struct file_job *job)
+{
+	struct mapped_file file = file_of(job);
+	AUTO_CLOSE int handle = open_handle(&file, job->choice);
+	struct stat wanted = job->status;
+
+	if (handle >= 0 && fstat(handle, &job->status) == 0 &&
+	    job->status.st_dev == wanted.st_dev && job->status.st_ino == wanted.st_ino)
+		job->fd = reopen_if_regular(handle);
+}
+
+static void open_by_path(struct file_job *job)
+{
+	job->fd = job->tid ? open_path(job->tid, job->choice, job->path) : open_trusted(job->path);
+}
+
+static void judge_privileges(struct file_job *job)
+{
+	const struct stat *program = &job->status;
+
+	job->verdict = stat(job->path, &job->status) == 0 && access(job->path, X_OK) == 0 &&
+		       (((program->st_mode & S_ISUID) && program->st_uid != geteuid()) ||
+			((program->st_mode & S_ISGID) && program->st_gid != getegid()) ||
+			getxattr(job->path, "security.capability", NULL, 0) > 0);
+}
+
+static void stat_name(struct file_job *job)
+{
+	job->verdict = lstat(job->path, &job->status) == 0;
+}
+
+/* In the tracer */
+
+static void plan_job(struct file_job *job, void (*work)(struct file_job *job),
+		     const struct mapped_file *file, enum route route)
+{
+	file_job_init(job, work, file->tid, file->path);
+	job->region = *file->region;
+	job->choice = (int)route;
+}
+
+struct file_location locate_file(const struct mapped_file *file)
+{
+	struct file_location nowhere = {
+		ROUTE_NONE, {file->region->device, file->region->inode, 0, 0}, .is_stalled = false};
+	struct file_job job;
+
+	plan_job(&job, find_route, file, ROUTE_OUR_ROOT);
+	nowhere.is_stalled = !file_job_run(&job);
+	if (nowhere.is_stalled || job.choice == ROUTE_NONE)
+		return nowhere;
+	return (struct file_location){
+		.route = job.choice,
+		.version = version_of(&job.status),
+		.written_ns =
+			job.status.st_mtim.tv_sec * NS_PER_SECOND + job.status.st_mtim.tv_nsec,
+		.is_program = job.verdict,
+		.is_local = job.is_local,
+	};
+}
+
+bool locate_again(const struct mapped_file *file, const struct file_location *location)
+{
+	struct file_job job;
+
+	plan_job(&job, stat_by_route, file, location->route);
+	/* This is asked for nearly every stack. */
+	if (location->is_local)
+		stat_by_route(&job);
+	else if (!file_job_run(&job))
+		return true;
+	return job.verdict && has_version(&job.status, &location->version);
+}
+
+int locate_open(const struct mapped_file *file, const struct file_location *location)
+{
+	struct file_job job;
+
+	if (location->route == ROUTE_NONE)
 		return -1;
-	return reopen_if_regular(handle);
+	plan_job(&job, open_by_route, file, location->route);
+	job.status.st_dev = location->version.device;
+	job.status.st_ino = location->version.inode;
+	if (file_job_run(&job) && has_version(&job.status, &location->version))
+		return job.fd;
+	close_variable(&job.fd);
+	return -1;
+}
+
+int locate_open_path(pid_t tid, enum route route, const char *path)
+{
+	struct file_job job;
+
+	plan_job(&job, open_by_path, &(struct mapped_file){tid, &(struct region){0}, path}, route);
+	file_job_run(&job);
+	return job.fd;
+}
+
+int locate_open_trusted(const char *path)
+{
+	return locate_open_path(0, ROUTE_OUR_ROOT, path);
+}
+
+bool locate_grants_privileges(const char *path)
+{
+	struct file_job job;
+
+	file_job_init(&job, judge_privileges, 0, path);
+	return geteuid() != 0 && file_job_run(&job) && job.verdict;
+}
+
+bool locate_names_inode(const char *path, uint64_t inode)
+{
+	struct file_job job;
+
+	file_job_init(&job, stat_name, 0, path);
+	return file_job_run(&job) && job.verdict && job.status.st_ino == inode;
 }
 
 bool locate_is_still_mapped(const struct mapped_file *file)

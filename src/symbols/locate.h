@@ -1,4 +1,7 @@
-/* Finds the files behind a process's mappings. The process may have put anything at a path. */
+/*
+ * Finds the files behind a process's mappings. The process may have put anything at a path, and
+ * nothing here waits for a mount that has stalled: see file_worker.h.
+ */
 #ifndef UTRACE_SYMBOLS_LOCATE_H
 #define UTRACE_SYMBOLS_LOCATE_H
 
@@ -24,20 +27,22 @@ struct file_version {
 	uint64_t device, inode, size, changed_ns; /* The ctime, which "cp -p" cannot preserve. */
 };
 
-/* The first route that leads to the very file that is mapped. */
-enum route locate_file(const struct mapped_file *file, struct file_version *version);
+struct file_location {
+	enum route route; /* The first that leads to the very file that is mapped. */
+	struct file_version version;
+	uint64_t written_ns; /* The mtime. */
+	bool is_program;     /* It is the process's executable. */
+	bool is_local;
+	bool is_stalled; /* That is why there is no route. */
+};
 
-/* Whether ROUTE still leads to that version of the file. */
-bool locate_again(const struct mapped_file *file, enum route route,
-		  const struct file_version *version);
+struct file_location locate_file(const struct mapped_file *file);
 
-/* Whether its contents have changed between REALTIME_NS, unless that is 0, and now. */
-bool locate_was_written_since(const struct mapped_file *file, enum route route,
-			      uint64_t realtime_ns);
+/* Whether its route still leads to that version of the file, or there is no telling. */
+bool locate_again(const struct mapped_file *file, const struct file_location *location);
 
 /* Opens that version of the file for reading, or returns -1. */
-int locate_open(const struct mapped_file *file, enum route route,
-		const struct file_version *version);
+int locate_open(const struct mapped_file *file, const struct file_location *location);
 
 /* Whether the kernel still shows this path for exactly this range. Needs no privilege. */
 bool locate_is_still_mapped(const struct mapped_file *file);
@@ -53,5 +58,10 @@ int locate_open_trusted(const char *path);
 
 /* Whether a path in our root can mean to the process what it means to us. */
 bool locate_shares_mounts(pid_t tid);
+/* Whether the program at PATH would give whoever runs it privileges that we lack. */
+bool locate_grants_privileges(const char *path);
+
+/* Whether PATH, its last link not followed, is the file with that inode. */
+bool locate_names_inode(const char *path, uint64_t inode);
 
 #endif

@@ -73,12 +73,19 @@ static struct image *copy_segments(struct source *memory, remote_ptr start,
 	uint64_t bias = start - (first->p_vaddr - first->p_offset);
 	for (size_t i = 0; i < headers->segment_count; i++) {
 		const GElf_Phdr *segment = &headers->segments[i];
+		char *place = copy + segment->p_offset;
 
 		/* Segments can overlap. */
-		if (weight < size &&
-		    (segment->p_type == PT_DYNAMIC || may_hold_tables(headers, segment)))
-			weight += memory->read(memory, bias + segment->p_vaddr,
-					       copy + segment->p_offset, segment->p_filesz);
+		if (weight >= size ||
+		    (segment->p_type != PT_DYNAMIC && !may_hold_tables(headers, segment)))
+			continue;
+
+		size_t length =
+			memory->read(memory, bias + segment->p_vaddr, place, segment->p_filesz);
+		weight += length;
+		/* A table that is cut short would give wrong rules. */
+		if (length < segment->p_filesz)
+			memset(place, 0, length);
 	}
 	/* The headers that were checked above are kept: a running thread could change them. */
 	memcpy(copy, headers->copy, HEADERS_SIZE);

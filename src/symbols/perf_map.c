@@ -6,7 +6,7 @@
 #include "proc/descriptors.h"
 #include "proc/threads.h"
 #include "symbols/allowance.h"
-#include "symbols/locate.h"
+#include "symbols/file_worker.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -30,7 +30,8 @@ struct answer {
 };
 
 struct perf_map {
-	char name[32];
+	char path[32];
+	bool is_local; /* So /tmp is known to be, and the worker is not needed. */
 	time_t process_start;
 	ino_t inode;
 	struct allowance allowance;
@@ -53,7 +54,7 @@ struct perf_map *perf_map_new(pid_t tid)
 {
 	struct perf_map *map = xcalloc(1, sizeof *map);
 
-	snprintf(map->name, sizeof map->name, "perf-%d.map", proc_own_id(tid, "NStgid"));
+	snprintf(map->path, sizeof map->path, "/tmp/perf-%d.map", proc_own_id(tid, "NStgid"));
 	map->process_start = start_time(tid);
 	map->allowance = allowance_for_bytes(FILE_LIMIT);
 	return map;
@@ -77,12 +78,23 @@ void perf_map_free(struct perf_map *map)
 	free(map);
 }
 
-/* No link is followed: the program could point one at a file that only utrace may read. */
-static int open_handle(const struct perf_map *map, pid_t tid)
+/*
+ * Opens the file unless the status is already its own. No link is followed: the program could point
+ * one at a file that only utrace may read.
+ */
+static void open_if_changed(struct file_job *job)
 {
-	AUTO_CLOSE int folder = proc_open(tid, "root/tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW);
+	AUTO_CLOSE int folder = proc_open(job->tid, "root/tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW);
+	AUTO_CLOSE int handle =
+		openat(folder, basename(job->path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct stat known = job->status;
 
-	return folder < 0 ? -1 : openat(folder, map->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (!job->is_local)
+		file_job_note_system(job, folder);
+	if (handle >= 0 && fstat(handle, &job->status) == 0 && S_ISREG(job->status.st_mode) &&
+	    (job->status.st_ino != known.st_ino ||
+	     min_u64(job->status.st_size, FILE_LIMIT) != (uint64_t)known.st_size))
+		job->fd = proc_reopen(handle);
 }
 
 /* Anyone can write to /tmp, and an earlier process with this pid may have left its file there. */
@@ -127,10 +139,8 @@ static void parse_from(struct perf_map *map, size_t searched)
 }
 
 /* Stops at a NUL, which is what the holes of a sparse file hold. */
-static void read_more(struct perf_map *map, int handle, size_t size)
+static void read_more(struct perf_map *map, int fd, size_t size)
 {
-	AUTO_CLOSE int fd = proc_reopen(handle);
-
 	while (map->text.length < size) {
 		size_t start = map->text.length, wanted = min_u64(size - start, READ_STEP);
 		char *room = buffer_reserve(&map->text, wanted);
@@ -148,21 +158,28 @@ static void read_more(struct perf_map *map, int handle, size_t size)
 
 void perf_map_update(struct perf_map *map, pid_t tid)
 {
-	AUTO_CLOSE int handle = open_handle(map, tid);
-	struct stat status;
+	struct file_job job;
 
-	if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode))
+	file_job_init(&job, open_if_changed, tid, map->path);
+	job.status.st_ino = map->inode;
+	job.status.st_size = (off_t)map->text.length;
+	job.is_local = map->is_local;
+	if (map->is_local)
+		open_if_changed(&job);
+	else
+		file_job_run(&job);
+	map->is_local = job.is_local;
+
+	AUTO_CLOSE int fd = job.fd;
+	if (fd < 0 || !is_its_own(map, tid, &job.status))
 		return;
 
-	size_t size = min_u64(status.st_size, FILE_LIMIT);
-	bool is_new_file = status.st_ino != map->inode || size < map->text.length;
-	if ((!is_new_file && size == map->text.length) || !is_its_own(map, tid, &status))
-		return;
-	if (is_new_file) {
-		map->inode = status.st_ino;
+	size_t size = min_u64(job.status.st_size, FILE_LIMIT);
+	if (job.status.st_ino != map->inode || size < map->text.length) {
+		map->inode = job.status.st_ino;
 		forget_contents(map);
 	}
-	read_more(map, handle, size);
+	read_more(map, fd, size);
 }
 
 const struct frame *perf_map_name(struct perf_map *map, struct frame_pool *pool, uint64_t address,

@@ -4,7 +4,7 @@
 
 #include "symbols/address_space.h"
 
-#define ACTIVE_PROCESS_LIMIT 16
+#define ACTIVE_PROCESS_LIMIT 12
 
 struct process;
 

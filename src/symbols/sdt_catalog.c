@@ -160,13 +160,13 @@ static void read_markers(struct sdt_catalog *catalog, struct sdt_file *file, str
 }
 
 static struct sdt_file *read_new_file(struct sdt_catalog *catalog, const struct mapped_file *mapped,
-				      enum route route, const struct file_version *version)
+				      const struct file_location *location)
 {
 	struct sdt_file *file = xcalloc(1, sizeof *file);
-	AUTO_CLOSE int fd = route == ROUTE_NONE ? -1 : locate_open(mapped, route, version);
+	AUTO_CLOSE int fd = locate_open(mapped, location);
 	struct image *image = fd < 0 ? NULL : image_from_fd(fd);
 
-	file->version = *version;
+	file->version = location->version;
 	file->shown_path = sdt_escape(mapped->path);
 	if (image)
 		read_markers(catalog, file, image, mapped);
@@ -191,17 +191,16 @@ static struct sdt_file *find(const struct map *files, const struct file_version 
 
 struct sdt_file *sdt_catalog_look_up(struct sdt_catalog *catalog, const struct mapped_file *mapped)
 {
-	struct file_version version = {mapped->region->device, mapped->region->inode, 0, 0};
-	enum route route = locate_file(mapped, &version);
+	struct file_location location = locate_file(mapped);
 	uint64_t key_with, key_without;
-	struct sdt_file *file = find(&catalog->with_markers, &version, &key_with);
+	struct sdt_file *file = find(&catalog->with_markers, &location.version, &key_with);
 
 	if (catalog->without_markers.count >= REMEMBERED_FILE_LIMIT)
 		map_release(&catalog->without_markers, free_file);
-	if (file || find(&catalog->without_markers, &version, &key_without))
+	if (file || find(&catalog->without_markers, &location.version, &key_without))
 		return file;
 
-	file = read_new_file(catalog, mapped, route, &version);
+	file = read_new_file(catalog, mapped, &location);
 	if (file->marker_count) {
 		map_put(&catalog->with_markers, key_with, file);
 		return file;

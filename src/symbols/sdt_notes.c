@@ -3,6 +3,7 @@
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "emit/spelling.h"
+#include "proc/stall.h"
 
 #define NOTE_OWNER "stapsdt"
 #define NOTE_TYPE 3
@@ -162,11 +163,14 @@ void sdt_notes_complain(const struct sdt_notes *notes, const char *shown_path)
 void sdt_complain_of_unreadable(const struct mapped_file *mapped)
 {
 	AUTO_FREE char *path = sdt_escape(mapped->path);
+	struct bytes name = bytes_of(path);
+	const char *reason = "the file cannot be opened; run as root";
 
-	say("%s: any markers in it are missed: %s", path,
-	    strstr(path, " (deleted)")
-		    ? "run as root, or restart the program if the file was upgraded"
-		    : "the file cannot be opened; run as root");
+	if (stall_is_recent(mapped->region->device))
+		reason = "its file system does not answer";
+	else if (bytes_remove_suffix(&name, " (deleted)"))
+		reason = "run as root, or restart the program if the file was upgraded";
+	say("%s: any markers in it are missed: %s", path, reason);
 }
 
 char *sdt_escape(const char *name)

@@ -16,6 +16,7 @@
 #define MAX_SCANS 1000
 #define MAX_TRIES 50
 #define SEIZE_PATIENCE_NS (50 * NS_PER_MS)
+#define EXECVE_PATIENCE_NS (2 * NS_PER_SECOND)
 
 static long yama_scope(void)
 {
@@ -66,7 +67,10 @@ void attach_explain_failure(pid_t pid, int error)
 {
 	pid_t tracer = error == EPERM ? proc_tracer_of(pid) : 0;
 
-	if (error != EPERM || tracer || !proc_is_usable())
+	if (error == EAGAIN)
+		say("attach: ptrace(PTRACE_SEIZE, %d): it is stuck in execve; --hang shows where",
+		    pid);
+	else if (error != EPERM || tracer || !proc_is_usable())
 		say_error(error, "attach: ptrace(PTRACE_SEIZE, %d)", pid);
 	else
 		say("attach: ptrace(PTRACE_SEIZE, %d): %s: %s", pid, strerror(error),
@@ -90,16 +94,12 @@ static void request_seizure(void *context)
 
 /*
  * Returns 0 or an errno value. PTRACE_SEIZE waits for an execve in the process, and that waits for
- * us to see off the threads that we have seized already: then it is EAGAIN.
+ * us to see off the threads that we have seized already, or for its file: then it is EAGAIN.
  */
 static int seize(const struct tasks *tasks, pid_t tid)
 {
 	struct seizure seizure = {tid, (long)tasks_ptrace_options(tasks->options, false), 0};
 
-	if (!tasks->by_tid.count) {
-		request_seizure(&seizure);
-		return seizure.error;
-	}
 	/* Twice, because we may only have been preempted. */
 	for (int tries = 0; tries < 2; tries++) {
 		if (alarm_limit_call(request_seizure, &seizure, SEIZE_PATIENCE_NS))
@@ -170,10 +170,13 @@ static struct scan seize_siblings(struct tasks *tasks, pid_t pid)
 
 void attach_to(struct tasks *tasks, pid_t pid)
 {
+	uint64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + EXECVE_PATIENCE_NS;
 	int error = seize(tasks, pid);
 
 	/* During another thread's execve, the pid names a dead leader that is not yet replaced. */
-	for (int tries = 1; (error == EPERM || error == EAGAIN) && tries < MAX_TRIES; tries++)
+	for (int tries = 1; (error == EPERM || error == EAGAIN) && tries < MAX_TRIES &&
+			    clock_ns(CLOCK_MONOTONIC) < give_up_ns;
+	     tries++)
 		error = seize(tasks, pid);
 	if (error) {
 		attach_explain_failure(pid, error);

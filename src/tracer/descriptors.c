@@ -1,6 +1,7 @@
 #include "tracer/descriptors.h"
 
 #include "proc/descriptors.h"
+#include "proc/residency.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -27,5 +28,6 @@ void descriptors_release_standard(void)
 void descriptors_close_all_but(int kept)
 {
 	replace_with_null(STDERR_FILENO);
+	residency_forget(0);
 	close_all_but(kept);
 }

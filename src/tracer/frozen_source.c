@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "proc/entry.h"
 #include "proc/memory.h"
+#include "proc/residency.h"
 #include "tracer/facts.h"
 
 #include <fcntl.h>
@@ -37,7 +38,10 @@ void frozen_source_keep(struct frozen_source *frozen, remote_ptr address, size_t
 
 	for (size_t done = 0; done < limit && frozen->pages.count < MAX_KEPT_PAGES; done += PIECE) {
 		size_t wanted = min_u64(PIECE, (limit - done + PAGE - 1) / PAGE * PAGE);
-		size_t length = remote_read(frozen->tid, start + done, bytes, wanted);
+		/* All of a stack is there, and what follows it may be any file. */
+		size_t length = remote_read(
+			frozen->tid, start + done, bytes,
+			limit > PAGE ? resident_length(frozen->tid, start + done, wanted) : wanted);
 
 		keep_pages(frozen, start + done, bytes, length);
 		if (length < wanted)
@@ -49,7 +53,7 @@ void frozen_source_keep(struct frozen_source *frozen, remote_ptr address, size_t
 static size_t read_as_it_is_now(const struct frozen_source *frozen, remote_ptr address, void *into,
 				size_t length)
 {
-	if (frozen->memory_fd < 0)
+	if (frozen->memory_fd < 0 || residency_server_needed(frozen->tid, address, length))
 		return remote_read(frozen->tid, address, into, length);
 
 	ssize_t count = pread(frozen->memory_fd, into, length, (off_t)address);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "proc/memory.h"
 #include "proc/threads.h"
+#include "symbols/locate.h"
 #include "tracer/arch/arch.h"
 
 #include <linux/seccomp.h>
@@ -13,7 +14,6 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 void guard_warn(struct tasks *tasks, pid_t tid, const char *what)
@@ -206,24 +206,13 @@ void guard_entry(struct tasks *tasks, struct task *task)
 		guard_ptrace(tasks, task);
 }
 
-bool guard_grants_privileges(const char *path)
-{
-	struct stat program;
-
-	if (geteuid() == 0 || stat(path, &program) < 0)
-		return false;
-	return ((program.st_mode & S_ISUID) && program.st_uid != geteuid()) ||
-	       ((program.st_mode & S_ISGID) && program.st_gid != getegid()) ||
-	       getxattr(path, "security.capability", NULL, 0) > 0;
-}
-
 void guard_exec(struct tasks *tasks, const struct task *task)
 {
 	AUTO_BUFFER struct buffer path = {0};
 
 	/* A shown task gains no privilege under strace either. */
-	if (task->role != ROLE_HIDDEN || tasks->warned_of_filter)
+	if (task->role != ROLE_HIDDEN || tasks->warned_of_filter || !tasks->sink)
 		return;
-	if (guard_grants_privileges(proc_path(&path, task->tid, "exe")))
+	if (locate_grants_privileges(proc_path(&path, task->tid, "exe")))
 		guard_warn(tasks, task->tid, "cannot gain the privileges of its program");
 }

@@ -20,8 +20,6 @@ void guard_entry(struct tasks *tasks, struct task *task);
 /* The call has made its child, has returned or never will. */
 void guard_call_ended(struct tasks *tasks, struct task *task);
 void guard_exec(struct tasks *tasks, const struct task *task);
-/* Whether running the program at PATH would, were it not traced. */
-bool guard_grants_privileges(const char *path);
 
 /* PARENT is NULL as long as it is not known. */
 void guard_inherit(const struct tasks *tasks, struct task *child, const struct task *parent);

@@ -1,7 +1,9 @@
 #include "tracer/live_source.h"
 
 #include "base/memory.h"
+#include "proc/entry.h"
 #include "proc/memory.h"
+#include "proc/residency.h"
 #include "tracer/arch/arch.h"
 #include "tracer/facts.h"
 
@@ -118,8 +120,13 @@ static const struct stack *capture_stack(struct source *source)
 {
 	struct live_source *live = live_of(source);
 
-	if (!live->stack && live->unwinder)
-		live->stack = unwind(live);
+	if (live->stack || !live->unwinder)
+		return live->stack;
+	live->stack = unwind(live);
+	/* That would claim that no code is mapped there. */
+	if (live->stack && live->stack->count && !live->stack->frames[0]->module &&
+	    (remote_memory_is_closed(live->tid) || !proc_is_usable()))
+		live->stack = NULL;
 	return live->stack;
 }
 
@@ -157,4 +164,5 @@ void live_source_forget(struct live_source *live, pid_t tid)
 	if (live->unwinder)
 		unwinder_forget(live->unwinder, tid);
 	lock_watch_forget(live->locks, tid);
+	residency_forget(tid);
 }

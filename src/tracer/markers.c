@@ -2,7 +2,6 @@
 #include "tracer/markers.h"
 
 #include "proc/entry.h"
-#include "tracer/guard.h"
 #include "tracer/marked_task.h"
 #include "tracer/marker_hit.h"
 #include "tracer/marker_traps.h"
@@ -81,8 +80,7 @@ static void enter_execve_as_guest(struct tasks *tasks, struct task *task)
 		return;
 	proc_path(&path, task->tid, *buffer_string(&name) == '/' ? "root/" : "cwd/");
 	buffer_add_text(&path, buffer_string(&name));
-	if (guard_grants_privileges(buffer_string(&path)) &&
-	    access(buffer_string(&path), X_OK) == 0) {
+	if (locate_grants_privileges(buffer_string(&path))) {
 		task->marked->leaves_by_exec = true;
 		task->plan = PLAN_DETACH;
 	}
