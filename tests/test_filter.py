@@ -15,6 +15,7 @@ from harness import (
     run,
     split_by_pid,
     start_utrace,
+    status_field,
     syscall_numbers,
     tracer_of,
     utrace,
@@ -24,6 +25,7 @@ from harness import (
     wait_until_nothing_is_left,
 )
 
+FORCED = "--seccomp-bpf"
 SHOW_MODE = ["grep", "^Seccomp:", "/proc/self/status"]
 
 # Under an inherited filter, as in a container, the automatic one stays off.
@@ -35,13 +37,17 @@ pytestmark = pytest.mark.skipif(
 @pytest.mark.parametrize(
     ("options", "filtered"),
     [
-        (["-e", "futex"], True),
+        (["-e", "futex"], False),
+        (["-e", "futex", "--seccomp-bpf"], True),
+        (["--locks"], True),
         (["-f", "-e", "trace=%file"], True),
-        (["-e", "!futex"], True),
-        ([], False),
-        (["-e", "futex", "--no-seccomp-bpf"], False),
-        (["-e", "futex", "-b", "execve"], False),
-        (["-e", "futex", "--syscall-limit=9"], False),
+        (["-f", "-e", "!futex"], True),
+        (["-f"], False),
+        (["-f", "-e", "futex", "--no-seccomp-bpf"], False),
+        (["-f", "-e", "futex", "-b", "execve"], False),
+        (["-f", "-e", "futex", "--syscall-limit=9"], False),
+        (["-f", "-e", "futex", "--duration=1h"], False),
+        (["-f", "-e", "futex", "-I1"], False),
     ],
 )
 def test_when_the_filter_is_on(options, filtered):
@@ -49,10 +55,11 @@ def test_when_the_filter_is_on(options, filtered):
 
 
 def test_environment_turns_it_off():
-    assert utrace("-e", "futex", *SHOW_MODE, env={"UTRACE_SECCOMP": "never"}).stdout.endswith("0\n")
+    result = utrace("-f", "-e", "futex", *SHOW_MODE, env={"UTRACE_SECCOMP": "never"})
+    assert result.stdout.endswith("0\n")
 
 
-@pytest.mark.parametrize(("insist", "count"), [([], 1), (["--seccomp-bpf"], 2)])
+@pytest.mark.parametrize(("insist", "count"), [(["-f"], 1), (["--seccomp-bpf"], 2)])
 def test_under_another_filter_only_if_asked(insist, count):
     inner = [utrace_path(), *insist, "-o", "inner", "-e", "chdir"]
     show = ["grep", "^Seccomp_filters:", "/proc/self/status"]
@@ -67,7 +74,7 @@ def test_kernel_without_seccomp_is_traced_all_the_same():
 
 
 @pytest.mark.parametrize("abi", ["x86_64", "i386"])
-@pytest.mark.parametrize("follow", [[], ["-f"]])
+@pytest.mark.parametrize("follow", [[FORCED], ["-f"]])
 @pytest.mark.parametrize("where", [[], ["in-child"]])
 @pytest.mark.parametrize(
     "case",
@@ -76,7 +83,7 @@ def test_kernel_without_seccomp_is_traced_all_the_same():
 def test_calls_work_and_are_shown_as_without_it(case, where, follow, abi):
     def chdirs(*options):
         probe = build_probe("under_filter", abi=abi)
-        utrace(*options, *follow, "-o", "log", "-e", "chdir", probe, case, *where).check()
+        utrace(*follow, *options, "-o", "log", "-e", "chdir", probe, case, *where).check()
         # Another thread's exit may be reported in the middle of a call.
         streams = split_by_pid(read_text("log").splitlines()).values()
         return sorted(" ".join(line.split()) for own in streams for line in own if "chdir(" in line)
@@ -86,7 +93,7 @@ def test_calls_work_and_are_shown_as_without_it(case, where, follow, abi):
 
 @pytest.mark.parametrize("where", [[], ["in-child"]])
 def test_ignored_signals_do_not_interrupt_a_wait(where):
-    utrace("-e", "chdir", build_probe("under_filter"), "ignored-signals", *where).check()
+    utrace(FORCED, "-e", "chdir", build_probe("under_filter"), "ignored-signals", *where).check()
 
 
 @pytest.mark.parametrize("root", [False, True])
@@ -94,41 +101,103 @@ def test_ignored_signals_do_not_interrupt_a_wait(where):
 @pytest.mark.parametrize("case", ["traced-by-parent", "attached-to-by-parent"])
 def test_children_can_be_debugged(case, abi, root):
     probe = build_probe("under_filter", abi=abi)
-    utrace("-e", "chdir,close", probe, case, root=root and os.geteuid() == 0).check()
+    utrace(FORCED, "-e", "chdir,close", probe, case, root=root and os.geteuid() == 0).check()
     wait_until_nothing_is_left()
 
 
 def test_child_that_tried_to_attach_to_itself_can_still_debug():
-    utrace("-e", "chdir", build_probe("under_filter"), "attached-to-by-parent", "in-child").check()
+    utrace(FORCED, "-e", "chdir", build_probe("under_filter"), "attached-to-by-parent", "in-child").check()
 
 
 def test_gdb_can_run_a_program():
     gdb = ["gdb", "-nx", "-batch", "-ex", "run", "--args", "/bin/echo", "debugged"]
-    result = utrace("-o", "log", "-e", "openat,write", *gdb).check()
+    result = utrace(FORCED, "-o", "log", "-e", "openat,write", *gdb).check()
     assert "debugged\n" in result.stdout
     assert "exited normally" in result.stdout
 
 
 def test_leak_sanitizer_works_in_a_child():
     probe = build_probe("under_filter", "-fsanitize=leak")
-    result = utrace("-o", "log", "-e", "chdir,openat", "sh", "-c", f"{probe} family; echo $?")
+    result = utrace(FORCED, "-o", "log", "-e", "chdir,openat", "sh", "-c", f"{probe} family; echo $?")
     assert (result.stdout, result.stderr) == ("0\n", "")
 
 
-def test_strict_mode_gets_a_hint():
-    probe = build_probe("under_filter")
-    assert "--no-seccomp-bpf" in utrace("-e", "chdir", probe, "strict-mode").stderr
-    utrace("--no-seccomp-bpf", "-e", "chdir", probe, "strict-mode").check()
+@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("follow", [FORCED, "-f"])
+@pytest.mark.parametrize(
+    "case", ["strict-mode", "strict-mode-broken", "strict-thread-broken", "strict-mode-clock"]
+)
+def test_strict_mode_is_enforced_as_the_kernel_does(case, follow, abi):
+    probe = build_probe("under_filter", abi=abi)
+
+    def outcome(*options):
+        result = utrace(follow, *options, "-o", "log", "-e", "chdir,prctl", probe, case)
+        streams = split_by_pid(read_text("log").splitlines()).values()
+        return result.status, sorted(" ".join(line.split()) for own in streams for line in own)
+
+    assert outcome() == outcome("--no-seccomp-bpf")
+    assert outcome()[0] == run(probe, case).status
+    assert not os.path.exists("forbidden")
 
 
-def test_setuid_child_gets_a_hint():
-    result = utrace("-e", "chdir", "sh", "-c", f"{shutil.which('su')} --help; true")
+def test_setuid_child_gets_a_hint_if_the_filter_is_forced():
+    result = utrace(FORCED, "-e", "chdir", "sh", "-c", f"{shutil.which('su')} --help; true")
     assert result.stderr.count("--no-seccomp-bpf") == 1
+
+
+def test_nested_utrace_shows_its_calls():
+    inner = [utrace_path(), FORCED, "-o", "inner", "-e", "chdir", "sh", "-c", "cd /tmp"]
+    utrace(FORCED, "-o", "outer", "-e", "chdir", *inner).check()
+    assert 'chdir("/tmp")' in read_text("inner")
+
+
+def test_sibling_made_with_clone_parent_is_reaped():
+    utrace("-f", "-e", "chdir", build_probe("under_filter"), "clone-parent").check()
+
+
+def test_orphans_are_reaped_by_a_utrace_that_is_pid_1():
+    os.mkfifo("fifo")
+    inner = ["unshare", "-p", "sh", "-c", "cat fifo & echo >fifo &"]
+    traced = [utrace_path(), "-f", "-o", "/dev/null", "-e", "getpid", *inner]
+    run("unshare", "-pfm", "--mount-proc", "--kill-child", *traced, root=True).check()
+
+
+def test_no_filter_if_the_second_process_cannot_be_had():
+    # The limit counts the processes of one user, so this one is nobody else's.
+    user = 3_000_000 + os.getpid()
+    alone = ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups", "prlimit"]
+    traced = [utrace_path(), "-f", "-e", "openat", *SHOW_MODE]
+    result = run(*alone, "--nproc=2", *traced, root=True).check()
+    assert result.stdout == "Seccomp:\t0\n"
+    assert "/proc/self/status" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("option", "same_group", "same_session"),
+    [("-D", True, True), ("-DD", False, True), ("-DDD", False, False)],
+)
+def test_daemon_is_where_the_manual_says(option, same_group, same_session):
+    program = start_utrace(option, "-f", "-e", "chdir", "sh", "-c", "echo $$; read x")
+    assert int(program.wait_for_stdout(r"\d+\n")[0]) == program.pid
+    tracer = tracer_of(program.pid)
+    assert status_field(program.pid, "Seccomp") == "2"
+    assert (os.getpgid(tracer) == program.pid) == same_group
+    assert (os.getsid(tracer) == program.pid) == same_session
+
+
+def test_second_process_has_a_name_of_its_own():
+    front = start_utrace("-f", "-e", "chdir", "sh", "-c", "echo $$; read x; cd /; echo survived")
+    tracer = tracer_of(int(front.wait_for_stdout(r"\d+\n")[0]))
+    assert status_field(tracer, "Name") == "seccomp-helper"
+    assert read_text(f"/proc/{tracer}/cmdline").rstrip("\0") == "seccomp-helper"
+    front.send_signal(signal.SIGKILL)
+    front.send("\n")
+    front.wait_for_stdout("survived")
 
 
 def test_daemon_outlives_utrace_and_its_calls_work():
     daemon = "(read x <fifo; cd / && echo worked) >result 2>&1 &"
-    script = f'mkfifo fifo; echo "[$("$0" -e chdir,openat,read sh -c "{daemon} echo started")]"'
+    script = f'mkfifo fifo; echo "[$("$0" {FORCED} -e chdir,openat,read sh -c "{daemon} echo started")]"'
     assert run("sh", "-c", script, utrace_path()).check().stdout == "[started]\n"
     with open("fifo", "w") as fifo:
         fifo.write("\n")
@@ -146,7 +215,7 @@ def test_with_f_utrace_waits_for_the_daemon():
 
 
 def test_killed_tracer_takes_the_program_along():
-    front = start_utrace("-e", "chdir", "sh", "-c", "echo $$; read x")
+    front = start_utrace("-f", "-e", "chdir", "sh", "-c", "echo $$; read x")
     pid = int(front.wait_for_stdout(r"\d+\n")[0])
     os.kill(tracer_of(pid), signal.SIGKILL)
     wait_for_exit(pid)
@@ -164,11 +233,11 @@ def test_random_sets_show_the_same_calls_with_and_without_it(seed):
     chance = random.Random(seed)
     names = list(syscall_numbers("x86_64"))
     calls = ",".join(chance.sample(names, chance.randrange(20, 300)))
-    follow = ["-f"] if seed % 2 else []
+    follow = ["-f"] if seed % 2 else [FORCED]
 
     def trace(*options):
         command = ["sh", "-c", "ls / >/dev/null; cat /etc/passwd >/dev/null"]
-        options = [*options, *follow, "-qq", "-e", "signal=none", "-e", calls, "-o", "log"]
+        options = [*follow, *options, "-qq", "-e", "signal=none", "-e", calls, "-o", "log"]
         run("setarch", "-R", utrace_path(), *options, *command).check()
         return sorted(re.findall(r"^(?:\d+ +)?(\w+)\(", read_text("log"), re.M))
 

@@ -116,7 +116,7 @@ def test_sigterm_reaches_the_program(calls):
 
 
 def test_signal_counts_even_if_the_tracer_has_finished_before_it_hears():
-    front = start_utrace("-e", "chdir", "sh", "-c", "echo $$; read x")
+    front = start_utrace("-f", "-e", "chdir", "sh", "-c", "echo $$; read x")
     tracer = tracer_of(int(front.wait_for_stdout(r"\d+\n")[0]))
     front.send_signal(signal.SIGSTOP)
     wait_until(lambda: state_of(front.pid) == "T", "the front to stop")

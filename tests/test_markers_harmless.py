@@ -27,7 +27,7 @@ from harness.markers import SDT_FLAGS, marker_library, marker_lives
 
 ALONE = ["-qq", "-e", "trace=none", "-e", "signal=none", "--usdt=test:hit"]
 CLEAN, PATCHED = "clean, semaphore 0", "patched, semaphore 1"
-with_and_without_filter = pytest.mark.parametrize("mode", ["--usdt=test:hit", "--no-seccomp-bpf"])
+with_and_without_filter = pytest.mark.parametrize("mode", ["--seccomp-bpf", "--no-seccomp-bpf"])
 
 
 def numbers(result):
@@ -154,16 +154,14 @@ def test_threads_that_raise_or_change_sigtrap_as_we_come_and_go(action, calls, s
     target.wait().check()
 
 
-def test_sigkill_does_what_the_manual_says():
-    target = start(marker_lives(), "load_and_wait", marker_library())
-    target.wait_for_stdout("ready")
-    tracer = attach(target, "--usdt=library:*")
-    target.send("x")
-    wait_for_text("trace", r"(?s)library:hit.*read\(0")
+def test_sigkill_leaves_the_program_clean():
+    target = start_busy()
+    tracer = attach(target, "-f")
+    wait_for_text("trace", "test:hit")
     tracer.send_signal(signal.SIGKILL)
     tracer.wait()
-    target.send("x")
-    target.wait().check(-signal.SIGTRAP)
+    wait_until(lambda: not any(map(tracer_of, threads_of(target.pid))), "the tracer to let go")
+    finish(target)
 
     front = start_utrace("-o", "trace", *ALONE, marker_lives(), "busy")
     assert ask(front, "a") == PATCHED

@@ -110,7 +110,7 @@ def test_lingering_tracer_keeps_nothing_and_does_no_favors():
     script = f"""{setuid_copy("sleep")} 600 & echo $! >pid
         until grep -q '^Uid:.65534.0' /proc/$!/status; do :; done
         python3 -c '{ask}' $!"""
-    utrace("-u", "nobody", "-e", "chdir", "sh", "-c", script, root=True).check()
+    utrace("-u", "nobody", "--seccomp-bpf", "-e", "chdir", "sh", "-c", script, root=True).check()
     sleeper = int(read_text("pid"))
     lingering = tracer_of(sleeper)
     assert lingering and int(status_field(sleeper, "Seccomp_filters")) == 1

@@ -141,8 +141,10 @@ def test_mappings_that_come_too_fast_are_unknown_and_never_wrong():
 def test_a_thread_that_is_not_shown_can_change_a_mapping(calls):
     events, _ = trace("--page-faults", *calls, *scene("other"))
     [fault] = by(events, "touch")
+    assert place(fault)[0] in ["a", "?"]
     # Only the filter has utrace follow that thread.
-    assert place(fault)[0] in (["a"] if calls else ["a", "?"])
+    events, _ = trace("--page-faults", "--seccomp-bpf", *ALONE, *scene("other"))
+    assert place(by(events, "touch")[0])[0] == "a"
 
 
 def test_a_child_has_its_parents_mappings():

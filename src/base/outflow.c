@@ -12,6 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Most readers are only a little slower than we are. */
+#define IMPATIENT_WAIT_MS 2
+#define LARGEST_IMPATIENT_BACKLOG (64 << 20)
+
 /* One for each file, so that text keeps its order through any of that file's descriptors. */
 struct backlog {
 	struct backlog *next;
@@ -24,6 +28,7 @@ struct backlog {
 
 /* Signal handlers and messages have no other way to reach these. */
 static volatile sig_atomic_t hurried;
+static bool is_impatient;
 static uint64_t hurry_ns;
 static struct backlog *backlogs;
 
@@ -42,11 +47,21 @@ static int write_once(int fd, struct bytes *unwritten, size_t limit)
 	return 0;
 }
 
+static int write_whole(int fd, struct bytes *unwritten)
+{
+	int error = 0;
+
+	while (!error && unwritten->length)
+		error = write_once(fd, unwritten, SIZE_MAX);
+	return error;
+}
+
 static int write_what_fits(int fd, struct bytes *unwritten)
 {
 	int error = 0;
 
-	while (!error && unwritten->length && is_writable_within(fd, 0))
+	while (!error && unwritten->length &&
+	       is_writable_within(fd, hurried ? 0 : IMPATIENT_WAIT_MS))
 		error = write_once(fd, unwritten, PIPE_BUF);
 	return error == -EAGAIN || error == -EINTR ? 0 : error;
 }
@@ -58,6 +73,8 @@ static int write_or_put_aside(int fd, struct bytes *unwritten)
 
 	if (fstat(fd, &file) < 0)
 		return -errno;
+	if (S_ISREG(file.st_mode) && !hurried)
+		return write_whole(fd, unwritten);
 	while (backlog && (backlog->device != file.st_dev || backlog->inode != file.st_ino))
 		backlog = backlog->next;
 	if (!backlog) {
@@ -82,7 +99,11 @@ int outflow_write(int fd, struct bytes *unwritten)
 {
 	if (!unwritten->length)
 		return 0;
-	while (!hurried) {
+	while (!hurried && backlogs && backlogs->text.length > LARGEST_IMPATIENT_BACKLOG) {
+		outflow_await();
+		outflow_drain();
+	}
+	while (!hurried && !is_impatient && !backlogs) {
 		int error = write_once(fd, unwritten, SIZE_MAX);
 
 		if (error == -EAGAIN) /* The traced program may set O_NONBLOCK on our stderr. */
@@ -93,6 +114,11 @@ int outflow_write(int fd, struct bytes *unwritten)
 			hurried = true;
 	}
 	return write_or_put_aside(fd, unwritten);
+}
+
+void outflow_set_impatient(bool impatient)
+{
+	is_impatient = impatient;
 }
 
 void outflow_hurry(void)
@@ -116,7 +142,7 @@ static bool is_cleared(struct backlog *backlog)
 	return error || !rest.length;
 }
 
-bool outflow_catch_up(void)
+void outflow_drain(void)
 {
 	for (struct backlog **link = &backlogs, *backlog; (backlog = *link);) {
 		if (!is_cleared(backlog)) {
@@ -128,10 +154,20 @@ bool outflow_catch_up(void)
 		buffer_release(&backlog->text);
 		free(backlog);
 	}
+}
+
+bool outflow_is_behind(void)
+{
+	return backlogs;
+}
+
+bool outflow_catch_up(void)
+{
+	outflow_drain();
 	if (backlogs)
 		return false;
 	hurry_ns = 0;
-	hurried = false;
+	hurried = is_impatient = false;
 	return true;
 }
 

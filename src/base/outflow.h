@@ -2,7 +2,8 @@
  * Writing to a reader that may stall.
  *
  * A write waits for its reader, and the traced program waits with it, so nothing is lost. But when
- * it is time to let the program go, what a reader cannot take is put aside, to be written after.
+ * it is time to let the program go, or some of its threads must not wait, what a reader cannot take
+ * is put aside, to be written after.
  */
 #ifndef UTRACE_BASE_OUTFLOW_H
 #define UTRACE_BASE_OUTFLOW_H
@@ -15,12 +16,17 @@
 /* Returns 0, or a negative errno value with *UNWRITTEN narrowed to what is left. */
 int outflow_write(int fd, struct bytes *unwritten);
 
+/* While the writer has others to serve, a write waits only briefly. */
+void outflow_set_impatient(bool impatient);
 /* No write waits from now on. For signal handlers too. */
 void outflow_hurry(void);
 /* The same, for a write that a signal interrupts after that moment of CLOCK_MONOTONIC. */
 void outflow_hurry_at(uint64_t moment_ns);
 
-/* Writes what the readers take now. Returns true once nothing is left; writes then wait again. */
+bool outflow_is_behind(void);
+/* Writes what the readers take now. */
+void outflow_drain(void);
+/* The same. Returns true once nothing is left; writes then wait again. */
 bool outflow_catch_up(void);
 /* Waits until a reader takes more, or a signal comes. */
 void outflow_await(void);

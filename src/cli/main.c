@@ -15,6 +15,7 @@
 #include "report/top_stacks.h"
 #include "report/trace_lines.h"
 
+#include "base/process_title.h"
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -69,6 +70,10 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 	settings->tracer.hint_at_unfollowed = !follows_forks && !settings->json &&
 					      !settings->tracer.quiet &&
 					      isatty(destination->output.fd);
+	settings->tracer.hint_at_stops = !settings->quiet.repeats && !settings->quiet.long_given &&
+					 !(settings->json && !settings->output) &&
+					 isatty(STDERR_FILENO);
+	settings->tracer.outlives_trace = destination->reader || settings->tracer.detach_on_exec;
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
 		sink_group_add(sinks, recording_start(settings));
@@ -127,6 +132,7 @@ int main(int argc, char **argv)
 		print_completions(argv + 2);
 		return EXIT_SUCCESS;
 	}
+	argv = process_title_prepare(argc, argv);
 	reserve_standard_descriptors();
 	settings_init(&settings);
 	diff_anticipate(argv);

@@ -131,9 +131,6 @@ static void resolve(struct settings *settings)
 	summary_options_resolve(&settings->summary, settings->columns_given);
 	if (selection->errors_given && !(selection->statuses & STATUS_FAILED))
 		die_usage("--errno selects failed calls, which -z or -e status leaves out");
-	/* A filter cannot be taken off again, so the program would never be free of us. */
-	if (selection->duration_ns && !settings->replay && settings->filter == FILTER_AUTOMATIC)
-		settings->filter = FILTER_REFUSED;
 }
 
 static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)

@@ -195,6 +195,29 @@ static bool filter_would_disable_setuid(void)
 	return geteuid() == 0 && !capability_is_effective(CAP_SYS_ADMIN);
 }
 
+/* A filter cannot be taken off again, so the program would never be free of us. */
+static bool program_is_to_outlive_trace(const struct settings *settings)
+{
+	return settings->selection.duration_ns || settings->tracer.interrupts == INTERRUPT_ANYWHERE;
+}
+
+static void choose_filter_by_default(struct settings *settings)
+{
+	struct tracer_options *tracer = &settings->tracer;
+
+	if (program_is_to_outlive_trace(settings))
+		return;
+	/* A filter that we inherited may outrank ours, and hide calls. */
+	if (prctl(PR_GET_SECCOMP) != 0 || filter_would_disable_setuid()) {
+		tracer->filter_options = "--seccomp-bpf";
+	} else if (tracer->follow_forks) {
+		tracer->filter = FILTER_AT_LAUNCH;
+	} else {
+		tracer->filter = FILTER_LATE;
+		tracer->filter_options = "-f or --seccomp-bpf";
+	}
+}
+
 static void choose_filter(struct settings *settings)
 {
 	const char *obstacle = obstacle_to_filter(settings);
@@ -203,19 +226,29 @@ static void choose_filter(struct settings *settings)
 	if (settings->filter == FILTER_REFUSED || environment_refuses_filter())
 		return;
 	if (settings->filter == FILTER_AUTOMATIC) {
-		/* A filter that we inherited may outrank ours, and hide calls. */
-		settings->tracer.use_filter = useful && !obstacle && prctl(PR_GET_SECCOMP) == 0 &&
-					      !filter_would_disable_setuid();
+		if (useful && !obstacle)
+			choose_filter_by_default(settings);
 	} else if (obstacle) {
 		say("--seccomp-bpf is not enabled %s", obstacle);
 	} else if (!useful) {
 		say("Seccomp filter is requested but there are no syscalls to filter.  "
 		    "See -e trace to filter syscalls.");
 	} else {
-		settings->tracer.use_filter = true;
+		settings->tracer.filter = FILTER_AT_LAUNCH;
 		settings->tracer.kill_on_exit |=
 			settings->tracer.follow_forks && !settings->selection.duration_ns;
 	}
+}
+
+static bool wants_only_samples(const struct settings *settings)
+{
+	const struct selection *selection = &settings->selection;
+	struct syscall_set others = selection->calls;
+
+	syscall_set_invert(&others);
+	return selection->samples && !selection->minor_faults && !selection->major_faults &&
+	       !syscall_set_is_partial(&others) && !selection->marker_count &&
+	       settings->filter != FILTER_REFUSED;
 }
 
 static void resolve_tracer(struct settings *settings)
@@ -224,6 +257,10 @@ static void resolve_tracer(struct settings *settings)
 	bool summary_needs_it = settings->summary_mode && !settings->summary.wall_clock;
 
 	choose_filter(settings);
+	if (tracer->filter != FILTER_AT_LAUNCH && wants_only_samples(settings)) {
+		tracer->filter = FILTER_NEVER;
+		tracer->needs_no_calls = true;
+	}
 	tracer->tampering = settings->tampering;
 	tracer->measure_system_time = summary_needs_it || settings->record;
 	settings->unwind.detail = settings->format.stack_detail;

@@ -1,5 +1,7 @@
 #include "proc/descriptors.h"
 
+#include "base/files.h"
+#include "proc/threads.h"
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -62,6 +64,27 @@ bool proc_fd_status(pid_t tid, int fd, struct statx *file)
 
 	return statx(AT_FDCWD, proc_fd_link(&link, tid, fd), AT_STATX_DONT_SYNC,
 		     STATX_TYPE | STATX_INO | STATX_NLINK, file) == 0;
+}
+
+int proc_fd_flags(pid_t tid, int fd)
+{
+	AUTO_BUFFER struct buffer info = {0};
+	const char *flags = proc_fd_info(tid, fd, &info) ? proc_field(&info, "flags") : NULL;
+
+	return flags ? (int)strtol(flags, NULL, 8) : -1;
+}
+
+bool proc_socket_option(pid_t tid, int fd, int name, void *value, socklen_t size)
+{
+	struct statx file;
+
+	/* Closing a copy of any other file could flush it, and wait for its server. */
+	if (!proc_fd_status(tid, fd, &file) || !S_ISSOCK(file.stx_mode))
+		return false;
+
+	AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, proc_process_of(tid), 0);
+	AUTO_CLOSE int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+	return getsockopt(copy, SOL_SOCKET, name, value, &size) == 0;
 }
 
 int proc_reopen(int handle)

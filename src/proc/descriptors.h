@@ -3,6 +3,7 @@
 #define UTRACE_PROC_DESCRIPTORS_H
 
 #include "proc/entry.h"
+#include <sys/socket.h>
 
 /* These replace the buffer's contents, and are false if FD is not open or may not be seen. */
 bool proc_fd_path(pid_t tid, int fd, struct buffer *path);
@@ -11,6 +12,11 @@ bool proc_fd_info(pid_t tid, int fd, struct buffer *info);
 const char *proc_fd_link(struct buffer *link, pid_t tid, int fd);
 /* What the kernel remembers of the file. Its server, which might never answer, is not asked. */
 bool proc_fd_status(pid_t tid, int fd, struct statx *file);
+
+/* The flags that it was opened with, or -1. */
+int proc_fd_flags(pid_t tid, int fd);
+/* Asks a socket for an option at SOL_SOCKET. Needs Linux 5.6. */
+bool proc_socket_option(pid_t tid, int fd, int name, void *value, socklen_t size);
 
 /* Opens for reading the regular file that HANDLE, an O_PATH fd of ours, refers to. */
 int proc_reopen(int handle);

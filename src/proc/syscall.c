@@ -1,13 +1,9 @@
 #include "proc/syscall.h"
 
-#include "proc/descriptors.h"
 #include "proc/threads.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 
 /* Clock ids are small or negative, and nothing is mapped this low. */
 #define LOWEST_ADDRESS 4096
@@ -100,26 +96,4 @@ bool glimpse_take(pid_t tid, struct glimpse *glimpse)
 	if (name)
 		glimpse->resumed = (uint64_t)syscall_number_by_name(glimpse->abi, name);
 	return true;
-}
-
-static bool is_atomic_write(pid_t tid, const struct glimpse *glimpse)
-{
-	struct statx file;
-
-	return glimpse->args[2] <= PIPE_BUF && proc_fd_status(tid, (int)glimpse->args[0], &file) &&
-	       S_ISFIFO(file.stx_mode);
-}
-
-bool glimpse_is_mid_transfer(pid_t tid, const struct glimpse *glimpse)
-{
-	static const char *const piecemeal[] = {"writev",   "pwritev2",   "sendto",   "sendmsg",
-						"sendmmsg", "sendfile64", "sendfile", "recvmmsg"};
-
-	for (size_t i = 0; i < ARRAY_LENGTH(piecemeal); i++) {
-		if (is_in(glimpse, piecemeal[i]))
-			return true;
-	}
-	return (is_in(glimpse, "write") && !is_atomic_write(tid, glimpse)) ||
-	       (is_in(glimpse, "recvfrom") && glimpse->args[3] & MSG_WAITALL) ||
-	       (is_in(glimpse, "recvmsg") && glimpse->args[2] & MSG_WAITALL);
 }

@@ -21,7 +21,4 @@ struct glimpse {
 /* False if the thread has ended. */
 bool glimpse_take(pid_t tid, struct glimpse *glimpse);
 
-/* Whether a stop would end its call with only a part of the data moved. */
-bool glimpse_is_mid_transfer(pid_t tid, const struct glimpse *glimpse);
-
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "proc/listing.h"
+#include <signal.h>
 
 static pid_t *as_our_ids(pid_t *entries)
 {
@@ -81,6 +82,19 @@ bool proc_mask_has(struct buffer *status, const char *key, unsigned bit)
 	const char *mask = proc_field(status, key);
 
 	return mask && strtoull(mask, NULL, 16) >> bit & 1;
+}
+
+enum signal_disposition proc_signal_disposition(pid_t tid, int signal)
+{
+	AUTO_BUFFER struct buffer status = {0};
+
+	if (proc_read(tid, "status", &status) < 0 ||
+	    proc_mask_has(&status, "SigCgt", (unsigned)signal - 1))
+		return SIGNAL_CAUGHT;
+	return proc_mask_has(&status, "SigIgn", (unsigned)signal - 1) || signal == SIGCHLD ||
+			       signal == SIGCONT || signal == SIGURG || signal == SIGWINCH
+		       ? SIGNAL_IGNORED
+		       : SIGNAL_DEFAULT;
 }
 
 int64_t proc_sleep_count(pid_t tid)

@@ -25,6 +25,14 @@ pid_t proc_own_id(pid_t tid, const char *key);
 long proc_status_number(pid_t tid, const char *key);
 /* Whether a line of STATUS that is a mask in hex, such as SigIgn or CapEff, has that bit. */
 bool proc_mask_has(struct buffer *status, const char *key, unsigned bit);
+/* What its process does with SIGNAL. */
+enum signal_disposition {
+	SIGNAL_DEFAULT,
+	SIGNAL_IGNORED, /* Also by default, as SIGCHLD is. */
+	SIGNAL_CAUGHT,
+};
+
+enum signal_disposition proc_signal_disposition(pid_t tid, int signal);
 /* How often it has gone to sleep; -1 if it is not asleep now, and 0 if it is gone. */
 int64_t proc_sleep_count(pid_t tid);
 /* The field of its stat file that proc(5) gives that NUMBER, from 4 on; or 0. */

@@ -2,7 +2,6 @@
 
 #include "abi/names.h"
 #include "base/clock.h"
-#include "proc/memory.h"
 #include "tracer/guard.h"
 #include "tracer/restart.h"
 #include "tracer/sampling.h"
@@ -10,30 +9,9 @@
 #include "tracer/seccomp.h"
 #include "tracer/tamper.h"
 
-#include <sys/ptrace.h>
-
-void call_unwrap_inner(pid_t tid, struct call *call)
-{
-	const struct syscall *inner = syscall_inside(call->syscall, call->args[0]);
-	uint64_t args[SYSCALL_MAX_ARGS] = {0};
-	uint32_t words[SYSCALL_MAX_ARGS];
-
-	if (!inner)
-		return;
-	if (call_is(call, "ipc")) {
-		memcpy(args, call->args + 1, sizeof args - sizeof *args);
-		args[SYSCALL_MAX_ARGS - 1] = call->args[0] >> 16; /* The interface's version. */
-	} else {
-		size_t size = inner->arg_count * sizeof *words;
-
-		if (remote_read(tid, call->args[1], words, size) != size)
-			return;
-		for (unsigned i = 0; i < inner->arg_count; i++)
-			args[i] = words[i];
-	}
-	call->syscall = inner;
-	memcpy(call->args, args, sizeof args);
-}
+#include "tracer/call_reading.h"
+#include "tracer/late_filter.h"
+#include "tracer/strict_mode.h"
 
 static void begin_call(struct task *task, const struct stop *stop)
 {
@@ -73,8 +51,11 @@ static void show_entry(struct tasks *tasks, struct task *task, const struct stop
 	const struct syscall *syscall = task->call.syscall;
 
 	/* Spares making an event of most calls that are not wanted. */
-	if (syscall && !syscall_set_has(&tasks->options->selection->calls, stop->abi, syscall->row))
+	if (syscall &&
+	    !syscall_set_has(&tasks->options->selection->calls, stop->abi, syscall->row)) {
+		tasks->unselected_stops += !tasks->filtered;
 		return;
+	}
 
 	struct event event = task_event(tasks, task, stop, EVENT_CALL_ENTRY);
 	event.call = &task->call;
@@ -119,11 +100,14 @@ void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
 		watch_mappings(tasks, &task->call);
 		if (task->role == ROLE_SHOWN || starts_command(task))
 			show_entry(tasks, task, stop);
+		else
+			tasks->hidden_stops += filtered;
 		if (tasks_follow_all(tasks) && task->role != ROLE_LAUNCHER &&
 		    !tamper_skips_call(task))
 			guard_entry(tasks, task);
 		if (!filtered || task->call_shown || task->masked_clone.active ||
-		    starts_command(task) || sampling_needs_result(tasks, &task->call))
+		    task->strict_mode || starts_command(task) ||
+		    sampling_needs_result(tasks, &task->call))
 			task_set_state(tasks, task, TASK_IN_CALL);
 	}
 	if (filtered && stop->entry.filter_data != SECCOMP_OUR_DATA)
@@ -157,16 +141,6 @@ static void show_exit(struct tasks *tasks, struct task *task, const struct stop 
 	count_toward_limit(tasks, task);
 }
 
-/* Whether the filter is in place is known only from the launcher's own attempt. */
-static void watch_launcher(struct tasks *tasks, struct task *task)
-{
-	if (call_is(&task->call, "seccomp") && !task->call.error) {
-		tasks->filtered = true;
-		ptrace(PTRACE_SETOPTIONS, task->tid, NULL,
-		       (long)tasks_ptrace_options(tasks->options, true));
-	}
-}
-
 static bool made_task(const struct call *call)
 {
 	return call->result > 0 && (call_is(call, "clone") || call_is(call, "clone3") ||
@@ -197,9 +171,14 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 
 	guard_call_ended(tasks, task);
 	tamper_with_exit(tasks, task);
-	restart_note_exit(task);
-	if (task->role == ROLE_LAUNCHER)
-		watch_launcher(tasks, task);
+	if (task->strict_mode)
+		strict_mode_note_exit(task, stop);
+	restart_note_exit(task, stop);
+	/* Whether the filter is in place is known only from the launcher's own attempt. */
+	if (task->role == ROLE_LAUNCHER && call_is(call, "seccomp") && !call->error)
+		tasks_note_filter(tasks, task);
+	if (tasks->late_filter_due && made_task(call))
+		late_filter_put_off(tasks);
 	if (tasks->options->hint_at_unfollowed && made_task(call))
 		tasks->saw_unfollowed = true;
 	watch_mappings(tasks, call);
@@ -213,6 +192,8 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 		show_exit(tasks, task, stop);
 	}
 	note_abi(tasks, task, stop);
+	if (tasks->late_filter_due)
+		late_filter_consider(tasks, task, stop);
 }
 
 void call_cut_short(struct tasks *tasks, struct task *task, const struct stop *stop,

@@ -10,9 +10,6 @@ void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
 void call_enter_unseen(struct tasks *tasks, struct task *task, const struct stop *stop);
 void call_return(struct tasks *tasks, struct task *task, const struct stop *stop);
 
-/* i386's socketcall and ipc are shown, selected and counted as the calls that they carry. */
-void call_unwrap_inner(pid_t tid, struct call *call);
-
 /* Ends the events of a call whose result will not be seen. STOP may be NULL. */
 void call_cut_short(struct tasks *tasks, struct task *task, const struct stop *stop,
 		    enum call_state state);

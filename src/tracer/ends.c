@@ -7,6 +7,7 @@
 #include "tracer/markers.h"
 #include "tracer/perf_watch.h"
 
+#include "tracer/strict_mode.h"
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
@@ -46,10 +47,25 @@ void task_note_last_name(struct task *task)
 		snprintf(task->last_name, sizeof task->last_name, "%s", buffer_string(&name));
 }
 
+static struct stop death_by(const struct task *task, int signal)
+{
+	return (struct stop){.kind = STOP_KILLED,
+			     .tid = task->tid,
+			     .monotonic_ns = clock_ns(CLOCK_MONOTONIC),
+			     .signal.number = signal};
+}
+
 void task_handle_death(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
-	bool killed = stop->kind == STOP_KILLED;
+	struct stop as_the_kernel_would;
 
+	if (task->strict_mode == STRICT_BROKEN && stop->kind == STOP_EXITED &&
+	    stop->exit_status == STRICT_MODE_STATUS) {
+		as_the_kernel_would = death_by(task, SIGKILL);
+		stop = &as_the_kernel_would;
+	}
+
+	bool killed = stop->kind == STOP_KILLED;
 	if (task->tid == tasks->command_pid) {
 		tasks->command_pid = 0;
 		tasks->outcome = killed ? (struct outcome){.signal = stop->signal.number}
@@ -77,14 +93,20 @@ void task_handle_death(struct tasks *tasks, struct task *task, const struct stop
 
 void task_kill(struct tasks *tasks, struct task *task)
 {
-	struct stop death = {.kind = STOP_KILLED,
-			     .tid = task->tid,
-			     .monotonic_ns = clock_ns(CLOCK_MONOTONIC),
-			     .signal.number = SIGKILL};
+	struct stop death = death_by(task, SIGKILL);
 
 	kill(task->tid, SIGKILL);
 	if (task->tid == tasks->command_pid)
 		tasks->command_pid = 0;
+	task_handle_death(tasks, task, &death);
+}
+
+void task_detach_to_die(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct stop death = death_by(task, stop->signal.number);
+
+	task_note_last_name(task);
+	ptrace(PTRACE_DETACH, task->tid, NULL, NULL);
 	task_handle_death(tasks, task, &death);
 }
 

@@ -9,12 +9,14 @@
 void task_stop_showing(struct tasks *tasks, struct task *task);
 void task_note_last_name(struct task *task);
 
-/* These four free the task. */
+/* These free the task. */
 void task_forget(struct tasks *tasks, struct task *task);
 void task_detach(struct tasks *tasks, struct task *task);
 void task_handle_death(struct tasks *tasks, struct task *task, const struct stop *stop);
 /* Its end is not waited for, and does not become ours. */
 void task_kill(struct tasks *tasks, struct task *task);
+/* See init_fault.h. */
+void task_detach_to_die(struct tasks *tasks, struct task *task, const struct stop *stop);
 
 /* Returns the task that now has the tid: a thread's execve ends its leader. */
 struct task *task_handle_exec(struct tasks *tasks, struct task *task, const struct stop *stop);

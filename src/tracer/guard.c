@@ -8,6 +8,7 @@
 #include "symbols/locate.h"
 #include "tracer/arch/arch.h"
 
+#include "tracer/strict_mode.h"
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stdio.h>
@@ -38,7 +39,7 @@ static void guard_seccomp_mode(struct tasks *tasks, struct task *task, bool stri
 			       bool all_threads)
 {
 	if (strict) {
-		guard_warn(tasks, task->tid, "cannot enter seccomp's strict mode");
+		strict_mode_note_request(task);
 		return;
 	}
 	tasks->any_own_filter = true;
@@ -194,7 +195,9 @@ void guard_entry(struct tasks *tasks, struct task *task)
 {
 	const struct call *call = &task->call;
 
-	if (tasks->filtered && call_is(call, "seccomp"))
+	if (task->strict_mode)
+		strict_mode_check_entry(task);
+	else if (tasks->filtered && call_is(call, "seccomp"))
 		guard_seccomp(tasks, task);
 	else if (tasks->filtered && call_is(call, "prctl"))
 		guard_prctl(tasks, task);

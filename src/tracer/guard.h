@@ -5,7 +5,8 @@
  * - A filter of its own can outrank ours and hide calls: that task then stops on every call.
  * - A CLONE_UNTRACED child would have no tracer: the flag is masked, and the child is hidden.
  * - A debugger cannot attach to a hidden task: that task is handed over (handover.h).
- * - Strict mode and setuid programs cannot work: the user is told what to do.
+ * - The kernel refuses strict mode: we enforce it ourselves (strict_mode.h).
+ * - A hidden child's setuid program gains nothing. Only --seccomp-bpf gets there, and is told.
  *
  * Markers also need a tracer for every task that shares their memory, so the second and the third
  * hold for them too.

@@ -1,7 +1,6 @@
 #include "tracer/handover.h"
 
 #include "base/files.h"
-#include "proc/memory.h"
 #include "proc/threads.h"
 #include "tracer/descriptors.h"
 #include "tracer/guard.h"
@@ -10,11 +9,9 @@
 #include "tracer/seccomp.h"
 
 #include <errno.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -69,42 +66,11 @@ static int open_descriptor_table(pid_t tid)
 	return pidfd;
 }
 
-/* Writes PROGRAM and its struct sock_fprog to unused stack. Returns the latter's address, or 0. */
-static remote_ptr place_filter(const struct remote_caller *caller, const struct buffer *program)
-{
-	size_t word = abi_word_size(caller->abi);
-	remote_ptr code =
-		(arch_stack_pointer(&caller->original) - ARCH_RED_ZONE - program->length) &
-		~UINT64_C(15);
-	remote_ptr header = code - 2 * word;
-	uint64_t count = program->length / sizeof(struct sock_filter);
-
-	return remote_write(caller->tid, code, program->data, program->length) &&
-			       remote_write(caller->tid, header, &count, word) &&
-			       remote_write(caller->tid, header + word, &code, word)
-		       ? header
-		       : 0;
-}
-
-/* Returns the listener's number in the task, or a negative errno value. */
-static int64_t load_filter(struct remote_caller *caller, remote_ptr filter)
-{
-	const uint64_t *args = CALL_ARGS(
-		SECCOMP_SET_MODE_FILTER,
-		SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter);
-	int64_t result = remote_call(caller, "seccomp", args);
-
-	if (result == -EACCES &&
-	    remote_call(caller, "prctl", CALL_ARGS(PR_SET_NO_NEW_PRIVS, 1)) == 0)
-		result = remote_call(caller, "seccomp", args);
-	return result;
-}
-
 static bool redirect_to_responder(struct remote_caller *caller, const struct buffer *program,
 				  int pidfd)
 {
-	remote_ptr filter = place_filter(caller, program);
-	int64_t remote_listener = filter ? load_filter(caller, filter) : -EFAULT;
+	int64_t remote_listener =
+		seccomp_enter_remotely(caller, program, SECCOMP_FILTER_FLAG_NEW_LISTENER);
 
 	if (remote_listener < 0)
 		return false;

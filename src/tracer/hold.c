@@ -7,6 +7,7 @@
 #include "tracer/attach.h"
 #include "tracer/restart.h"
 
+#include "tracer/blocked_call.h"
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -50,21 +51,12 @@ static struct held_thread *find_or_add(struct hold *hold, pid_t process, pid_t t
 	return thread;
 }
 
-static bool must_be_left_alone(const struct held_thread *thread)
-{
-	const struct glimpse *glimpse = &thread->glimpse;
-
-	return glimpse->asleep &&
-	       (glimpse->state == 'D' ||
-		(glimpse->state == 'S' && glimpse_is_mid_transfer(thread->tid, glimpse)));
-}
-
 static enum grip seize(struct held_thread *thread)
 {
 	thread->refusal = 0;
 	if (!glimpse_take(thread->tid, &thread->glimpse))
 		return GRIP_GONE;
-	if (must_be_left_alone(thread))
+	if (!thread_survives_stop(thread->tid, &thread->glimpse))
 		return GRIP_NONE;
 	if (ptrace(PTRACE_SEIZE, thread->tid, NULL, NULL) == 0)
 		return GRIP_SEIZED;

@@ -30,7 +30,7 @@ void launch_prepare(struct launch *launch, const struct tracer_options *options)
 		/* With SIGCHLD ignored, a child's status would be lost. */
 		.sigchld_was_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN,
 	};
-	if (options->use_filter) {
+	if (options->filter == FILTER_AT_LAUNCH) {
 		struct syscall_set stopping = marker_calls_with_selected(options);
 
 		seccomp_build(&stopping, SECCOMP_TO_TRACER, &launch->filter);
@@ -44,16 +44,20 @@ void launch_release(struct launch *launch)
 	buffer_release(&launch->filter);
 }
 
-static bool send_own_pid(int socket)
-{
-	pid_t pid = getpid();
+/* What the two send each other, three times in all. */
+struct greeting {
+	pid_t tracer;
+	int loads_filter;
+};
 
-	return send(socket, &pid, sizeof pid, MSG_NOSIGNAL) == sizeof pid;
+static bool greet(int socket, const struct greeting *greeting)
+{
+	return send(socket, greeting, sizeof *greeting, MSG_NOSIGNAL) == sizeof *greeting;
 }
 
-static bool receive_pid(int socket, pid_t *pid)
+static bool be_greeted(int socket, struct greeting *greeting)
 {
-	return read_all(socket, pid, sizeof *pid) == sizeof *pid;
+	return read_all(socket, greeting, sizeof *greeting) == sizeof *greeting;
 }
 
 static _Noreturn void give_up(const char *step)
@@ -62,17 +66,19 @@ static _Noreturn void give_up(const char *step)
 	_exit(EXIT_FAILURE);
 }
 
-static void wait_to_be_seized(int socket)
+/* Returns whether to load the filter. */
+static bool wait_to_be_seized(int socket)
 {
-	pid_t tracer;
+	struct greeting greeting;
 
-	if (!receive_pid(socket, &tracer))
+	if (!be_greeted(socket, &greeting))
 		_exit(EXIT_FAILURE);
 	/* Under Yama, only an ancestor may attach without this. */
-	prctl(PR_SET_PTRACER, tracer);
-	if (!send_own_pid(socket) || !receive_pid(socket, &tracer))
+	prctl(PR_SET_PTRACER, greeting.tracer);
+	if (!greet(socket, &greeting) || !be_greeted(socket, &greeting))
 		_exit(EXIT_FAILURE);
 	prctl(PR_SET_PTRACER, 0);
+	return greeting.loads_filter;
 }
 
 static void assume(const struct identity *identity)
@@ -98,11 +104,12 @@ void launch_become_command(struct launch *launch)
 	const struct command *command = launch->command;
 
 	close(launch->tracer_end);
-	wait_to_be_seized(launch->launcher_end);
+
+	bool loads_filter = wait_to_be_seized(launch->launcher_end);
 	if (launch->sigchld_was_ignored)
 		signal(SIGCHLD, SIG_IGN);
 	/* First, because root can load it without no_new_privs. */
-	if (launch->filter.length)
+	if (loads_filter)
 		seccomp_enter(&launch->filter);
 	if (command->identity)
 		assume(command->identity);
@@ -110,11 +117,14 @@ void launch_become_command(struct launch *launch)
 	give_up("exec");
 }
 
-static bool seize_launcher(int socket, struct tasks *tasks)
+static bool seize_launcher(const struct launch *launch, struct tasks *tasks)
 {
-	pid_t pid;
+	struct greeting greeting = {getpid(), tasks->options->filter == FILTER_AT_LAUNCH &&
+						      launch->filter.length};
+	int socket = launch->tracer_end;
+	pid_t pid = launch->pid;
 
-	if (!send_own_pid(socket) || !receive_pid(socket, &pid)) {
+	if (!greet(socket, &greeting) || !be_greeted(socket, &greeting)) {
 		say("the command ended before it could be traced");
 		return false;
 	}
@@ -130,7 +140,7 @@ static bool seize_launcher(int socket, struct tasks *tasks)
 	tasks->command_pid = pid;
 	task_interrupt(task);
 	task_announce(tasks, task, 1);
-	send_own_pid(socket);
+	greet(socket, &greeting);
 	return true;
 }
 
@@ -139,7 +149,7 @@ bool launch_seize(struct launch *launch, struct tasks *tasks)
 	close(launch->launcher_end);
 	launch->launcher_end = -1;
 
-	bool seized = seize_launcher(launch->tracer_end, tasks);
+	bool seized = seize_launcher(launch, tasks);
 	launch_release(launch);
 	return seized;
 }

@@ -9,6 +9,7 @@
 
 struct launch {
 	const struct command *command;
+	pid_t pid;            /* The launcher's, as the tracer knows it. */
 	struct buffer filter; /* Empty for none. */
 	int launcher_end;
 	int tracer_end;

@@ -10,12 +10,15 @@
 #include "tracer/supervisor.h"
 #include "tracer/waiter.h"
 
+#include "tracer/restart.h"
+#include "tracer/sleep_watch.h"
 #include <errno.h>
 #include <signal.h>
 
 #define FLUSH_DELAY_NS (25 * NS_PER_MS)
 /* A task in an uninterruptible sleep does not stop, and must not keep us from leaving. */
 #define DETACH_PATIENCE_NS (2 * NS_PER_SECOND)
+#define READER_POLL_NS (5 * NS_PER_MS)
 #define READER_PATIENCE_NS NS_PER_SECOND
 
 struct loop {
@@ -30,6 +33,7 @@ struct loop {
 	uint64_t wake_ns;
 	uint64_t leave_ns;
 	uint64_t abandon_ns;
+	uint64_t drain_ns;
 	uint64_t alarm_ns;
 };
 
@@ -104,6 +108,33 @@ static uint64_t moment_to_leave(const struct loop *loop)
 	return command && command->role == ROLE_LAUNCHER ? 0 : loop->leave_ns;
 }
 
+static uint64_t keep_timeouts(struct tasks *tasks, uint64_t now_ns)
+{
+	return earlier_moment(restart_keep_deadlines(tasks, now_ns),
+			      sleep_watch_look(tasks, now_ns));
+}
+
+static void set_alarm(struct loop *loop, uint64_t moment_ns)
+{
+	if (moment_ns != loop->alarm_ns) {
+		loop->alarm_ns = moment_ns;
+		alarm_set(moment_ns);
+	}
+}
+
+/* Hidden tasks must not wait for the reader, so the shown ones are held in our place. */
+static uint64_t serve_reader(struct loop *loop, uint64_t now_ns)
+{
+	outflow_set_impatient(loop->tasks->by_tid.count > loop->tasks->awaited_count);
+	if (!outflow_is_behind())
+		return 0;
+	if (now_ns >= loop->drain_ns) {
+		outflow_drain();
+		loop->drain_ns = clock_ns(CLOCK_MONOTONIC) + READER_POLL_NS;
+	}
+	return loop->drain_ns;
+}
+
 static void keep_deadlines(struct loop *loop)
 {
 	struct tasks *tasks = loop->tasks;
@@ -134,12 +165,10 @@ static void keep_deadlines(struct loop *loop)
 
 	uint64_t next_ns = earlier_moment(earlier_moment(sink_ns, perf_ns),
 					  loop->abandon_ns ? loop->abandon_ns : leave_ns);
+	next_ns = earlier_moment(next_ns, serve_reader(loop, now_ns));
 	if (tasks->held_count)
 		next_ns = earlier_moment(next_ns, supervisor_end_delays(tasks, now_ns));
-	if (next_ns != loop->alarm_ns) {
-		loop->alarm_ns = next_ns;
-		alarm_set(next_ns);
-	}
+	set_alarm(loop, earlier_moment(next_ns, keep_timeouts(tasks, now_ns)));
 }
 
 static void settle_attach(struct loop *loop)
@@ -201,6 +230,7 @@ void loop_until_written(struct tasks *tasks)
 			tasks->outcome = (struct outcome){.signal = loop.fatal_signal};
 			break;
 		}
+		keep_timeouts(tasks, clock_ns(CLOCK_MONOTONIC));
 		if (!handle_stops(&loop))
 			outflow_await();
 	}
@@ -213,7 +243,8 @@ void loop_while_followed(struct tasks *tasks)
 	struct loop loop = {.tasks = tasks};
 
 	waiter_init(&loop.waiter, false);
-	while (handle_stops(&loop))
-		continue;
+	do
+		set_alarm(&loop, keep_timeouts(tasks, clock_ns(CLOCK_MONOTONIC)));
+	while (handle_stops(&loop));
 	waiter_release(&loop.waiter);
 }

@@ -46,6 +46,7 @@ static bool run_to_stop(struct remote_caller *caller, enum __ptrace_request requ
 	/* It cannot be blocked. */
 	if (!caller->dying && stop->kind == STOP_SIGNAL && stop->signal.number == SIGSTOP)
 		caller->was_sent_sigstop = true;
+	caller->left_group_stop |= !caller->dying && stop->kind == STOP_GROUP;
 	return !caller->dying;
 }
 
@@ -104,6 +105,9 @@ void remote_call_end(struct remote_caller *caller)
 	       &caller->original_mask);
 	if (caller->was_sent_sigstop)
 		syscall(SYS_tkill, caller->tid, SIGSTOP);
+	/* That makes it report the group-stop again, if there still is one. */
+	if (caller->left_group_stop)
+		ptrace(PTRACE_INTERRUPT, caller->tid, NULL, NULL);
 }
 
 void remote_call_end_at_signal(struct remote_caller *caller, const struct stop *stop)

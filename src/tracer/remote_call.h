@@ -14,6 +14,7 @@ struct remote_caller {
 	struct registers original;
 	uint64_t original_mask;
 	bool was_sent_sigstop;
+	bool left_group_stop;
 	bool dying; /* Its end is left for the main loop to collect. */
 };
 

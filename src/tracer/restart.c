@@ -1,119 +1,43 @@
 #include "tracer/restart.h"
 
 #include "abi/names.h"
-#include "base/clock.h"
-#include "proc/memory.h"
-#include "tracer/arch/arch.h"
+#include "tracer/blocked_call.h"
+#include "tracer/call_reading.h"
+#include "tracer/sleep_watch.h"
+#include "tracer/transfer.h"
 
+#include "base/clock.h"
+#include "proc/threads.h"
 #include <errno.h>
 #include <signal.h>
 
-enum timeout_form {
-	TIMEOUT_UNKNOWN,
-	TIMEOUT_MILLISECONDS,
-	TIMEOUT_TIMESPEC,
-	TIMEOUT_TIMESPEC64,
-};
-
-/* A call that has done nothing when it fails with EINTR. close, for one, is not such a call. */
-struct restartable {
-	const char *name;
-	enum timeout_form timeout_form;
-	unsigned timeout_index;
-	int result_on_timeout;
-};
-
-static const struct restartable restartables[] = {
-	{"epoll_wait", TIMEOUT_MILLISECONDS, 3, 0},
-	{"epoll_pwait", TIMEOUT_MILLISECONDS, 3, 0},
-	{"epoll_pwait2", TIMEOUT_TIMESPEC64, 3, 0},
-	{"io_getevents", TIMEOUT_TIMESPEC, 4, 0},
-	{"rt_sigtimedwait", TIMEOUT_TIMESPEC, 2, -EAGAIN},
-	{"rt_sigtimedwait_time64", TIMEOUT_TIMESPEC64, 2, -EAGAIN},
-	{"semtimedop", TIMEOUT_TIMESPEC, 3, -EAGAIN},
-	{"semtimedop_time64", TIMEOUT_TIMESPEC64, 3, -EAGAIN},
-	{.name = "semop"},
-	{.name = "ipc"},
-	{.name = "io_uring_enter"},
-	/* On a socket that has a time-out. */
-	{.name = "accept"},
-	{.name = "accept4"},
-	{.name = "connect"},
-	{.name = "socketcall"},
-	{.name = "read"},
-	{.name = "readv"},
-	{.name = "preadv2"},
-	{.name = "recvfrom"},
-	{.name = "recvmsg"},
-	{.name = "recvmmsg"},
-	{.name = "recvmmsg_time64"},
-	{.name = "write"},
-	{.name = "writev"},
-	{.name = "pwritev2"},
-	{.name = "sendto"},
-	{.name = "sendmsg"},
-	{.name = "sendmmsg"},
-	{.name = "sendfile"},
-	{.name = "sendfile64"},
-	{.name = "splice"},
-};
-
-static const struct restartable *find_restartable(const struct syscall *syscall)
-{
-	for (size_t i = 0; syscall && i < ARRAY_LENGTH(restartables); i++) {
-		if (strcmp(restartables[i].name, syscall->name) == 0)
-			return &restartables[i];
-	}
-	return NULL;
-}
-
 bool restart_must_see_exit(const struct task *task)
 {
-	return task->state == TASK_IN_CALL &&
-	       find_restartable(syscall_by_number(task->call.abi, task->call.number));
+	return task->state == TASK_IN_CALL && call_fails_when_stopped(&task->call);
 }
 
-/* Notes which call the task was in, and returns its entry if it is about to fail with EINTR. */
-static const struct restartable *find_interrupted(struct task *task, struct registers *registers)
+/* Notes which call the task was in. False if there was none, or if its result must stand. */
+static bool find_call(struct task *task, struct call *call)
 {
-	if (arch_get_registers(task->tid, registers) < 0)
-		return NULL;
+	struct registers registers;
 
-	enum abi abi = arch_code_abi(registers);
-	const struct syscall *syscall = syscall_by_number(abi, arch_call_number(registers));
-	if (!syscall)
-		return NULL;
-	task_note_syscall(task, syscall);
-	if (task->interruption_stands || arch_call_result(registers, abi) != -EINTR)
-		return NULL;
-	return find_restartable(syscall);
+	if (arch_get_registers(task->tid, &registers) < 0 ||
+	    !call_of_stopped(task->tid, &registers, call))
+		return false;
+	task_note_syscall(task, call->syscall);
+	return !task->interruption_stands;
 }
 
-/* UINT64_MAX if there is none, or if it cannot be known. */
-static uint64_t timeout_ns(pid_t tid, const struct registers *registers,
-			   const struct restartable *call)
+static bool is_interrupted(const struct call *call)
 {
-	enum abi abi = arch_code_abi(registers);
-	uint64_t argument = arch_call_argument(registers, abi, call->timeout_index);
-
-	if (call->timeout_form == TIMEOUT_MILLISECONDS)
-		return (int32_t)argument < 0 ? UINT64_MAX : (uint32_t)argument * NS_PER_MS;
-
-	size_t width = call->timeout_form == TIMEOUT_TIMESPEC ? abi_word_size(abi) : 8;
-	uint64_t seconds = 0;
-	uint32_t nanoseconds;
-	if (call->timeout_form == TIMEOUT_UNKNOWN ||
-	    remote_read(tid, argument, &seconds, width) != width || seconds > UINT32_MAX ||
-	    remote_read(tid, argument + width, &nanoseconds, 4) != 4)
-		return UINT64_MAX;
-	return seconds * NS_PER_SECOND + nanoseconds;
+	return call->result == -EINTR && call_can_be_repeated(call);
 }
 
 void restart_after_interrupt(struct task *task)
 {
-	struct registers registers;
+	struct call call;
 
-	if (find_interrupted(task, &registers))
+	if (find_call(task, &call) && is_interrupted(&call))
 		arch_change_result(task->tid, -ERRNO_RESTARTNOHAND);
 }
 
@@ -128,49 +52,103 @@ void restart_before_release(pid_t tid, int signal)
 		restart_after_interrupt(&(struct task){.tid = tid});
 }
 
-void restart_after_signal(struct task *task, const struct stop *stop)
+static bool is_selected(const struct tasks *tasks, const struct call *call)
 {
-	struct registers registers;
-	const struct restartable *call = find_interrupted(task, &registers);
+	return syscall_set_has(&tasks->options->selection->calls, call->abi, call_row(call));
+}
 
-	if (!call || stops_process(stop->signal.number))
+/* Never too early a moment, so that no time-out is cut short. */
+static uint64_t start_of(const struct tasks *tasks, const struct task *task,
+			 const struct call *call, const struct stop *stop)
+{
+	bool entry_was_seen = (!task->misses_calls || is_selected(tasks, call)) &&
+			      task->call.number == call->number &&
+			      task->call.stack_pointer == call->stack_pointer;
+
+	return entry_was_seen ? task->call.entered_ns : sleep_watch_start(task, stop->monotonic_ns);
+}
+
+static void set_deadline(struct tasks *tasks, struct task *task, const struct call *call,
+			 const struct stop *stop)
+{
+	struct timeout timeout;
+
+	if (task->deadline.ns || !call_timeout(task->tid, call, &timeout) ||
+	    proc_signal_disposition(task->tid, stop->signal.number) != SIGNAL_IGNORED)
 		return;
+	task->deadline = (struct call_deadline){start_of(tasks, task, call, stop) + timeout.ns,
+						timeout.result};
+	task->call.number = call->number;
+	task->call.stack_pointer = call->stack_pointer;
+	tasks->next_deadline_ns = earlier_moment(tasks->next_deadline_ns, task->deadline.ns);
+}
 
-	/* A time-out restarts in full, so a steady stream of signals would put it off for ever. */
-	if (!task->restarted_since_ns) {
-		task->restarted_since_ns = stop->monotonic_ns;
-		task->call.number = arch_call_number(&registers);
-		task->call.stack_pointer = stop->stack_pointer;
-	}
-	if (stop->monotonic_ns - task->restarted_since_ns <
-	    timeout_ns(task->tid, &registers, call)) {
-		arch_change_result(task->tid, -ERRNO_RESTARTNOHAND);
-	} else {
-		arch_change_result(task->tid, call->result_on_timeout);
-		task->restarted_since_ns = 0;
+static bool end_if_time_is_up(struct task *task, const struct stop *stop)
+{
+	if (!task->deadline.ns || stop->monotonic_ns < task->deadline.ns)
+		return false;
+	arch_change_result(task->tid, task->deadline.result);
+	task->deadline.ns = 0;
+	return true;
+}
+
+void restart_after_signal(struct tasks *tasks, struct task *task, const struct stop *stop)
+{
+	struct call call;
+
+	if (!find_call(task, &call) || stops_process(stop->signal.number))
+		return;
+	if (is_interrupted(&call)) {
+		set_deadline(tasks, task, &call, stop);
+		if (!end_if_time_is_up(task, stop))
+			arch_change_result(task->tid, -ERRNO_RESTARTNOHAND);
+	} else if (tasks_follow_all(tasks) && task->plan == PLAN_STAY &&
+		   (task->role != ROLE_SHOWN || !is_selected(tasks, &call))) {
+		transfer_continue(task, &call, stop->signal.number);
 	}
 }
 
-void restart_note_exit(struct task *task)
+void restart_note_exit(struct task *task, const struct stop *stop)
 {
 	if (task->call.error != EINTR)
-		task->restarted_since_ns = 0;
+		task->deadline.ns = 0;
 	else if (task->call_shown)
 		task->interruption_stands = true;
+	else
+		end_if_time_is_up(task, stop);
 }
 
 void restart_note_group_stop(struct task *task)
 {
-	struct registers registers;
+	struct call call;
 
-	if (find_interrupted(task, &registers))
+	if (find_call(task, &call))
 		task->interruption_stands = true;
+	task->deadline.ns = 0;
 }
 
 void restart_note_entry(struct task *task, const struct stop *stop)
 {
 	task->interruption_stands = false;
+	task->misses_calls = false;
 	if (stop->entry.number != task->call.number ||
 	    stop->stack_pointer != task->call.stack_pointer)
-		task->restarted_since_ns = 0;
+		task->deadline.ns = 0;
+}
+
+uint64_t restart_keep_deadlines(struct tasks *tasks, uint64_t now_ns)
+{
+	if (!tasks->next_deadline_ns || now_ns < tasks->next_deadline_ns)
+		return tasks->next_deadline_ns;
+	tasks->next_deadline_ns = 0;
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
+		if (!task->deadline.ns)
+			continue;
+		if (task->deadline.ns <= now_ns && task->state == TASK_IN_CALL)
+			task_interrupt(task);
+		/* Any other stop uses an interrupt up, so it may have to be repeated. */
+		tasks->next_deadline_ns = earlier_moment(
+			tasks->next_deadline_ns, max_u64(task->deadline.ns, now_ns + NS_PER_MS));
+	}
+	return tasks->next_deadline_ns;
 }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "tracer/arch/arch.h"
 
+#include "proc/memory.h"
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -99,21 +100,56 @@ bool seccomp_build(const struct syscall_set *calls, enum seccomp_target target,
 	return built;
 }
 
+/* Without it, older kernels slow the program down with a mitigation. */
+#define USUAL_FLAGS SECCOMP_FILTER_FLAG_SPEC_ALLOW
+
 void seccomp_enter(const struct buffer *program)
 {
 	struct sock_fprog filter = {
 		.len = (unsigned short)(program->length / sizeof(struct sock_filter)),
 		.filter = (struct sock_filter *)program->data,
 	};
+	/*
+	 * A listener above us, as after a handover, would take our calls. Asking for one of our own
+	 * fails just then. It is never used, and execve closes it.
+	 */
+	unsigned long flags =
+		USUAL_FLAGS | (prctl(PR_GET_SECCOMP) > 0 ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0);
 
-	/* Without SPEC_ALLOW, older kernels slow the program down with a mitigation. */
-	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-		    &filter) == 0)
-		return;
 	/* no_new_privs disables setuid programs, so only those who must pay that price do. */
-	if (errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
-		syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-			&filter);
+	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter) < 0 && errno == EACCES &&
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+		syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
+}
+
+/* Writes PROGRAM and its struct sock_fprog to unused stack. Returns the latter's address, or 0. */
+static remote_ptr place_filter(const struct remote_caller *caller, const struct buffer *program)
+{
+	size_t word = abi_word_size(caller->abi);
+	remote_ptr code =
+		(arch_stack_pointer(&caller->original) - ARCH_RED_ZONE - program->length) &
+		~UINT64_C(15);
+	remote_ptr header = code - 2 * word;
+	uint64_t count = program->length / sizeof(struct sock_filter);
+
+	return remote_write(caller->tid, code, program->data, program->length) &&
+			       remote_write(caller->tid, header, &count, word) &&
+			       remote_write(caller->tid, header + word, &code, word)
+		       ? header
+		       : 0;
+}
+
+int64_t seccomp_enter_remotely(struct remote_caller *caller, const struct buffer *program,
+			       unsigned flags)
+{
+	remote_ptr filter = place_filter(caller, program);
+	const uint64_t *args = CALL_ARGS(SECCOMP_SET_MODE_FILTER, USUAL_FLAGS | flags, filter);
+	int64_t result = filter ? remote_call(caller, "seccomp", args) : -EFAULT;
+
+	if (result == -EACCES &&
+	    remote_call(caller, "prctl", CALL_ARGS(PR_SET_NO_NEW_PRIVS, 1)) == 0)
+		result = remote_call(caller, "seccomp", args);
+	return result;
 }
 
 void seccomp_fail_untraced(pid_t tid)

@@ -25,6 +25,7 @@ static volatile pid_t forward_to;
 static void (*before_crash)(void);
 
 static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
+static const int crashes[] = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS};
 static const int accidents[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
 				SIGXCPU, SIGIO,   SIGPWR,  SIGSTKFLT};
 
@@ -167,7 +168,6 @@ static void on_crash(int signal, siginfo_t *info, UNUSED void *context)
 
 void signals_catch_rest(void (*last_words)(void))
 {
-	static const int crashes[] = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS};
 	const struct sigaction crash = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO};
 	struct sigaction old;
 
@@ -184,6 +184,17 @@ void signals_forward(enum interrupt_mode mode, pid_t tracer)
 {
 	forward_to = tracer;
 	set_handlers(mode, forward);
+}
+
+void signals_forward_rest(void)
+{
+	/* Once only, in case it is a crash of our own. */
+	const struct sigaction once = {.sa_handler = forward, .sa_flags = (int)SA_RESETHAND};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(crashes); i++)
+		sigaction(crashes[i], &once, NULL);
+	for (int signal = SIGRTMIN; signal < ORPHAN_SIGNAL; signal++)
+		set_unless_ignored(signal, forward);
 }
 
 int signals_end_forwarding(void)

@@ -10,6 +10,8 @@ void signals_catch(enum interrupt_mode mode);
 void signals_catch_rest(void (*last_words)(void));
 /* The same for the front process, which passes them on to TRACER. */
 void signals_forward(enum interrupt_mode mode, pid_t tracer);
+/* After that: those of signals_catch_rest too. */
+void signals_forward_rest(void);
 /* Returns the first signal that was passed on, or 0. */
 int signals_end_forwarding(void);
 /* Makes the death of PARENT count as SIGKILL. */

@@ -6,7 +6,7 @@
 #include "decode/decode.h"
 #include "emit/null.h"
 #include "tracer/arch/arch.h"
-#include "tracer/calls.h"
+#include "tracer/call_reading.h"
 #include "tracer/hold.h"
 
 #include <errno.h>

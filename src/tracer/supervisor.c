@@ -2,15 +2,19 @@
 
 #include "base/diagnostics.h"
 #include "base/memory.h"
+#include "base/outflow.h"
 #include "tracer/births.h"
+#include "tracer/blocked_call.h"
 #include "tracer/calls.h"
 #include "tracer/ends.h"
 #include "tracer/handover.h"
+#include "tracer/init_fault.h"
 #include "tracer/markers.h"
 #include "tracer/perf_watch.h"
 #include "tracer/restart.h"
 #include "tracer/scheduling.h"
 #include "tracer/tamper.h"
+#include "tracer/transfer.h"
 
 /* Signals */
 
@@ -34,7 +38,8 @@ static bool can_detach(const struct tasks *tasks, const struct task *task)
 	bool wanted =
 		task->plan == PLAN_DETACH || (task->plan == PLAN_HAND_OVER && !tasks->filtered);
 
-	return wanted && !tamper_skips_call(task) && !restart_must_see_exit(task);
+	return wanted && !task->transfer && !tamper_skips_call(task) &&
+	       !restart_must_see_exit(task);
 }
 
 static void go_on(struct tasks *tasks, struct task *task, const struct stop *stop)
@@ -46,7 +51,7 @@ static void go_on(struct tasks *tasks, struct task *task, const struct stop *sto
 	if (may_leave && can_detach(tasks, task)) {
 		task_detach(tasks, task);
 	} else if (may_leave && tasks->filtered && task->plan == PLAN_HAND_OVER && stop &&
-		   handover_is_possible_at(stop)) {
+		   !task->transfer && handover_is_possible_at(stop)) {
 		if (handover_try(tasks, task, stop))
 			task_forget(tasks, task);
 	} else {
@@ -94,9 +99,11 @@ uint64_t supervisor_end_delays(struct tasks *tasks, uint64_t now_ns)
 	uint64_t next_ns = 0;
 
 	for (struct task **task = all; *task; task++) {
-		if ((*task)->hold != HOLD_DELAY)
+		if ((*task)->hold == HOLD_OUTPUT && !outflow_is_behind())
+			end_hold(tasks, *task);
+		else if ((*task)->hold != HOLD_DELAY)
 			continue;
-		if ((*task)->held_until_ns <= now_ns)
+		else if ((*task)->held_until_ns <= now_ns)
 			end_hold(tasks, *task);
 		else if (!next_ns || (*task)->held_until_ns < next_ns)
 			next_ns = (*task)->held_until_ns;
@@ -143,7 +150,7 @@ static struct task *act_on_stop(struct tasks *tasks, struct task *task, const st
 		break;
 	case STOP_SIGNAL:
 		task->resume_signal = stop->signal.number;
-		restart_after_signal(task, stop);
+		restart_after_signal(tasks, task, stop);
 		show_signal(tasks, task, stop);
 		break;
 	case STOP_GROUP:
@@ -177,12 +184,21 @@ static void handle_stopped(struct tasks *tasks, struct task *task, const struct 
 	else if (task->state == TASK_GROUP_STOPPED)
 		task_set_state(tasks, task, TASK_BETWEEN_CALLS);
 
-	if (!tasks->markers) {
+	if (task->transfer && transfer_take_stop(task, stop)) {
+		/* Those are our calls, not the program's. */
+	} else if (!tasks->markers) {
 		task = act_on_stop(tasks, task, stop);
 	} else if (!markers_take_stop(tasks, task, stop)) {
 		task = act_on_stop(tasks, task, stop);
 		markers_follow_stop(tasks, task, stop);
 	}
+	if (stop->kind == STOP_SIGNAL && task->resume_signal && init_fault_prepare(stop)) {
+		task_detach_to_die(tasks, task, stop);
+		return;
+	}
+	if (outflow_is_behind() && task->role == ROLE_SHOWN && task->plan == PLAN_STAY &&
+	    task->hold == HOLD_NONE)
+		task_set_hold(tasks, task, HOLD_OUTPUT);
 	go_on(tasks, task, stop);
 }
 
@@ -237,11 +253,21 @@ void supervisor_handle(struct tasks *tasks, const struct stop *stop)
 		end_finished_holds(tasks);
 }
 
+/* A detach needs a stop, but our exit lets go of a task without one. */
+static bool is_better_left_asleep(const struct tasks *tasks, const struct task *task)
+{
+	struct glimpse glimpse;
+
+	return !tasks->options->outlives_trace && !tasks->markers && task->state == TASK_IN_CALL &&
+	       !task->tamper_rule && !task->deadline.ns && glimpse_take(task->tid, &glimpse) &&
+	       !thread_survives_stop(task->tid, &glimpse);
+}
+
 static void let_go(struct tasks *tasks, struct task *task)
 {
 	/* With markers, a new child waits to hear what it has inherited. */
 	bool awaits_parent = tasks->markers && !task->marked && !tasks->filtered;
-	bool delayed = task->hold == HOLD_DELAY && !awaits_parent;
+	bool delayed = (task->hold == HOLD_DELAY && !awaits_parent) || task->hold == HOLD_OUTPUT;
 
 	if (tasks->filtered) {
 		task_stop_showing(tasks, task);
@@ -249,6 +275,10 @@ static void let_go(struct tasks *tasks, struct task *task)
 	} else if (task->state == TASK_EXITING && task->hold == HOLD_NONE) {
 		task_forget(tasks, task);
 		return;
+	} else if (is_better_left_asleep(tasks, task)) {
+		task_stop_showing(tasks, task);
+		task->plan = PLAN_DETACH;
+		task_set_awaited(tasks, task, false);
 	} else {
 		task->plan = PLAN_DETACH;
 		task_set_awaited(tasks, task, true);

@@ -19,7 +19,8 @@ void supervisor_let_go(struct tasks *tasks);
  */
 void supervisor_abandon(struct tasks *tasks);
 
-/* Resumes the tasks whose delay is over. Returns when the next one ends, or 0. */
+/* Resumes the tasks whose delay is over, or whose reader is back. Returns when a delay ends, or 0.
+ */
 uint64_t supervisor_end_delays(struct tasks *tasks, uint64_t now_ns);
 
 #endif

@@ -31,6 +31,7 @@ enum task_hold {
 	HOLD_NONE,
 	HOLD_DELAY,    /* Injected; until held_until_ns. */
 	HOLD_HANDOVER, /* It is about to attach to held_for, which we must let go of first. */
+	HOLD_OUTPUT,   /* Until the reader of the trace has caught up. */
 	HOLD_ORIGIN,   /* New, and its role depends on a parent that has not reported yet. */
 };
 
@@ -47,6 +48,26 @@ struct masked_clone {
 	enum abi abi;
 	remote_ptr address; /* Of clone3's flags; 0 for clone's, which are in a register. */
 	uint64_t flags;
+};
+
+/* When the first time-out of a restarted call ends. */
+struct call_deadline {
+	uint64_t ns; /* 0 for none. */
+	int64_t result;
+};
+
+/* See sleep_watch.h. */
+struct sleep_sighting {
+	int64_t count;
+	uint64_t seen_ns;
+};
+
+/* See strict_mode.h. */
+enum strict_mode {
+	STRICT_OFF,
+	STRICT_ASKED_FOR, /* By the running call. */
+	STRICT_ON,
+	STRICT_BROKEN, /* The thread is exiting, and counts as killed. */
 };
 
 struct task {
@@ -74,14 +95,18 @@ struct task {
 	int resume_signal;
 
 	/* See restart.h. */
-	uint64_t restarted_since_ns;
+	struct call_deadline deadline;
 	bool interruption_stands;
+	bool misses_calls; /* Since the last entry that we saw. */
+	struct sleep_sighting sleep;
+	struct transfer *transfer; /* See transfer.h. */
 
 	/* See guard.h. */
 	bool has_own_filter;
 	bool inherits_own_filter;
 	bool cannot_hand_over;
 	struct masked_clone masked_clone;
+	enum strict_mode strict_mode;
 
 	/* See markers.h. */
 	struct marked_task *marked;

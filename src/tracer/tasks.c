@@ -13,7 +13,8 @@ void tasks_init(struct tasks *tasks, const struct tracer_options *options, struc
 	if (options->finds_locks)
 		tasks->source.locks =
 			lock_watch_new(options->uses_debuginfod, options->selection->hidden_locks);
-	if (options->stacks && !options->use_filter && !options->pid_count)
+	if (options->stacks && options->filter != FILTER_AT_LAUNCH && !options->needs_no_calls &&
+	    !options->pid_count)
 		tasks_set_mapping_epoch(tasks, 1);
 }
 
@@ -29,6 +30,7 @@ static void free_task(void *pointer)
 
 	scheduling_forget(task);
 	map_release(&task->tamper_counts, free);
+	free(task->transfer);
 	free(task);
 }
 
@@ -91,6 +93,15 @@ unsigned tasks_ptrace_options(const struct tracer_options *options, bool filtere
 	return bits;
 }
 
+void tasks_note_filter(struct tasks *tasks, const struct task *task)
+{
+	tasks->filtered = true;
+	if (tasks->mapping_epoch)
+		tasks_set_mapping_epoch(tasks, 0);
+	ptrace(PTRACE_SETOPTIONS, task->tid, NULL,
+	       (long)tasks_ptrace_options(tasks->options, true));
+}
+
 void task_set_state(struct tasks *tasks, struct task *task, enum task_state state)
 {
 	tasks->attaching_count -= is_attaching(task);
@@ -111,8 +122,9 @@ void task_set_hold(struct tasks *tasks, struct task *task, enum task_hold hold)
 
 bool task_sees_every_call(const struct tasks *tasks, const struct task *task)
 {
-	if (!tasks->filtered || task->restarted_since_ns || task->interruption_stands ||
-	    task->is_loading_code)
+	if (!tasks_skip_calls(tasks) || (task->role == ROLE_LAUNCHER && !tasks->filtered) ||
+	    task->deadline.ns || task->interruption_stands || task->transfer ||
+	    task->is_loading_code || task->strict_mode)
 		return true;
 	/* In another ABI every call stops anyway, and the return to ours must be seen. */
 	return task->role != ROLE_HIDDEN &&
@@ -127,6 +139,7 @@ void task_resume(const struct tasks *tasks, struct task *task)
 		request = PTRACE_LISTEN;
 	else if (task->state == TASK_IN_CALL || task_sees_every_call(tasks, task))
 		request = PTRACE_SYSCALL;
+	task->misses_calls |= request == PTRACE_CONT;
 	ptrace(request, task->tid, NULL, (long)task->resume_signal);
 	task->resume_signal = 0;
 }

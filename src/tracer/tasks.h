@@ -32,6 +32,13 @@ struct tasks {
 	struct sampling *sampling;
 	struct markers *markers; /* NULL unless some were asked for. */
 
+	uint64_t next_deadline_ns;   /* See restart.h. */
+	uint64_t next_sleep_look_ns; /* See sleep_watch.h. */
+
+	uint64_t unselected_stops; /* Calls that a filter would have let through. */
+	uint64_t hidden_stops;     /* Calls that stopped only because of the filter. */
+	uint64_t late_filter_due;  /* See late_filter.h: at that many unselected stops, or 0. */
+
 	/* See guard.h. */
 	bool filtered;
 	bool any_own_filter;
@@ -60,8 +67,17 @@ static inline bool tasks_follow_all(const struct tasks *tasks)
 	return tasks->filtered || tasks->markers;
 }
 
+/* Whether some calls run without a stop. */
+static inline bool tasks_skip_calls(const struct tasks *tasks)
+{
+	return tasks->filtered || tasks->options->needs_no_calls;
+}
+
 /* The tasks as they are now, NULL-terminated and to be freed: for walks that remove some. */
 struct task **tasks_snapshot(const struct tasks *tasks);
+
+/* From now on, TASK and all that it starts stop only where the filter says so. */
+void tasks_note_filter(struct tasks *tasks, const struct task *task);
 
 /* The PTRACE_O_ options that every task gets. */
 unsigned tasks_ptrace_options(const struct tracer_options *options, bool filtered);

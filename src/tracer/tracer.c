@@ -13,13 +13,24 @@
 #include "tracer/scheduling.h"
 #include "tracer/signals.h"
 
+#include "base/process_title.h"
+#include "proc/threads.h"
+#include "tracer/abilities.h"
+#include "tracer/late_filter.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Its death is the program's, so "pkill utrace" must not find it. */
+#define SECOND_PROCESS_TITLE "seccomp-helper"
+#define MARKER_PROCESS_TITLE "marker-helper"
+/* About a tenth of a second. */
+#define STOPS_WORTH_A_HINT 5000
 
 static void require_recent_kernel(void)
 {
@@ -45,13 +56,32 @@ static pid_t fork_or_die(void)
 	return pid;
 }
 
-static pid_t fork_launcher(struct launch *launch)
+static void fork_launcher(struct launch *launch)
 {
-	pid_t pid = fork_or_die();
-
-	if (pid == 0)
+	launch->pid = fork_or_die();
+	if (launch->pid == 0)
 		launch_become_command(launch);
-	return pid;
+}
+
+static void give_hints(const struct tasks *tasks)
+{
+	const struct tracer_options *options = tasks->options;
+
+	if (options->hint_at_unfollowed && tasks->saw_unfollowed)
+		say("other threads or child processes were not traced; -f traces them too");
+	if (!options->hint_at_stops)
+		return;
+	if (options->filter_options && !tasks->filtered &&
+	    tasks->unselected_stops >= STOPS_WORTH_A_HINT)
+		say("the program was stopped at %" PRIu64
+		    " calls that were not selected; with %s it "
+		    "would have run faster",
+		    tasks->unselected_stops, options->filter_options);
+	else if (!options->follow_forks && tasks->hidden_stops >= STOPS_WORTH_A_HINT)
+		say("the program was stopped at %" PRIu64
+		    " calls of tasks that are not shown; with "
+		    "--no-seccomp-bpf it might have run faster",
+		    tasks->hidden_stops);
 }
 
 /* Everything that the user sees. LAUNCH is NULL if there is no command. */
@@ -63,6 +93,8 @@ static void trace(struct tasks *tasks, struct launch *launch)
 	scheduling_start(tasks);
 	sampling_start(tasks);
 	markers_begin(tasks);
+	if (options->filter == FILTER_LATE)
+		late_filter_put_off(tasks);
 	if (!launch || launch_seize(launch, tasks)) {
 		for (size_t i = 0; i < options->pid_count; i++)
 			attach_to(tasks, options->pids[i]);
@@ -78,8 +110,7 @@ static void trace(struct tasks *tasks, struct launch *launch)
 	sampling_finish(tasks);
 	if (tasks->markers)
 		markers_conclude(tasks);
-	if (options->hint_at_unfollowed && tasks->saw_unfollowed)
-		say("other threads or child processes were not traced; -f traces them too");
+	give_hints(tasks);
 	loop_until_written(tasks);
 }
 
@@ -89,6 +120,8 @@ static _Noreturn void trace_in_background(const struct tracer_options *options, 
 {
 	struct tasks tasks;
 
+	if (options->filter || options->marker_count)
+		process_title_set(options->filter ? SECOND_PROCESS_TITLE : MARKER_PROCESS_TITLE);
 	tasks_init(&tasks, options, sink);
 	trace(&tasks, launch);
 
@@ -114,13 +147,13 @@ static void wait_for_detached_command(struct tasks *tasks)
 		tasks->outcome.signal = signals_take_fatal();
 }
 
-static struct outcome run_in_place(const struct tracer_options *options, struct sink *sink,
+static struct outcome run_in_place(struct tracer_options *options, struct sink *sink,
 				   struct launch *launch)
 {
 	struct tasks tasks;
 
-	if (launch)
-		fork_launcher(launch);
+	/* A filtered task may outlive the trace, and needs a tracer then. */
+	options->filter = FILTER_NEVER;
 	signals_catch(options->interrupts);
 	tasks_init(&tasks, options, sink);
 	trace(&tasks, launch);
@@ -132,22 +165,27 @@ static struct outcome run_in_place(const struct tracer_options *options, struct 
 	return tasks.outcome;
 }
 
-static struct outcome run_behind_front(const struct tracer_options *options, struct sink *sink,
+static struct outcome run_behind_front(struct tracer_options *options, struct sink *sink,
 				       struct launch *launch)
 {
 	pid_t front = getpid();
-	pid_t command = fork_launcher(launch);
 	sigset_t all;
 	sigset_t original;
 	int channel[2];
 
 	if (pipe2(channel, O_CLOEXEC) < 0)
-		die_error(errno, "pipe");
+		return run_in_place(options, sink, launch);
 
 	/* Until each process has its handlers. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &original);
-	pid_t tracer = fork_or_die();
+	pid_t tracer = fork();
+	if (tracer < 0) {
+		close(channel[0]);
+		close(channel[1]);
+		sigprocmask(SIG_SETMASK, &original, NULL);
+		return run_in_place(options, sink, launch);
+	}
 	if (tracer == 0) {
 		close(channel[0]);
 		/* What kills the front's process group must not kill a daemon through us. */
@@ -158,12 +196,15 @@ static struct outcome run_behind_front(const struct tracer_options *options, str
 		trace_in_background(options, sink, launch, channel[1]);
 	}
 	signals_forward(options->interrupts, tracer);
+	if (options->marker_count)
+		signals_forward_rest();
 	sigprocmask(SIG_SETMASK, &original, NULL);
 	close(channel[1]);
-	launch_release(launch);
+	if (launch)
+		launch_release(launch);
 	descriptors_release_standard();
 
-	struct outcome outcome = front_wait(tracer, command, channel[0]);
+	struct outcome outcome = front_wait(tracer, channel[0], options->filter);
 	/* Ctrl-C reaches the command too, which may end before the tracer hears of the signal. */
 	int signal = signals_end_forwarding();
 	return signal ? (struct outcome){.signal = signal} : outcome;
@@ -172,8 +213,11 @@ static struct outcome run_behind_front(const struct tracer_options *options, str
 static _Noreturn void run_as_daemon(const struct tracer_options *options, struct sink *sink,
 				    struct launch *launch)
 {
-	pid_t middle = fork_or_die();
+	if (!proc_children_share_pids())
+		die("-D cannot be used here: the tracer would be in a pid namespace of its own");
+	launch->pid = getpid();
 
+	pid_t middle = fork_or_die();
 	if (middle > 0) {
 		while (waitpid(middle, NULL, 0) < 0 && errno == EINTR)
 			continue;
@@ -182,7 +226,7 @@ static _Noreturn void run_as_daemon(const struct tracer_options *options, struct
 	if (fork_or_die() > 0)
 		_exit(EXIT_SUCCESS);
 
-	if (options->daemon == DAEMON_SESSION || launch->filter.length)
+	if (options->daemon == DAEMON_SESSION)
 		setsid();
 	else if (options->daemon == DAEMON_PROCESS_GROUP)
 		setpgid(0, 0);
@@ -190,17 +234,28 @@ static _Noreturn void run_as_daemon(const struct tracer_options *options, struct
 	trace_in_background(options, sink, launch, -1);
 }
 
-struct outcome tracer_run(const struct tracer_options *options, struct sink *sink)
+/* Filtered tasks need a tracer to the last, and patched ones a tracer that is not killed. */
+static bool needs_front(const struct tracer_options *options)
 {
-	struct launch launch;
+	return (options->filter || (options->marker_count && !options->detach_on_exec)) &&
+	       proc_children_share_pids();
+}
+
+struct outcome tracer_run(const struct tracer_options *wanted, struct sink *sink)
+{
+	struct tracer_options options = *wanted;
+	struct launch prepared;
+	struct launch *launch = options.command.path ? &prepared : NULL;
 
 	require_recent_kernel();
-	if (!options->command.path)
-		return run_in_place(options, sink, NULL);
-
-	launch_prepare(&launch, options);
-	if (options->daemon != DAEMON_NONE)
-		run_as_daemon(options, sink, &launch);
-	return launch.filter.length ? run_behind_front(options, sink, &launch)
-				    : run_in_place(options, sink, &launch);
+	if (options.filter == FILTER_LATE && program_may_start_process(options.command.path))
+		options.filter = FILTER_NEVER;
+	if (launch) {
+		launch_prepare(launch, &options);
+		if (options.daemon != DAEMON_NONE)
+			run_as_daemon(&options, sink, launch);
+		fork_launcher(launch);
+	}
+	return needs_front(&options) ? run_behind_front(&options, sink, launch)
+				     : run_in_place(&options, sink, launch);
 }

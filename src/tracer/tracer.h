@@ -37,6 +37,13 @@ enum interrupt_mode {
 	INTERRUPT_NEVER_TSTP,   /* Nothing, and neither does SIGTSTP. */
 };
 
+/* When the seccomp filter, which stops a task only on selected calls, is put in place. */
+enum filter_plan {
+	FILTER_NEVER,
+	FILTER_AT_LAUNCH,
+	FILTER_LATE, /* If the program can start no process, and once it pays. */
+};
+
 struct tracer_options {
 	struct command command;
 	pid_t *pids;
@@ -55,15 +62,21 @@ struct tracer_options {
 	size_t marker_count;
 
 	bool follow_forks;
-	bool use_filter; /* Stop the command only on selected calls, if the kernel can. */
+	enum filter_plan filter;
+	bool needs_no_calls; /* Only samples are wanted, so no call has to stop. */
 	bool detach_on_exec;
 	bool kill_on_exit;
 	uint64_t call_limit; /* 0 for none. */
 	enum daemon_mode daemon;
 	enum interrupt_mode interrupts;
 	bool debug;
-	bool quiet;              /* About detaching. */
-	bool hint_at_unfollowed; /* Say at the end if -f would have shown more. */
+	bool quiet;          /* About detaching. */
+	bool outlives_trace; /* utrace goes on to wait for another process. */
+
+	/* What to say at the end. */
+	bool hint_at_unfollowed;    /* That -f would have shown more. */
+	bool hint_at_stops;         /* That many stops were needless. */
+	const char *filter_options; /* What would have brought the filter in, or NULL. */
 };
 
 /* How utrace should end: by SIGNAL unless that is 0, else with STATUS. */

@@ -125,6 +125,44 @@ static void strict_mode(void)
 	raw(SYS_exit, prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0);
 }
 
+static void *break_strict_mode(void *unused)
+{
+	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+	REQUIRE(write(STDOUT_FILENO, "", 0) == 0);
+	raw(SYS_mkdir, "forbidden", 0777);
+	return unused;
+}
+
+static void strict_mode_broken(void)
+{
+	break_strict_mode(NULL);
+}
+
+static void strict_thread_broken(void)
+{
+	pthread_t thread;
+
+	REQUIRE(pthread_create(&thread, NULL, break_strict_mode, NULL) == 0);
+	pthread_join(thread, NULL);
+}
+
+static void strict_mode_clock(void)
+{
+	signal(SIGSEGV, SIG_DFL);
+	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+	raw(SYS_exit, __builtin_ia32_rdtsc() == 0);
+}
+
+static void clone_parent(void)
+{
+	long sibling = raw(SYS_clone, CLONE_PARENT | SIGCHLD);
+
+	if (sibling == 0)
+		_exit(0);
+	while (kill((pid_t)sibling, 0) == 0)
+		sched_yield();
+}
+
 /* The wait must end by its time-out, although ignored signals come more often than that. */
 static void ignored_signals(void)
 {
@@ -190,6 +228,10 @@ int main(int argc, char **argv)
 		{"own-filter-for-all-threads", own_filter_for_all_threads},
 		{"own-trace-rule", own_trace_rule},
 		{"strict-mode", strict_mode},
+		{"strict-mode-broken", strict_mode_broken},
+		{"strict-thread-broken", strict_thread_broken},
+		{"strict-mode-clock", strict_mode_clock},
+		{"clone-parent", clone_parent},
 		{"ignored-signals", ignored_signals},
 		{"traced-by-parent", traced_by_parent},
 		{"attached-to-by-parent", attached_to_by_parent},

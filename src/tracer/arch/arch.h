@@ -54,9 +54,12 @@ void arch_unwind_sampled_registers(bool is_32_bit, uint64_t mask, const uint64_t
 int arch_change_call_number(pid_t tid, uint64_t number);
 int arch_change_argument(pid_t tid, enum abi abi, unsigned index, uint64_t value);
 int arch_change_result(pid_t tid, int64_t result);
+int arch_change_instruction_pointer(pid_t tid, remote_ptr address);
 
 /* The machine code that makes a syscall. */
 struct bytes arch_call_instruction(enum abi abi);
+/* Whether CODE seems to make the native call NUMBER with an instruction of its own. */
+bool arch_code_makes_call(struct bytes code, uint32_t number);
 /* Turns registers from a call's entry into those from just before its instruction. */
 void arch_rewind_call(struct registers *registers);
 /* Sets registers up to make a call with the instruction at INSTRUCTION. */

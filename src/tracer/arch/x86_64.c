@@ -188,12 +188,38 @@ int arch_change_result(pid_t tid, int64_t result)
 	return change_register(tid, AT(rax), (uint64_t)result);
 }
 
+int arch_change_instruction_pointer(pid_t tid, remote_ptr address)
+{
+	return change_register(tid, AT(rip), address);
+}
+
 struct bytes arch_call_instruction(enum abi abi)
 {
 	static const uint8_t int_0x80[] = {0xcd, 0x80};
 	static const uint8_t syscall[] = {0x0f, 0x05};
 
 	return (struct bytes){abi == ABI_I386 ? int_0x80 : syscall, CALL_INSTRUCTION_SIZE};
+}
+
+bool arch_code_makes_call(struct bytes code, uint32_t number)
+{
+	/* Compilers may load the number into any register first, but do so close by. */
+	const size_t reach = 64;
+	struct bytes wanted = arch_call_instruction(ABI_NATIVE);
+	const uint8_t *end = code.data + code.length;
+
+	for (const uint8_t *call = code.data;
+	     (call = memmem(call, (size_t)(end - call), wanted.data, wanted.length)); call++) {
+		const uint8_t *at = call - min_u64(reach, (size_t)(call - code.data));
+
+		for (; at + 1 + sizeof number <= call; at++) {
+			bool is_move = (*at & 0xf8) == 0xb8 || *at == 0xc0;
+
+			if (is_move && memcmp(at + 1, &number, sizeof number) == 0)
+				return true;
+		}
+	}
+	return false;
 }
 
 void arch_rewind_call(struct registers *registers)

@@ -1,0 +1,16 @@
+/* The call that a thread is in, where no entry stop has told of it. */
+#ifndef UTRACE_TRACER_CALL_READING_H
+#define UTRACE_TRACER_CALL_READING_H
+
+#include "event/event.h"
+#include "proc/syscall.h"
+#include "tracer/arch/arch.h"
+
+/* i386's socketcall and ipc are shown, selected and counted as the calls that they carry. */
+void call_unwrap_inner(pid_t tid, struct call *call);
+
+/* These are false outside a known call. The first also gives the result so far. */
+bool call_of_stopped(pid_t tid, const struct registers *registers, struct call *call);
+bool call_of_sleeper(pid_t tid, const struct glimpse *glimpse, struct call *call);
+
+#endif

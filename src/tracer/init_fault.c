@@ -1,0 +1,33 @@
+#include "tracer/init_fault.h"
+
+#include "proc/threads.h"
+#include "tracer/arch/arch.h"
+
+#include <signal.h>
+
+static bool is_fault(int signal)
+{
+	return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+	       signal == SIGTRAP || signal == SIGSYS;
+}
+
+bool init_fault_prepare(const struct stop *stop)
+{
+	int signal = stop->signal.number;
+	siginfo_t info;
+
+	memcpy(&info, stop->signal.info, sizeof info);
+	if (!is_fault(signal) || info.si_code <= SI_USER || proc_own_id(stop->tid, "NStgid") != 1 ||
+	    proc_signal_disposition(stop->tid, signal) != SIGNAL_DEFAULT)
+		return false;
+
+	/* These two come after their instruction. */
+	if (signal == SIGSYS)
+		arch_change_instruction_pointer(stop->tid,
+						stop->instruction_pointer -
+							arch_call_instruction(stop->abi).length);
+	else if (signal == SIGTRAP && info.si_code == SI_KERNEL)
+		arch_change_instruction_pointer(stop->tid,
+						stop->instruction_pointer - ARCH_BREAKPOINT_SIZE);
+	return true;
+}

@@ -1,0 +1,26 @@
+/*
+ * Finishing a transfer that tracing has cut short.
+ *
+ * The kernel drops an ignored signal unless its target is traced. For a traced task it ends a
+ * blocked write, which then returns the bytes so far; programs that never see that untraced lose
+ * the rest. So the task is made to move the rest, piece by piece, before its call returns the sum.
+ *
+ * The task runs with registers of ours meanwhile, and could not go on if we were killed. So this is
+ * only for tasks that could not do so anyway: under the filter, or with markers.
+ */
+#ifndef UTRACE_TRACER_TRANSFER_H
+#define UTRACE_TRACER_TRANSFER_H
+
+#include "tracer/stop.h"
+#include "tracer/task.h"
+
+/* At the stop for SIGNAL, with CALL about to return. Does nothing unless it was cut short. */
+void transfer_continue(struct task *task, const struct call *call, int signal);
+
+/*
+ * At each stop while task->transfer is set. True if the stop was the transfer's own. Otherwise the
+ * task has its registers back, and the sum so far as its result.
+ */
+bool transfer_take_stop(struct task *task, const struct stop *stop);
+
+#endif
