@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import (
+    children_of,
     build_probe,
     start,
     start_utrace,
@@ -183,3 +184,16 @@ def test_forbidden_pid_gets_one_line_with_the_reason():
     assert re.fullmatch(rf".*PTRACE_SEIZE, {target.pid}\): Operation not permitted: .*\n", message)
     assert reason in message
     assert state_of(target.pid) == "S"
+
+
+def test_a_detach_does_not_cut_a_write_short():
+    unread, written = os.pipe()
+    command = ["bash", "-c", f'exec "$0" one-write 0 2>&{written}', build_probe("timed_wait")]
+    tracer = start_utrace("-o", "trace", "-I1", *command, pass_fds=[written])
+    os.close(written)
+    wait_for_text("trace", r"write\(2, ")
+    (pid,) = children_of(tracer.pid)
+    wait_until_blocked_in(pid, "write")
+    interrupt(tracer)
+    with open(unread, "rb") as pipe:
+        assert pipe.read() == bytes(1 << 22)

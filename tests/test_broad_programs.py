@@ -1,8 +1,10 @@
-"""A broad set of Debian's programs: of the lines that two runs of strace agree on, we match 99.9%.
+"""A broad set of Debian's programs: one run of utrace has 99.9% of strace's lines, and no others.
 
-pytest's -s prints the count for each program, and the lines that were missed.
+pytest's -s prints the counts for each program, and the lines that were missed or extra.
 """
 
+import functools
+import operator
 import re
 import shlex
 import shutil
@@ -12,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from harness import Scenario, strace, utrace_path
-from harness.differential import CHILD_CPU_TIME
+from harness.differential import CHILD_CPU_TIME, MOST_REFERENCE_RUNS
 
 COREUTILS = """
 mkdir -p a/b; seq 1000 >a/n; cp -a a c; ln -s n a/l; ln a/n a/h; mv c d; chmod 600 a/n
@@ -95,6 +97,9 @@ PROGRAMS = {
 RACY = {"curl": r"poll\(|rt_sigaction\(SIGPIPE|read\(\d+, 0x\w+, \d+\) += -1 EAGAIN"}
 
 
+VALUES = re.compile(r'"(?:[^"\\]|\\.)*"|0x[0-9a-f]+|\d+|PID')
+
+
 def lines_of(scenario, tracer, racy):
     result, files = scenario.run(isolated(tracer), ["-ff"])
     pids = {str(pid) for pid in [*files, result.pid]}
@@ -105,6 +110,11 @@ def lines_of(scenario, tracer, racy):
     return Counter(line for line in lines if not re.match(racy, line))
 
 
+def shapes_of(lines):
+    """Values may be noise, but no run of strace has a kind of line more often than it should."""
+    return Counter(VALUES.sub("_", " ".join(line.split())) for line in lines.elements())
+
+
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_stable_lines_match(program):
     if not shutil.which(program, path="/usr/bin:/usr/sbin"):
@@ -112,16 +122,18 @@ def test_stable_lines_match(program):
     scenario = Scenario(PROGRAMS[program], env={"PYTHONHASHSEED": "0"})
     racy = RACY.get(program, "(?!)")
 
-    before = lines_of(scenario, strace.path(), racy)
+    references = [lines_of(scenario, strace.path(), racy)]
     ours = lines_of(scenario, utrace_path(), racy)
-    stable = before & lines_of(scenario, strace.path(), racy)
-    missed = stable - ours
-    # Two runs can agree on noise by chance, so what is missed must also recur in further ones.
-    for _ in range(2):
-        if missed:
-            stable &= lines_of(scenario, strace.path(), racy)
-            missed &= stable - lines_of(scenario, utrace_path(), racy)
+    # Two runs can agree on noise by chance, so strace runs until it explains what differs.
+    while len(references) < MOST_REFERENCE_RUNS:
+        references.append(lines_of(scenario, strace.path(), racy))
+        stable = functools.reduce(operator.and_, references)
+        missed = stable - ours
+        extra = shapes_of(ours) - functools.reduce(operator.or_, map(shapes_of, references))
+        if not missed and not extra:
+            break
 
     print(f"{program}: {missed.total()} of {stable.total()} missed", *missed, sep="\n")
+    print(f"{program}: {extra.total()} extra", *extra, sep="\n")
     assert stable.total() > 100
-    assert missed.total() <= stable.total() / 1000
+    assert missed.total() + extra.total() <= stable.total() / 1000

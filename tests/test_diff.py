@@ -80,7 +80,7 @@ def diff(*options):
 
 
 def rows(kind, *options):
-    found = parse_json_lines(diff("--json", *options).check(1).stderr)
+    found = parse_json_lines(diff("--json", *options).check(1).stdout)
     return [row for row in found if row["type"] == f"diff_{kind}"]
 
 
@@ -109,7 +109,7 @@ def test_what_a_cut_recording_lacks_is_no_difference():
         assert "incomplete" in lines[0]
         assert "no difference shows" in lines[1]
     record("other", "true")
-    text = utrace("--replay=cut", "--diff=other").check(1).stderr
+    text = utrace("--replay=cut", "--diff=other").check(1).stdout
     assert "Only the new run touched" in text
     assert "ended differently" not in text
 
@@ -124,7 +124,7 @@ def file_gone_missing():
 
 @pytest.mark.usefixtures("file_gone_missing")
 def test_a_missing_file_is_the_first_difference():
-    lines = diff("-k").check(1).stderr.splitlines()
+    lines = diff("-k").check(1).stdout.splitlines()
     assert lines[0] == "First call whose outcome differs:"
     assert 'openat(AT_FDCWD, "conf", O_RDONLY) = -1 ENOENT' in lines[1]
     assert lines[2].startswith(" > ")
@@ -142,7 +142,7 @@ def test_filters_apply_to_both_runs():
     assert_same("-qq", "-P", "/etc/ld.so.cache")
     assert_same("-qq", "--errno=EACCES")
     assert [row["name"] for row in rows("calls", "-Z")] == ["openat"]
-    assert diff("-o", "out", "-P", "conf").check(1).stderr == ""
+    assert diff("-o", "out", "-P", "conf").check(1).stdout == ""
     assert "ENOENT" in read_text("out")
 
 
@@ -168,7 +168,7 @@ def test_files_of_one_run_are_listed_and_escaped():
     found = [(row["run"], row["name"], row.get("errno")) for row in rows("only")]
     assert found == [("old", "apple.txt", None), ("new", "/missing/\033grape", "ENOENT")]
     assert rows("outcome")[0]["old"] is None
-    assert "\033" not in diff().stderr
+    assert "\033" not in diff().stdout
 
 
 @pytest.mark.parametrize("new_host", ["127.0.0.1", "127.0.0.2"])
@@ -206,7 +206,7 @@ def test_a_slower_call_is_named():
 def test_a_reader_that_leaves_first_is_no_difference():
     late = "trap '' PIPE; (while echo; do :; done 2>/dev/null) | (exit)"
     record_both("sh", "-c", old=late, new="trap '' PIPE; (echo) | (read line)")
-    assert "EPIPE" in utrace("--replay=old").stderr
+    assert "EPIPE" in utrace("--replay=old").stdout
     assert_same("-Z", "-e", "trace=write")
 
 
@@ -214,7 +214,7 @@ def test_where_stdin_leads_is_no_difference():
     command = [*PYTHON, "pass"]
     record("old", *command)
     utrace("-f", "--record=new", *command, stdin=subprocess.PIPE).check()
-    assert "ESPIPE" in utrace("--replay=new").stderr
+    assert "ESPIPE" in utrace("--replay=new").stdout
     assert_same("-e", "trace=openat,ioctl,write")
 
 

@@ -242,3 +242,15 @@ def test_random_sets_show_the_same_calls_with_and_without_it(seed):
         return sorted(re.findall(r"^(?:\d+ +)?(\w+)\(", read_text("log"), re.M))
 
     assert trace() == trace("--no-seccomp-bpf")
+
+
+@pytest.mark.parametrize("ending", ["crash", "exit"])
+def test_the_program_outlives_a_crash_of_the_tracer(ending):
+    crashing = build_probe("crash_on_write", "-shared", "-fPIC")
+    environment = {"LD_PRELOAD": str(crashing), "ENDING": ending}
+    environment["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+    script = "for i in $(seq 99); do (cd /) || exit; done; echo survived"
+    result = utrace("-f", "-E", "ENDING", "-e", "chdir", "sh", "-c", script, env=environment)
+    assert result.stdout == "survived\n"
+    assert "tracing has failed" in result.stderr
+    assert result.status != 0

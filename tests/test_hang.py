@@ -55,7 +55,7 @@ def hanging(way, *names, abi="x86_64", flags=(), **options):
 
 
 def snapshot(pid, *options, status=0):
-    return utrace("--hang", *options, "-p", pid).check(status).stderr
+    return utrace("--hang", *options, "-p", pid).check(status).stdout
 
 
 def objects(pid, *options, status=0):
@@ -70,7 +70,7 @@ def deadlocks(text):
 def wait_for_deadlock(pid):
     """For waiters that never settle, since they wake now and then to try again."""
     return wait_until(
-        lambda: (result := utrace("--hang", "-p", pid)).status == 2 and result.stderr, "a deadlock"
+        lambda: (result := utrace("--hang", "-p", pid)).status == 2 and result.stdout, "a deadlock"
     )
 
 
@@ -289,14 +289,14 @@ def test_java():
 def test_replay_equals_snapshot(way, name, status, options):
     target, _ = hanging(way, name)
     live = snapshot(target.pid, "--record=snapshot", *options, status=status)
-    assert utrace("--replay=snapshot", "--hang", *options).check(status).stderr == live
+    assert utrace("--replay=snapshot", "--hang", *options).check(status).stdout == live
 
 
 def test_replay_has_running_threads():
     target = start(build_probe("hangs"), "running")
     tid_of(target, "spin")
     live = snapshot(target.pid, "--record=snapshot")
-    assert utrace("--replay=snapshot", "--hang").check().stderr == live
+    assert utrace("--replay=snapshot", "--hang").check().stdout == live
 
 
 def test_end_of_an_ordinary_recording():
@@ -306,7 +306,7 @@ def test_end_of_an_ordinary_recording():
     wait_until_settled(main, tracer_of(main))
     os.kill(main, signal.SIGTERM)
     tracer.wait()
-    text = utrace("--replay=run", "--hang").check(2).stderr
+    text = utrace("--replay=run", "--hang").check(2).stdout
     assert deadlocks(text) == cycle(left, right)
     assert "(cross+" in stack_under(text, rf"\n{right} \(right\): ended in futex\(")
 
@@ -320,7 +320,7 @@ def test_recording_without_locks():
 
 def test_a_recorded_holder_that_has_let_go_makes_no_deadlock():
     tracer = start_utrace("--locks", "--record=run", build_probe("hangs"), "handed_on")
-    main, *_ = (tid_of(tracer, name) for name in ["main", "early", "late"])
+    main, early, _ = (tid_of(tracer, name) for name in ["main", "early", "late"])
     for turn in "12":
         wait_until_settled(main, tracer_of(main))
         tracer.send(turn)
@@ -328,20 +328,87 @@ def test_a_recorded_holder_that_has_let_go_makes_no_deadlock():
     wait_until_settled(main, tracer_of(main))
     os.kill(main, signal.SIGKILL)
     tracer.wait()
-    text = utrace("--replay=run", "--hang").check().stderr
+    text = utrace("--replay=run", "--hang").check().stdout
     assert re.search(rf"^  {main} .* waits for mutex second, held by \d+ \(late\)", text, re.M)
-    assert "(late) waits for mutex first, whose holder is not known" in text
+    assert f"(late) waits for mutex first, held by {early}" in text
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_nor_does_one_whose_wakeup_was_not_recorded(ending):
+    target, early, late = hanging("handed_on", "early", "late")
+    tracer = start_utrace("--locks=mutex", "--record=run", "-o", "trace", "-p", target.pid)
+    tracer.wait_for_stderr("attached")
+    for turn in "12":
+        wait_until_settled(target.pid, tracer.pid)
+        target.send(turn)
+        target.wait_for_stdout(f"^turn{turn} ")
+    wait_until(lambda: "mutex second" in utrace("--replay=run", "--hang").stdout, "the last wait")
+    wait_until_settled(target.pid)
+    tracer.send_signal(ending)
+    tracer.wait()
+    text = utrace("--replay=run", "--hang").check().stdout
+    holder = f"held by {early}" if ending == signal.SIGINT else "whose holder is not known"
+    assert f"(late) waits for mutex first, {holder}" in text
+    if ending == signal.SIGINT:
+        last_note = re.findall(rf"^{late} .*mutex first, held by (\d+)", read_text("trace"), re.M)[-1]
+        assert int(last_note) == early
+
+
+def test_a_true_deadlock_needs_no_wakeups():
+    target, left, right = hanging("mutexes", "left", "right")
+    utrace("--locks=mutex", "--record=run", "--duration=200ms", "-p", target.pid).check()
+    assert deadlocks(utrace("--replay=run", "--hang").check(2).stdout) == cycle(left, right)
+
+
+def test_a_shared_mutex_names_its_owner_in_another_pid_namespace():
+    """Both are the first process of their namespaces, so the lock seems to name its waiter."""
+    target = start(build_probe("shared_mutex"), root=True)
+    owner, waiter = (tid_of(target, name) for name in ["owner", "waiter"])
+    wait_until_blocked_in(waiter, "futex")
+    text = utrace("--hang", "-p", waiter, root=True).check().stdout
+    assert re.search(rf"waits for mutex .*(held by {owner}|whose holder is not known)", text)
+
+
+@pytest.mark.parametrize("call", ["epoll_wait", "select", "recv", "sigtimedwait"])
+def test_snapshots_do_not_put_a_time_out_off(call):
+    target = start(build_probe("timed_wait"), call, 700)
+    target.wait_for_stdout("waiting")
+    wait_until(lambda: utrace("--hang", "-p", target.pid).status or state_of(target.pid) == "Z", "its end")
+    target.wait().check()
+
+
+def test_running_writes_are_not_cut_short():
+    target = start(build_probe("timed_wait"), "write", 0)
+    target.wait_for_stdout("waiting")
+    for _ in range(5 * ROUNDS):
+        snapshot(target.pid)
+    target.close_stdin()
+    target.wait().check()
+
+
+def test_broken_stacks_are_not_the_same_stack():
+    target = start(build_probe("timed_wait"), "no-frames", 0)
+    wait_until(lambda: len(threads_of(target.pid)) == 3, "both threads")
+    wait_until_settled(target.pid)
+    text = snapshot(target.pid)
+    assert text.count("unexpected_backtracing_error") == 2
+    assert "the same" not in text
+
+
+def test_the_program_is_not_called_utrace():
+    utrace("-e", "none", "--duration=100ms", "--record=run", "sleep", "9").check()
+    assert "(sleep)" in utrace("--replay=run", "--hang").check().stdout
 
 
 def test_trouble():
     gone = start("true")
     gone.wait()
-    assert "No such process" in snapshot(gone.pid, status=1)
+    assert "No such process" in utrace("--hang", "-p", gone.pid).check(1).stderr
 
     target = start("cat")
     start_utrace("-p", target.pid)
     wait_until_traced(target.pid)
-    assert "already being traced" in snapshot(target.pid, status=1)
+    assert "already being traced" in utrace("--hang", "-p", target.pid).check(1).stderr
 
 
 @pytest.mark.parametrize(
@@ -353,6 +420,7 @@ def test_trouble():
         (["-e", "read", "--replay=x"], "-e trace cannot be used with --hang"),
         (["-e", "inject=read:error=EIO", "--replay=x"], "-e inject cannot be used with --hang"),
         (["-ff", "--replay=x"], "-ff cannot be used with --hang"),
+        (["-f", "--replay=x"], "-f cannot be used with --hang"),
         (["--locks=mutex", "--replay=x"], "--locks=... cannot be used with --hang"),
     ],
 )

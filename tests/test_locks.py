@@ -102,7 +102,7 @@ def test_trace_option_chooses_the_calls():
 @pytest.mark.parametrize("value", ["mutx", "mutex,!condvar", ""])
 def test_bad_kinds(value):
     result = utrace(f"--locks={value}", "true").check(1)
-    assert re.fullmatch(r".*invalid kind of lock '.*'\n", result.stderr)
+    assert re.fullmatch(r".*invalid kind of lock '.*'(; use one of .*mutex.*)?\n", result.stderr)
 
 
 def test_other_calls_that_wait():

@@ -26,7 +26,8 @@ TYPES = ["--usdt=test:*", "--usdt=test:text(str, _, ptr)"]
 
 
 def hits(*arguments):
-    return utrace(*ALONE, *arguments).check().stderr.splitlines()
+    result = utrace(*ALONE, *arguments).check()
+    return ((result.stdout if "--replay=run" in arguments else "") + result.stderr).splitlines()
 
 
 def build_with(compiler, *flags):

@@ -244,7 +244,7 @@ def test_a_breakpoint_of_another_tool_stays():
         assert os.pread(memory.fileno(), 1, address) == b"\xcc"
 
 
-@with_and_without_filter
+@pytest.mark.parametrize("mode", ["-f", "--no-seccomp-bpf"])
 def test_a_command_that_outlives_the_trace(mode):
     tracer = start_utrace("-o", "trace", "-I2", "-f", *ALONE, mode, marker_lives(), "busy")
     assert ask(tracer, "a") == PATCHED
@@ -296,3 +296,18 @@ def test_a_vfork_child_still_gains_its_privileges():
     Path("id").chmod(0o2755)
     result = utrace("--usdt=test:hit", marker_lives(), "spawn", "./id", "-g").check()
     assert (result.stdout, numbers(result)) == ("4321\n", [1])
+
+
+def test_markers_are_restored_after_the_first_thread_has_ended():
+    target = start(build_probe("marker_leaderless", *SDT_FLAGS))
+    target.wait_for_stdout("ready")
+    strict_kernel = {"LD_PRELOAD": str(build_probe("forced_by_tracer", "-shared", "-fPIC"))}
+    tracer = attach(target, "-f", env=strict_kernel | {"ASAN_OPTIONS": "verify_asan_link_order=0"})
+    wait_for_text("trace", r"read\(0")
+    target.send("xx")
+    wait_for_text("trace", "test:hit")
+    tracer.send_signal(signal.SIGINT)
+    tracer.wait()
+    target.send("x")
+    target.close_stdin()
+    target.wait().check()

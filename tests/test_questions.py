@@ -107,7 +107,7 @@ def test_a_call_that_is_still_blocked_counts():
     options = ["--min-duration=20ms", "--slowest"]
     live = text_of("-p", target.pid, "--duration=300ms", "--record=run", *options)
     assert re.fullmatch(
-        rf"read\(0 <detached \.\.\.>\n\nSlowest 1 of 1 calls:\n"
+        rf"read\(0 <detached \.\.\.>\n\nBlocked from before the attach to the end, 1 of 1 calls:\n"
         rf"{target.pid} +read\(0 <unfinished \.\.\.>\) += \? <[\d.]+>\n",
         live,
     )
@@ -337,10 +337,10 @@ def test_duration_on_replay_shows_the_start():
 def test_slowest_of_a_recording_that_was_cut_short():
     target = idle_cat()
     tracer = start_utrace("--record=run", "-p", target.pid)
-    wait_until(lambda: "read(0" in utrace("--replay=run").stderr, "the call to be recorded")
+    wait_until(lambda: "read(0" in utrace("--replay=run").stdout, "the call to be recorded")
     tracer.send_signal(signal.SIGKILL)
     tracer.wait()
-    assert [call["name"] for call in objects_of("slowest", "--replay=run", "--slowest")] == ["read"]
+    assert [call["name"] for call in objects_of("parked", "--replay=run", "--slowest")] == ["read"]
 
 
 @pytest.mark.parametrize(

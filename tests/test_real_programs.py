@@ -103,7 +103,7 @@ def program(request):
 
 
 def test_equals_strace(program):
-    trace = program.scenario.compare(["-ff"], racy=program.racy, attempts=5)
+    trace = program.scenario.compare(["-ff"], racy=program.racy)
     assert trace.streams["status"] == ["status_0"]
 
 
@@ -116,7 +116,7 @@ def test_ls_equals_strace_with(option):
 def test_pipeline_in_one_file_equals_strace():
     program = pipeline()
     program.scenario.per_process = True
-    trace = program.scenario.compare(["-f"], racy=program.racy, attempts=5)
+    trace = program.scenario.compare(["-f"], racy=program.racy)
     assert {"pid 1", "pid 1.1", "pid 1.2", "pid 1.3"} <= set(trace.streams)
 
 

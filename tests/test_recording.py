@@ -5,6 +5,7 @@ import pty
 import re
 import select
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def test_replay_takes_other_options_than_the_run_had(options):
     command = ["setarch", "-R", utrace_path()]
     run(*command, "--record=run", "head", "/etc/passwd").check()
     run(*command, "-o", "live", *options.split(), "head", "/etc/passwd").check()
-    assert utrace("--replay=run", *options.split()).check().stderr == read_text("live")
+    assert utrace("--replay=run", *options.split()).check().stdout == read_text("live")
 
 
 def test_recording_alone_prints_nothing_and_is_private():
@@ -72,13 +73,14 @@ def test_recording_alone_prints_nothing_and_is_private():
 
 def test_recording_streams_through_a_pipe():
     script = '"$0" --record=- -e chdir sh -c "cd /" | "$0" --replay=-'
-    assert 'chdir("/")' in run("sh", "-c", script, utrace_path()).check().stderr
+    assert 'chdir("/")' in run("sh", "-c", script, utrace_path()).check().stdout
 
 
 def test_what_was_not_captured_is_said():
     utrace("--record=run", "-s", "4", "-e", "read", "head", "/etc/passwd").check()
-    text = utrace("--replay=run", "-s", "99", "-k", "-yy").check().stderr
-    assert '"root"...' in text
+    result = utrace("--replay=run", "-s", "99", "-k", "-yy").check()
+    text = result.stderr
+    assert '"root"...' in result.stdout
     assert "recorded up to 4 bytes" in text
     assert "recorded without -k" in text
     assert "recorded without -yy" in text
@@ -86,10 +88,10 @@ def test_what_was_not_captured_is_said():
 
 def test_recording_of_a_killed_run_is_incomplete():
     tracer = start_utrace("--record=run", "cat")
-    wait_until(lambda: "read(0" in utrace("--replay=run").stderr, "the blocked call to be stored")
+    wait_until(lambda: "read(0" in utrace("--replay=run").stdout, "the blocked call to be stored")
     tracer.send_signal(signal.SIGKILL)
     tracer.wait()
-    text = utrace("--replay=run").check().stderr
+    text = utrace("--replay=run", stderr=subprocess.STDOUT).check().stdout
     assert re.search(r"read\(0 <unfinished \.\.\.>\n.*the recording is incomplete", text)
     utrace("--replay=run", "--json", "-o", "trace").check()
     assert parse_json_lines(read_text("trace"))[-1]["name"] == "read"
@@ -128,7 +130,7 @@ def test_what_was_left_out_is_said_only_when_asked_for(recorded, asked, message)
     utrace("--record=run", *recorded.split(), "head", "/etc/passwd").check()
     assert message in utrace("--replay=run", "-o", "trace", *asked.split()).check().stderr
     assert utrace("--replay=run", "-o", "trace", *recorded.split()).check().stderr == ""
-    assert utrace("--replay=run", "-o", "trace", "-v", "-y", "-Y").check().stderr == ""
+    assert utrace("--replay=run", "-o", "trace", "-y", "-Y").check().stderr == ""
 
 
 @pytest.mark.parametrize("path", ["link", "data", "./data"])
@@ -141,7 +143,7 @@ def test_path_filter_needs_no_files(path):
     Path("link").symlink_to("/etc/ld.so.cache")
     Path("elsewhere").mkdir()
     script = 'cd elsewhere; "$0" --replay=../run -P "$1" -y'
-    text = run("sh", "-c", script, utrace_path(), path).check().stderr
+    text = run("sh", "-c", script, utrace_path(), path).check().stdout
     assert '/data>, "contents"' in text
     assert "ld.so.cache" not in text
 
@@ -172,7 +174,7 @@ def test_thread_names_are_always_stored(selection):
 def test_paths_follow_descriptors_that_are_reused_and_renamed():
     script = "exec >a; echo 1; exec >b; echo 2; mv b c; echo 3; rm c; echo 4"
     utrace("--record=run", "sh", "-c", script).check()
-    text = utrace("--replay=run", "-y", "-e", "write").check().stderr
+    text = utrace("--replay=run", "-y", "-e", "write").check().stdout
     assert re.findall(r"/(\w>[^,]*),", text) == ["a>", "b>", "c>", "c>(deleted)"]
 
 
@@ -213,7 +215,7 @@ def test_no_output_overwrites_the_recording(option):
     assert "would overwrite" in utrace("--replay=run", f"{option}=./run").check(1).stderr
     from_stdin = run("sh", "-c", f'"$0" --replay=- {option}=run <run', utrace_path())
     assert "would overwrite" in from_stdin.check(1).stderr
-    assert "exited with 0" in utrace("--replay=run").check().stderr
+    assert "exited with 0" in utrace("--replay=run").check().stdout
 
 
 @pytest.mark.parametrize(
@@ -233,7 +235,7 @@ def test_asking_for_no_more_than_was_stored_gets_no_warning(recorded, asked):
 
 def test_patterns_refer_to_the_files_of_the_run():
     def reads_of(*options):
-        return re.findall(r'read\(3, "(\w+)"', utrace(*options).check().stderr)
+        return re.findall(r'read\(3, "(\w+)"', utrace(*options).check().stdout)
 
     run("sh", "-c", "mkdir a b; printf aa >a/f; printf bb >b/f; ln -s a link").check()
     utrace("--record=all", "head", "a/f", "b/f").check()
@@ -243,7 +245,7 @@ def test_patterns_refer_to_the_files_of_the_run():
     assert reads_of("--replay=all", "--path-glob=./link/*") == []
     os.chdir("b")
     assert reads_of("--replay=../all", "--path-glob=./a") == ["aa"]
-    assert "ELF" in utrace("--replay=../all", "--path-glob=/lib/*").check().stderr
+    assert "ELF" in utrace("--replay=../all", "--path-glob=/lib/*").check().stdout
 
 
 def test_replay_cannot_be_recorded():

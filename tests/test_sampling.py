@@ -180,7 +180,7 @@ def test_kinds_are_chosen(kind):
 
 def test_every_fault_of_a_burst_is_shown_or_counted_as_lost():
     pages = 50_000
-    tracer = start_utrace("--page-faults", "-c", "-o", "trace", *ALONE, *scene("cue", pages))
+    tracer = start_utrace("--page-faults", "-fc", "-o", "trace", *ALONE, *scene("cue", pages))
     tracer.wait_for_stdout("ready")
     reader = max(tracer_of(child) or 0 for child in children_of(tracer.pid))
     os.kill(reader, signal.SIGSTOP)
@@ -202,7 +202,7 @@ def test_faults_are_counted_by_mapping_and_by_function():
     assert 500 <= mappings["[anonymous]"] < 520
     assert (functions[0]["function"], functions[0]["faults"]) == ("touch", 500)
     assert sum(mappings.values()) == sum(row["faults"] for row in functions)
-    text = utrace("--replay", "r", "-c").stderr
+    text = utrace("--replay", "r", "-c").stdout
     assert re.search(rf"^ +[\d.]+ +{mappings['[anonymous]']} +\[anonymous\]$", text, re.M)
     assert re.search(r"^ +[\d.]+ +500 +touch +/\S+/activity$", text, re.M)
 
@@ -252,7 +252,7 @@ def test_a_stack_that_is_larger_than_its_copy_says_so():
     ends = {(*symbols(one), one["stack_end"]) for one in by(events, "compute", "sample")}
     assert ends == {("compute", "deep", "cut_short")}
     assert "[stack truncated];deep;compute;[cpu] " in Path("folded").read_text()
-    assert re.search(r"\(deep\+.*\n > stack truncated", utrace("--replay", "r", "-k").stderr)
+    assert re.search(r"\(deep\+.*\n > stack truncated", utrace("--replay", "r", "-k").stdout)
 
 
 # Both

@@ -130,7 +130,7 @@ def test_hang_names_locks_on_stacks_and_behind_pointers():
 
     target.wait_for_stdout("started")
     wait_until(is_deadlocked, "the deadlock")
-    assert set(re.findall(r"waits for mutex (\S+),", tried[-1].stderr)) == {
+    assert set(re.findall(r"waits for mutex (\S+),", tried[-1].stdout)) == {
         "alice.lock",
         "to->lock",
     }

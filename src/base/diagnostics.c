@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define MESSAGE_LIMIT 8192
+#define ADVICE_LIMIT 512
 
 enum manner {
 	MANNER_PLAIN,
@@ -21,6 +22,8 @@ enum manner {
 static struct {
 	int failure_status;
 	message_speller *speller;
+	bool allows_advice;
+	char advice[ADVICE_LIMIT];
 	bool holding;
 	struct buffer held; /* Each ends with a NUL. */
 } diagnostics = {.failure_status = EXIT_FAILURE};
@@ -67,6 +70,21 @@ void diagnostics_release(message_speller *speller)
 	buffer_release(held);
 }
 
+void diagnostics_allow_advice(bool allowed)
+{
+	diagnostics.allows_advice = allowed;
+}
+
+void advise(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (diagnostics.allows_advice)
+		vsnprintf(diagnostics.advice, sizeof diagnostics.advice, format, arguments);
+	va_end(arguments);
+}
+
 void diagnostics_set_failure_status(int status)
 {
 	diagnostics.failure_status = status;
@@ -82,6 +100,11 @@ __attribute__((format(printf, 3, 0))) static void report(enum manner manner, int
 		size_t length = strlen(message);
 
 		snprintf(message + length, sizeof message - length, ": %s", strerror(error));
+	}
+	if (manner == MANNER_FATAL && *diagnostics.advice) {
+		size_t length = strlen(message);
+
+		snprintf(message + length, sizeof message - length, "; use %s", diagnostics.advice);
 	}
 	if (diagnostics.holding && manner == MANNER_PLAIN) {
 		buffer_add(&diagnostics.held, message, strlen(message) + 1);

@@ -18,6 +18,10 @@ PRINTF_LIKE(1) _Noreturn void die_usage(const char *format, ...);
 /* For what has been reported already. */
 _Noreturn void die_quietly(void);
 
+/* The valid forms of a value, for the end of the fatal message that follows, if that is allowed. */
+PRINTF_LIKE(1) void advise(const char *format, ...);
+void diagnostics_allow_advice(bool allowed);
+
 /* It is 1 to begin with. */
 void diagnostics_set_failure_status(int status);
 

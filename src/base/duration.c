@@ -6,42 +6,64 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct unit {
-	const char *suffix;
+#define BLANKS " \t"
+
+static const struct {
+	const char *names;
 	double ns;
+} units[] = {
+	{"ns nsec nsecs nanosecond nanoseconds", 1},
+	{"us µs μs usec usecs microsecond microseconds", 1e3},
+	{"ms msec msecs millisecond milliseconds", 1e6},
+	{"s sec secs second seconds", 1e9},
+	{"m min mins minute minutes", 60e9},
+	{"h hr hrs hour hours", 3600e9},
+	{"d day days", 86400e9},
 };
 
-/* strace knows only the first ones. */
-#define STRACE_UNIT_COUNT 4
-static const struct unit units[] = {{"ns", 1},   {"us", 1e3},   {"ms", 1e6},  {"s", 1e9},
-				    {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
-
-static bool parse_with_units(const char *text, size_t unit_count, uint64_t bare_unit_ns,
-			     uint64_t *ns)
+/* 0 for an unknown one. */
+static double unit_named(const char *word, size_t length)
 {
-	char *suffix;
-	double value = strtod(text, &suffix);
-	double unit_ns = *suffix ? 0 : (double)bare_unit_ns;
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
+		for (const char *name = units[i].names; *name; name += strspn(name, " ")) {
+			size_t name_length = strcspn(name, " ");
 
-	for (size_t i = 0; i < unit_count; i++) {
-		if (strcmp(suffix, units[i].suffix) == 0)
-			unit_ns = units[i].ns;
+			if (name_length == length && strncasecmp(name, word, length) == 0)
+				return units[i].ns;
+			name += name_length;
+		}
 	}
-	if (suffix == text || !(value >= 0) || unit_ns < 1)
+	return 0;
+}
+
+bool parse_period(const char *text, uint64_t bare_unit_ns, uint64_t *ns)
+{
+	double total = 0.5;
+	const char *rest = text;
+
+	do {
+		char *unit;
+		double value = strtod(rest, &unit);
+
+		if (unit == rest || !(value >= 0))
+			return false;
+		unit += strspn(unit, BLANKS);
+
+		size_t length = strcspn(unit, BLANKS "0123456789.");
+		double unit_ns =
+			rest == text && !*unit ? (double)bare_unit_ns : unit_named(unit, length);
+		if (unit_ns < 1)
+			return false;
+		total += value * unit_ns;
+		rest = unit + length + strspn(unit + length, BLANKS);
+	} while (*rest);
+	if (total >= (double)INT64_MAX)
 		return false;
-	value = value * unit_ns + 0.5;
-	if (value >= (double)INT64_MAX)
-		return false;
-	*ns = (uint64_t)value;
+	*ns = (uint64_t)total;
 	return true;
 }
 
 bool parse_duration(const char *text, uint64_t *ns)
 {
-	return parse_with_units(text, STRACE_UNIT_COUNT, NS_PER_US, ns);
-}
-
-bool parse_period(const char *text, uint64_t bare_unit_ns, uint64_t *ns)
-{
-	return parse_with_units(text, ARRAY_LENGTH(units), bare_unit_ns, ns);
+	return parse_period(text, NS_PER_US, ns);
 }

@@ -4,10 +4,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A number such as "1.5" with s, ms, us or ns after it; microseconds if it has no unit. */
-bool parse_duration(const char *text, uint64_t *ns);
+#define DURATION_FORMS "a time such as 250us, 5ms, 1.5s or 1m30s"
 
-/* For our own options: also m or min, and h. A number needs a unit if BARE_UNIT_NS is 0. */
+/* Numbers with units, in any case. A single number needs none, unless BARE_UNIT_NS is 0. */
 bool parse_period(const char *text, uint64_t bare_unit_ns, uint64_t *ns);
+/* For strace's options, where a bare number means microseconds. */
+bool parse_duration(const char *text, uint64_t *ns);
 
 #endif

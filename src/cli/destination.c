@@ -3,6 +3,7 @@
 #include "base/diagnostics.h"
 #include "base/memory.h"
 
+#include "cli/output_files.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -37,15 +38,6 @@ static int start_reader(const char *command, pid_t *reader)
 	return ends[1];
 }
 
-bool is_same_file(int a, int b)
-{
-	struct stat first;
-	struct stat second;
-
-	return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 /* As with -o /dev/stdout or /dev/tty: the order of our text and the program's matters there. */
 static bool is_shared_with_program(int fd)
 {
@@ -67,6 +59,24 @@ static void check_folder_of(const char *prefix)
 		die_error(errno, "Can't fopen '%s.PID'", prefix);
 }
 
+static const char *null_for_dash(const char *name)
+{
+	return strcmp(name, "-") == 0 ? NULL : name;
+}
+
+static void protect_inputs(const struct settings *settings)
+{
+	if (settings->replay)
+		output_files_protect(settings->replay, "the recording");
+	if (settings->diff)
+		output_files_protect(settings->diff, "the recording");
+	/* As the script of an interpreter is. */
+	for (char **word = settings->command; *word && word[1]; word++) {
+		if (!settings->format.append && null_for_dash(word[1]))
+			output_files_protect(word[1], "the command's argument");
+	}
+}
+
 void destination_open(struct destination *destination, const struct settings *settings)
 {
 	const char *name = settings->output;
@@ -74,6 +84,12 @@ void destination_open(struct destination *destination, const struct settings *se
 
 	*destination =
 		(struct destination){.output = {.fd = STDERR_FILENO, .eager = !settings->replay}};
+	protect_inputs(settings);
+	if (settings_print_to_stdout(settings)) {
+		output->fd = output_files_open("stdout", NULL, OUTPUT_REPLACES);
+		output->name = "stdout";
+	}
+	output->is_beside_messages = !name;
 	if (settings->format.separate_files)
 		check_folder_of(name);
 	if (!name || settings->format.separate_files)
@@ -83,10 +99,8 @@ void destination_open(struct destination *destination, const struct settings *se
 	if (*name == '|' || *name == '!')
 		output->fd = start_reader(name + 1, &destination->reader);
 	else
-		output->fd = open(name,
-				  O_WRONLY | O_CREAT | O_CLOEXEC |
-					  (settings->format.append ? O_APPEND : O_TRUNC),
-				  0666);
+		output->fd = output_files_open(
+			"-o", name, settings->format.append ? OUTPUT_APPENDS : OUTPUT_REPLACES);
 	if (output->fd < 0)
 		die_error(errno, "Can't fopen '%s'", name);
 	output->eager &= is_shared_with_program(output->fd);
@@ -101,20 +115,12 @@ void destination_close(struct destination *destination)
 		continue;
 }
 
-/* The tracer lets go of the original. */
-static int copy_of_stdout(void)
-{
-	return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-}
-
-struct output open_report(const char *name)
+struct output open_report(const char *option, const char *name)
 {
 	if (!name)
 		return (struct output){.fd = -1};
 
-	int fd = strcmp(name, "-") == 0
-			 ? copy_of_stdout()
-			 : open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	int fd = output_files_open(option, null_for_dash(name), OUTPUT_REPLACES);
 	if (fd < 0)
 		die_error(errno, "Can't create '%s'", name);
 	return (struct output){.fd = fd, .name = name};
@@ -122,15 +128,13 @@ struct output open_report(const char *name)
 
 int open_recording_for_writing(const char *name)
 {
+	int fd = output_files_open("--record", null_for_dash(name), OUTPUT_IS_RECORDING);
 	struct stat file;
 
-	if (strcmp(name, "-") == 0)
-		return copy_of_stdout();
-
 	/* It holds the program's data, so a file that was there before becomes private too. */
-	int fd = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	if (fd < 0 || fstat(fd, &file) < 0 ||
-	    (S_ISREG(file.st_mode) && (file.st_mode & 077) && fchmod(fd, 0600) < 0))
+	    (null_for_dash(name) && S_ISREG(file.st_mode) && (file.st_mode & 077) &&
+	     fchmod(fd, 0600) < 0))
 		die_error(errno, "Can't create '%s'", name);
 	return fd;
 }

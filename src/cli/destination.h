@@ -12,14 +12,12 @@ struct destination {
 /* Keeps our files off descriptors 0 to 2, while the command still finds closed ones closed. */
 void reserve_standard_descriptors(void);
 
-bool is_same_file(int a, int b);
-
 void destination_open(struct destination *destination, const struct settings *settings);
 /* Waits for the reader, if there is one. */
 void destination_close(struct destination *destination);
 
 /* "-" is stdout, and NULL gives an output without a name. */
-struct output open_report(const char *name);
+struct output open_report(const char *option, const char *name);
 /* "-" is stdout. */
 int open_recording_for_writing(const char *name);
 /* "-" is stdin. */

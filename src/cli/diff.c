@@ -7,6 +7,7 @@
 #include "diff/collector.h"
 #include "diff/print.h"
 
+#include "cli/misfits.h"
 #include <stdlib.h>
 
 /* As diff(1) has them. */
@@ -61,6 +62,7 @@ static void resolve(struct settings *settings)
 	    settings->trace_is_replaced || settings->reports_need_stacks ||
 	    settings->output_separately)
 		die_usage("--diff cannot be used with -ff, or with another report such as -c");
+	misfits_warn(settings, " read write relative-timestamps ", "with --diff");
 }
 
 const struct feature diff_feature = {.options = options, .resolve = resolve};

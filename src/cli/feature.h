@@ -9,9 +9,6 @@
 /* The functions are called whether or not the options were given, and may be NULL. */
 struct feature {
 	const struct option_entry *options;
-	/* Before each option, whoever's it is, is applied. */
-	void (*note_option)(struct settings *settings, const struct option_entry *entry,
-			    const struct given *given);
 	/* After the last option, and before the common checks. Ends the program on a conflict. */
 	void (*resolve)(struct settings *settings);
 	/* Before a replay: says what was asked for and is not in the recording. */

@@ -58,7 +58,8 @@ static void add_reports(struct settings *settings, struct sink_group *sinks,
 	if (!is_wanted(own))
 		return;
 
-	struct profile_files files = {open_report(own->folded), open_report(own->svg)};
+	struct profile_files files = {open_report("--folded", own->folded),
+				      open_report("--flamegraph", own->svg)};
 	sink_group_add(sinks, profile_new(&settings->format, own->weight, &files));
 }
 

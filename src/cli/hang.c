@@ -1,7 +1,7 @@
 #include "base/diagnostics.h"
 #include "cli/feature.h"
-
-#include <stdio.h>
+#include "cli/misfits.h"
+#include "proc/entry.h"
 
 #define EXIT_DEADLOCK 2
 
@@ -15,62 +15,26 @@ static const struct option_entry options[] = {
 };
 /* clang-format on */
 
-static bool fits_snapshot(const struct option_entry *entry, const struct given *given)
-{
-	static const char letters[] = "AFNXYefkopqsvxy";
-	static const char *const names[] = {"abbrev",
-					    "debuginfod",
-					    "decode-pids",
-					    "hang",
-					    "json",
-					    "no-seccomp-bpf",
-					    "pidns-translation",
-					    "raw",
-					    "record",
-					    "replay",
-					    "stack-trace-frame-limit",
-					    "tips",
-					    "verbose"};
-
-	if (entry->letter)
-		return strchr(letters, entry->letter);
-	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-		if (strcmp(entry->names, names[i]) == 0)
-			return true;
-	}
-	if (strcmp(entry->names, "color") == 0)
-		return !given->value || strcmp(given->value, "always") != 0;
-	return strcmp(entry->names, "locks") == 0 && !given->value;
-}
-
-static void note_option(struct settings *settings, const struct option_entry *entry,
-			const struct given *given)
-{
-	struct hang_settings *own = &settings->hang;
-
-	if (*own->misfit || fits_snapshot(entry, given))
-		return;
-	if (strcmp(given->option, "-e") == 0)
-		snprintf(own->misfit, sizeof own->misfit, "-e %.*s",
-			 (int)strcspn(entry->qualifiers, " "), entry->qualifiers);
-	else
-		snprintf(own->misfit, sizeof own->misfit, "%s%s", given->option,
-			 !entry->letter && entry->flags & VALUE_OPTIONAL && given->value ? "=..."
-											 : "");
-}
-
 static void refuse_conflicts(const struct settings *settings)
 {
-	const struct selection *selection = &settings->selection;
-
-	if (*settings->hang.misfit)
-		die_usage("%s cannot be used with --hang", settings->hang.misfit);
-	if (syscall_set_is_partial(&selection->calls) && !selection->restarts_need_lock)
-		die_usage("-e trace cannot be used with --hang");
 	if (settings->output_separately)
 		die_usage("-ff cannot be used with --hang");
+	misfits_refuse_all_but(settings,
+			       " Y abbrev arg-names attach color const-print-style debuginfod "
+			       "decode-fds decode-pids hang json"
+			       " locks no-abbrev no-seccomp-bpf output output-append-mode "
+			       "pidns-translation quiet raw record"
+			       " replay stack-trace stack-trace-frame-limit string-limit "
+			       "strings-in-hex tips verbose ",
+			       "--hang");
+	if (settings->color == COLOR_ALWAYS)
+		die_usage("--color cannot be used with --hang");
+	if (settings->selection.hidden_locks)
+		die_usage("--locks=... cannot be used with --hang");
 	if (*settings->command || !(settings->tracer.pid_count || settings->replay))
 		die_usage("--hang needs -p PID or --replay, and takes no PROG");
+	if (!settings->replay && !proc_is_usable())
+		die("--hang needs a /proc that shows this pid namespace, and none is mounted");
 }
 
 static void resolve(struct settings *settings)
@@ -90,8 +54,18 @@ static void resolve(struct settings *settings)
 	settings->format.quiet |= QUIET_ATTACH;
 }
 
+static bool lacks_wakeups(const struct recording_settings *run)
+{
+	uint64_t futex = (uint64_t)syscall_number_by_name(ABI_NATIVE, "futex");
+
+	return run->omitted_locks || run->omitted_statuses || run->min_wall_ns ||
+	       run->filtered_by_file || recording_omits_error(run, 0) ||
+	       recording_omits_call(run, ABI_NATIVE, futex);
+}
+
 static void fit_recording(struct settings *settings, const struct recording_settings *run)
 {
+	settings->hang.lacks_wakeups = lacks_wakeups(run);
 	if (settings->hang.wanted && !run->has_locks)
 		say("%s: who waits for whom is not known: it was recorded without --locks",
 		    settings->replay);
@@ -100,7 +74,8 @@ static void fit_recording(struct settings *settings, const struct recording_sett
 static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
 {
 	if (settings->hang.wanted)
-		sink_group_add(sinks, hang_report_new(&settings->format, settings->json, output,
+		sink_group_add(sinks, hang_report_new(&settings->format, settings->json,
+						      settings->hang.lacks_wakeups, output,
 						      &settings->hang.findings));
 }
 
@@ -116,7 +91,6 @@ static void conclude(const struct settings *settings, struct outcome *outcome)
 }
 
 const struct feature hang_feature = {.options = options,
-				     .note_option = note_option,
 				     .resolve = resolve,
 				     .fit_recording = fit_recording,
 				     .add_reports = add_reports,

@@ -5,7 +5,7 @@
 
 struct hang_settings {
 	bool wanted;
-	char misfit[48]; /* The first option that would mean nothing in a snapshot. */
+	bool lacks_wakeups; /* In the recording. */
 	struct hang_findings findings;
 };
 

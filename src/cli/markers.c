@@ -5,7 +5,8 @@
 #include "report/marker_counts.h"
 #include "report/marker_list.h"
 
-#include <unistd.h>
+#include "cli/misfits.h"
+#include "proc/entry.h"
 
 static void add_pattern(struct settings *settings, const struct given *given)
 {
@@ -44,14 +45,13 @@ static _Noreturn void list_markers(const struct settings *settings)
 {
 	const struct tracer_options *tracer = &settings->tracer;
 	struct marker_list_options list = {tracer->markers, tracer->marker_count, settings->json};
-	struct destination destination = {.output = {.fd = STDOUT_FILENO, .name = "stdout"}};
+	struct destination destination;
 
-	if (*settings->command || tracer->pid_count || settings->replay || settings->record ||
-	    settings->summary_mode || settings->output_separately)
-		die_usage(
-			"--usdt-list cannot be used with PROG, -p, -c, -ff, --record or --replay");
-	if (settings->output)
-		destination_open(&destination, settings);
+	if (*settings->command)
+		die_usage("PROG cannot be used with --usdt-list");
+	misfits_refuse_all_but(settings, " json output output-append-mode usdt usdt-list ",
+			       "--usdt-list");
+	destination_open(&destination, settings);
 
 	bool succeeded = marker_list_print(settings->markers.listed, &list, &destination.output);
 	destination_close(&destination);
@@ -62,8 +62,8 @@ static void resolve(struct settings *settings)
 {
 	if (settings->markers.listed)
 		list_markers(settings);
-	if (settings->tracer.marker_count && settings->hang.wanted)
-		die_usage("--usdt cannot be used with --hang");
+	if (settings->tracer.marker_count && !settings->replay && !proc_is_usable())
+		die("--usdt needs a /proc that shows this pid namespace, and none is mounted");
 }
 
 static void fit_recording(struct settings *settings, const struct recording_settings *run)

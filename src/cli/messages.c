@@ -23,7 +23,8 @@ static bool is_stderr(const char *path)
 
 void messages_begin(const struct settings *settings)
 {
-	bool shares_stream = settings->json && (!settings->output || is_stderr(settings->output));
+	const char *output = settings_print_to_stdout(settings) ? "/dev/stdout" : settings->output;
+	bool shares_stream = settings->json && (!output || is_stderr(output));
 
 	diagnostics_release(shares_stream ? spell_as_json : NULL);
 }

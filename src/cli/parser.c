@@ -3,7 +3,11 @@
 #include "cli/feature.h"
 #include "cli/values.h"
 
+#include "cli/misfits.h"
+#include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 _Noreturn void die_invalid(const struct given *given)
 {
@@ -14,8 +18,10 @@ int64_t number_from(const struct given *given, int64_t minimum, int64_t maximum)
 {
 	int64_t number = parse_number(given->value, maximum);
 
-	if (number < minimum)
+	if (number < minimum) {
+		advise("a whole number from %" PRId64 " to %" PRId64, minimum, maximum);
 		die_invalid(given);
+	}
 	return number;
 }
 
@@ -24,8 +30,10 @@ unsigned choice_from(const struct given *given, const struct named_bits *choices
 {
 	int64_t choice = given->value ? named_bits_find(choices, given->value) : if_absent;
 
-	if (choice < 0)
+	if (choice < 0) {
+		named_bits_advise(choices);
 		die_invalid(given);
+	}
 	return (unsigned)choice;
 }
 
@@ -47,7 +55,9 @@ static bool starts_with(struct bytes name, const char *prefix, size_t length)
 static void apply(struct settings *settings, const struct option_entry *entry,
 		  const struct given *given)
 {
-	FEATURES_DO(note_option, settings, entry, given);
+	misfits_note(settings, entry, given);
+	/* Scripts must see strace's own words for strace's options. */
+	diagnostics_allow_advice(entry->flags & OUR_OWN || isatty(STDERR_FILENO));
 	if (entry->apply)
 		entry->apply(settings, given);
 	else
@@ -70,7 +80,10 @@ void options_apply_expression(struct settings *settings, const struct given *giv
 			}
 		}
 	}
-	set_calls(settings, given);
+
+	AUTO_BUFFER struct buffer whole = {0};
+	buffer_printf(&whole, "trace=%s", given->value);
+	options_apply_expression(settings, &(struct given){"-e", buffer_string(&whole), false});
 }
 
 struct match {
@@ -106,6 +119,14 @@ static void match_names(struct match *match, const char *word, size_t length, bo
 	}
 }
 
+/* Alone, --pid is strace's abbreviation of --pidns-translation, which takes no value. */
+static bool names_pid(char **words)
+{
+	return strncmp(words[0], "--pid=", strlen("--pid=")) == 0 ||
+	       (strcmp(words[0], "--pid") == 0 && words[1] && isdigit((unsigned char)*words[1]) &&
+		!words[1][strspn(words[1], "0123456789, \n")]);
+}
+
 /* WORDS starts at the option. Returns how many of them it has used. */
 static int parse_long(struct settings *settings, char **words)
 {
@@ -114,7 +135,10 @@ static int parse_long(struct settings *settings, char **words)
 	struct match match = {0};
 	char option[64];
 
-	match_names(&match, word, length, false);
+	if (names_pid(words))
+		match_names(&match, "attach", strlen("attach"), false);
+	else
+		match_names(&match, word, length, false);
 	if (!match.entry)
 		match_names(&match, word, length, true);
 	if (!match.entry)

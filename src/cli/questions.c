@@ -12,6 +12,12 @@
 #define DEFAULT_SLOWEST 10
 #define MAX_SLOWEST 1000000
 
+static _Noreturn void die_invalid_period(const struct given *given)
+{
+	advise(DURATION_FORMS);
+	die_invalid(given);
+}
+
 static void set_min_duration(struct settings *settings, const struct given *given)
 {
 	uint64_t *ns = &settings->selection.min_wall_ns;
@@ -19,7 +25,7 @@ static void set_min_duration(struct settings *settings, const struct given *give
 	if (parse_period(given->value, 0, ns))
 		return;
 	if (!parse_period(given->value, NS_PER_US, ns))
-		die_invalid(given);
+		die_invalid_period(given);
 	/* Any unit could be meant, and a wrong guess would hide calls. */
 	if (*ns)
 		die_usage("%s needs a unit, as in '%sms'", given->option, given->value);
@@ -30,7 +36,7 @@ static uint64_t period_from(const struct given *given)
 	uint64_t ns;
 
 	if (!parse_period(given->value, NS_PER_SECOND, &ns) || !ns)
-		die_invalid(given);
+		die_invalid_period(given);
 	return ns;
 }
 
@@ -54,7 +60,11 @@ static int64_t error_number(const char *word)
 
 	if (number <= 0)
 		number = errno_by_name(word);
-	return number > 0 ? number : named_bits_find(aliases, word);
+	if (number <= 0)
+		number = named_bits_find(aliases, word);
+	if (number <= 0)
+		advise("a name such as ENOENT, or a number");
+	return number;
 }
 
 static void set_errors(struct settings *settings, const struct given *given)

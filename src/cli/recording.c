@@ -5,6 +5,7 @@
 #include "cli/destination.h"
 #include "record/recorder.h"
 
+#include "cli/output_files.h"
 #include <dirent.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -18,28 +19,6 @@ struct link_list {
 	char *targets[RECORDING_MAX_LIST];
 	size_t count;
 };
-
-static void refuse_over(const struct stat *recording, const char *option, const char *name)
-{
-	struct stat file;
-
-	if (name && stat(name, &file) == 0 && file.st_dev == recording->st_dev &&
-	    file.st_ino == recording->st_ino)
-		die("%s would overwrite the recording '%s'", option, name);
-}
-
-void recording_protect(const struct settings *settings, const char *name, int standard_fd)
-{
-	struct stat file;
-	int result = strcmp(name, "-") == 0 ? fstat(standard_fd, &file) : stat(name, &file);
-
-	if (result < 0 || !S_ISREG(file.st_mode))
-		return;
-	refuse_over(&file, "-o", settings->format.separate_files ? NULL : settings->output);
-	refuse_over(&file, "--timeline", settings->timeline);
-	refuse_over(&file, "--flamegraph", settings->flame_graph.svg);
-	refuse_over(&file, "--folded", settings->flame_graph.folded);
-}
 
 bool recording_wants_dumps(const struct trace_format *format)
 {
@@ -88,6 +67,7 @@ static struct recording_settings describe_run(const struct settings *settings)
 		.pid_details = format->decode.pid_details | PID_DETAIL_NAME,
 		.has_new_namespaces = format->decode.new_namespaces,
 		.has_dumps = recording_wants_dumps(format),
+		.omits_environment = !format_shows_environment(format),
 		.has_locks = format->locks,
 		.has_schedules = format->schedules,
 		.has_minor_faults = selection->minor_faults,
@@ -174,7 +154,6 @@ struct sink *recording_start(const struct settings *settings)
 	AUTO_FREE char *directory = getcwd(NULL, 0);
 	struct link_list list = {0};
 
-	recording_protect(settings, settings->record, STDOUT_FILENO);
 	run.directory = directory;
 	describe_links(&run, &list);
 

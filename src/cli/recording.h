@@ -7,12 +7,6 @@
 /* The sink for --record. */
 struct sink *recording_start(const struct settings *settings);
 
-/*
- * A slip on the command line must not cost the only capture of a rare failure, so this ends the
- * program if an output is the recording NAME. "-" stands for STANDARD_FD.
- */
-void recording_protect(const struct settings *settings, const char *name, int standard_fd);
-
 bool recording_wants_dumps(const struct trace_format *format);
 
 #endif

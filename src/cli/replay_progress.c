@@ -89,7 +89,8 @@ static bool has_room(const struct settings *settings, const struct destination *
 			      (settings_want_trace(settings) && !settings->diff &&
 			       !settings->format.separate_files && isatty(destination->output.fd));
 
-	return isatty(STDERR_FILENO) && !may_show_trace && !(settings->json && !settings->output) &&
+	return isatty(STDERR_FILENO) && !may_show_trace &&
+	       !(settings->json && isatty(destination->output.fd)) &&
 	       !(terminal && strcmp(terminal, "dumb") == 0);
 }
 

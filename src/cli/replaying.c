@@ -6,8 +6,6 @@
 #include "cli/recording.h"
 #include "cli/replay_progress.h"
 
-#include <unistd.h>
-
 #define LISTED_CALLS 5
 
 static void fit_details(struct settings *settings, const struct recording_settings *run)
@@ -35,6 +33,10 @@ static void fit_details(struct settings *settings, const struct recording_settin
 		say("%s: data beyond %u bytes was not captured: it was recorded without --read or "
 		    "--write",
 		    settings->replay, run->string_limit);
+	if (format_shows_environment(&settings->format) && run->omits_environment)
+		say("%s: the environment was not captured: it was recorded without -v",
+		    settings->replay);
+	decode->omits_environment = run->omits_environment;
 	decode->fd_details &= run->fd_details;
 	decode->pid_details &= run->pid_details;
 	decode->new_namespaces &= run->has_new_namespaces;
@@ -151,9 +153,6 @@ static void show_additions(struct settings *settings, const struct recording_set
 
 void replaying_fit(struct settings *settings, const struct recording_settings *run)
 {
-	recording_protect(settings, settings->replay, STDIN_FILENO);
-	if (settings->diff)
-		recording_protect(settings, settings->diff, STDIN_FILENO);
 	fit_details(settings, run);
 	fit_stacks(settings, run);
 	if (settings->tracer.follow_forks && !run->follows_forks)

@@ -1,6 +1,7 @@
 #include "base/diagnostics.h"
 #include "cli/feature.h"
 #include "report/activity_counts.h"
+#include <stdlib.h>
 
 /* Not a round number, so as not to keep step with a program's own timers. */
 #define DEFAULT_SAMPLE_RATE 999
@@ -23,11 +24,26 @@ static void set_faults(struct settings *settings, const struct given *given)
 	settings->selection.major_faults = kinds & MAJOR_FAULTS;
 }
 
+static uint32_t rate_from(const struct given *given)
+{
+	static const struct named_bits units[] = {
+		{"", 1}, {"hz", 1}, {"k", 1000}, {"khz", 1000}, {NULL, 0}};
+	char *unit;
+	double rate = strtod(given->value, &unit);
+
+	rate *= (double)named_bits_find(units, unit + strspn(unit, " "));
+	if (*given->value == '-' || !(rate >= 1 && rate <= HIGHEST_SAMPLE_RATE) ||
+	    rate > (uint32_t)rate) {
+		advise("a whole rate from 1 to %d, such as 99, 99Hz or 2kHz", HIGHEST_SAMPLE_RATE);
+		die_invalid(given);
+	}
+	return (uint32_t)rate;
+}
+
 static void set_sample(struct settings *settings, const struct given *given)
 {
 	settings->selection.samples = true;
-	settings->tracer.sample_rate =
-		given->value ? (uint32_t)number_from(given, 1, HIGHEST_SAMPLE_RATE) : 0;
+	settings->tracer.sample_rate = given->value ? rate_from(given) : 0;
 }
 
 /* clang-format off */

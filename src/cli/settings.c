@@ -6,6 +6,8 @@
 #include "cli/feature.h"
 #include "emit/spelling.h"
 
+#include "cli/misfits.h"
+#include "proc/entry.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -133,6 +135,46 @@ static void check_summary(const struct settings *settings)
 		warn_if(format->duration.shown, "-T/--syscall-times", condition);
 		warn_if(format->decode.fd_details, "-y/--decode-fds", condition);
 	}
+}
+
+/* strace's own warnings are for -c, and scripts expect no others there. */
+static void check_format(const struct settings *settings)
+{
+	bool quotes_calls = settings->questions.slowest || settings->hang.wanted || settings->diff;
+
+	if (settings->json)
+		misfits_warn(settings, " arg-names columns const-print-style strings-in-hex ",
+			     "with --json");
+	if (settings_want_trace(settings))
+		return;
+	if (settings->questions.slowest)
+		misfits_warn(settings, " relative-timestamps ", "on the list of --slowest");
+	if (quotes_calls || settings->summary_mode)
+		return;
+	misfits_warn(settings,
+		     " absolute-timestamps always-show-pid color columns instruction-pointer"
+		     " relative-timestamps syscall-number syscall-times ",
+		     "when no trace is printed");
+	if (!settings->timeline)
+		misfits_warn(settings, " arg-names const-print-style strings-in-hex ",
+			     "when no trace is printed");
+	if (!settings->timeline && !settings->record)
+		misfits_warn(settings,
+			     " abbrev decode-fds no-abbrev raw read string-limit verbose write ",
+			     "when no trace is printed");
+}
+
+static void check_proc(const struct settings *settings)
+{
+	const struct decode_options *decode = &settings->format.decode;
+	bool needs_it = settings_need_stacks(settings) || settings->format.locks ||
+			decode->fd_details || decode->pid_details ||
+			(settings->tracer.pid_count && settings->tracer.follow_forks);
+
+	if (needs_it && !proc_is_usable())
+		say("no /proc shows this pid namespace, so stacks, paths, names and the threads "
+		    "that "
+		    "exist already are not known");
 }
 
 static void check_output(struct settings *settings)
@@ -309,10 +351,13 @@ void settings_resolve(struct settings *settings)
 	FEATURES_DO(resolve, settings);
 	check_targets(settings);
 	check_summary(settings);
+	check_format(settings);
 	check_output(settings);
 	resolve_paths(settings);
-	if (!settings->replay)
-		resolve_tracer(settings);
+	if (settings->replay)
+		return;
+	check_proc(settings);
+	resolve_tracer(settings);
 }
 
 bool settings_want_trace(const struct settings *settings)
@@ -324,6 +369,19 @@ bool settings_want_trace(const struct settings *settings)
 	if (settings->output || settings->json)
 		return true;
 	return !settings->record && !settings->trace_is_replaced;
+}
+
+static bool means_stdout(const char *name)
+{
+	return name && (strcmp(name, "-") == 0 || strcmp(name, "/dev/stdout") == 0);
+}
+
+bool settings_print_to_stdout(const struct settings *settings)
+{
+	return (settings->replay || settings->hang.wanted || settings->markers.listed) &&
+	       !settings->output && !means_stdout(settings->record) &&
+	       !means_stdout(settings->timeline) && !means_stdout(settings->flame_graph.folded) &&
+	       !means_stdout(settings->flame_graph.svg);
 }
 
 void settings_fit_run(struct settings *settings, bool follows_forks, bool has_command,

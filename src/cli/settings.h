@@ -35,6 +35,12 @@ struct twofold {
 	bool long_given;
 };
 
+/* An option that was given, for the features that have no use for some. */
+struct noted_option {
+	const struct option_entry *entry;
+	char spelling[48];
+};
+
 struct settings {
 	struct selection selection;
 	struct tampering *tampering;
@@ -78,6 +84,8 @@ struct settings {
 	bool trace_is_replaced; /* By a file of theirs: it is printed only with -o or --json. */
 
 	/* What settings_resolve turns into the above, or checks for conflicts. */
+	struct noted_option *noted;
+	size_t noted_count, noted_capacity;
 	struct twofold follow, daemon, quiet, timestamps, hex, fd_details;
 	bool deprecated_follow;
 	unsigned status_shorthands;
@@ -95,6 +103,9 @@ static inline bool settings_need_stacks(const struct settings *settings)
 
 /* False if a summary or a file takes the place of the trace. */
 bool settings_want_trace(const struct settings *settings);
+
+/* True without a program whose stdout it is, unless -o or another output says otherwise. */
+bool settings_print_to_stdout(const struct settings *settings);
 
 void settings_init(struct settings *settings);
 /* After the last option: ends the program on a conflict, and warns of options with no effect. */

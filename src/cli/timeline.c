@@ -23,8 +23,8 @@ static void add_reports(struct settings *settings, struct sink_group *sinks,
 			UNUSED struct output *output)
 {
 	if (settings->timeline)
-		sink_group_add(sinks,
-			       timeline_new(&settings->format, open_report(settings->timeline)));
+		sink_group_add(sinks, timeline_new(&settings->format,
+						   open_report("--timeline", settings->timeline)));
 }
 
 const struct feature timeline_feature = {.options = options, .add_reports = add_reports};

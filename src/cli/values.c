@@ -36,6 +36,8 @@ void add_pids(struct settings *settings, const struct given *given)
 		const char *word = strsep(&rest, ", \t\n");
 		int64_t pid = parse_number(word, INT32_MAX);
 
+		if (!*word && tracer->pid_count)
+			continue;
 		if (pid <= 0)
 			die("Invalid process id: '%s'", word);
 		tracer->pids = array_grow(tracer->pids, tracer->pid_count, &settings->pid_capacity,
@@ -277,7 +279,7 @@ void set_absolute_time(struct settings *settings, const struct given *given)
 	format->absolute_time = (struct time_format){true, 0};
 	format->time_since_epoch = false;
 	const char *word;
-	for (char *rest = list; (word = strtok_r(rest, ",", &rest));) {
+	for (char *rest = list; (word = list_next_word(&rest));) {
 		bool only_form = take_label(&word, "format:");
 		bool only_precision = !only_form && take_label(&word, "precision:");
 		int64_t form = only_precision ? -1 : named_bits_find(forms, word);
@@ -412,8 +414,10 @@ void set_summary_too(struct settings *settings, UNUSED const struct given *given
 
 void set_overhead(struct settings *settings, const struct given *given)
 {
-	if (!parse_duration(given->value, &settings->summary.overhead_ns))
+	if (!parse_duration(given->value, &settings->summary.overhead_ns)) {
+		advise(DURATION_FORMS);
 		die_invalid(given);
+	}
 }
 
 void set_sort(struct settings *settings, const struct given *given)
@@ -470,7 +474,7 @@ void set_tip(struct settings *settings, const struct given *given)
 	const char *word;
 
 	settings->tip.shown = true;
-	for (char *rest = list; (word = strtok_r(rest, ",", &rest));) {
+	for (char *rest = list; (word = list_next_word(&rest));) {
 		bool only_form = take_label(&word, "format:");
 		bool only_id = !only_form && take_label(&word, "id:");
 		int64_t form = only_id ? -1 : named_bits_find(forms, word);

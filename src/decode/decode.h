@@ -19,13 +19,14 @@ enum pid_detail {
 };
 
 struct decode_options {
-	uint32_t string_limit; /* -s */
-	bool abbreviate;       /* No -v. */
-	unsigned fd_details;   /* enum fd_detail */
-	unsigned pid_details;  /* enum pid_detail */
-	bool opaque;           /* Outside -e verbose=: structs and arrays stay addresses. */
-	bool raw;              /* In -e raw=: every argument is a number. */
-	bool new_namespaces;   /* -e namespace=new */
+	uint32_t string_limit;  /* -s */
+	bool abbreviate;        /* No -v. */
+	unsigned fd_details;    /* enum fd_detail */
+	unsigned pid_details;   /* enum pid_detail */
+	bool opaque;            /* Outside -e verbose=: structs and arrays stay addresses. */
+	bool raw;               /* In -e raw=: every argument is a number. */
+	bool omits_environment; /* Its values are not read, even without `abbreviate`. */
+	bool new_namespaces;    /* -e namespace=new */
 };
 
 struct emitter;

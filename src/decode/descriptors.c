@@ -144,10 +144,16 @@ static bool emit_anonymous(struct decoder *d, uint64_t fd, const char *path)
 	return false;
 }
 
+static bool has_deleted_mark(struct decoder *d, uint64_t fd, struct bytes path)
+{
+	return bytes_remove_suffix(&path, DELETED_MARK) &&
+	       !d->source->fact(d->source, FACT_NAMED_DELETED, fd, &path);
+}
+
 static void emit_path(struct decoder *d, uint64_t fd, struct bytes path)
 {
 	struct fact_copy device;
-	bool is_deleted = bytes_remove_suffix(&path, " (deleted)");
+	bool is_deleted = has_deleted_mark(d, fd, path) && bytes_remove_suffix(&path, DELETED_MARK);
 	bool is_device = wants(d, FD_DETAIL_DEVICE) && path.data[0] == '/' &&
 			 copy_fact(d, FACT_FD_DEVICE, fd, &device);
 

@@ -36,7 +36,7 @@ void decode_environment(struct decoder *d, remote_ptr address)
 {
 	uint64_t count;
 
-	if (!d->options->abbreviate) {
+	if (!d->options->abbreviate && !d->options->omits_environment) {
 		decode_string_list(d, address);
 		return;
 	}

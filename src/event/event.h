@@ -35,7 +35,8 @@ struct call {
 	/* For restart_syscall: the call that it continues, or NULL if that is not known. */
 	const struct syscall *resumes;
 	remote_ptr stack_pointer;
-	uint64_t entered_ns; /* The entry event's monotonic_ns. */
+	uint64_t entered_ns;  /* The entry event's monotonic_ns. */
+	bool predates_attach; /* The thread was in it already, and the attach has restarted it. */
 
 	unsigned tampered;            /* enum call_tampering */
 	const struct lock_wait *lock; /* NULL unless it waits for one, and locks are asked for. */
@@ -137,7 +138,7 @@ static inline bool event_can_show_name(const struct event *event)
 	if (event->kind == EVENT_CALL_EXIT)
 		return call_is(event->call, "prctl") || call_is(event->call, "execve") ||
 		       call_is(event->call, "execveat");
-	return event->kind < EVENT_DETACHED || event->kind == EVENT_MARKER;
+	return event->kind <= EVENT_DETACHED || event->kind == EVENT_MARKER;
 }
 
 /* The process of an ATTACHED event's thread. The thread itself, if that is not known. */

@@ -4,6 +4,7 @@
 
 #include "abi/abi.h"
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Recordings store these values: only append. */
@@ -32,10 +33,11 @@ enum lock_kind {
 
 struct lock_wait {
 	enum lock_kind kind;
-	remote_ptr address; /* Of the object, or of the futex word if that is not known. */
-	pid_t holder;       /* As the wait began; for a join, the awaited thread. 0 if unknown. */
-	const char *name;   /* The variable, or the best that stands in for it. May be NULL. */
-	const char *site;   /* The program's function that waits. May be NULL. */
+	remote_ptr address;  /* Of the object, or of the futex word if that is not known. */
+	pid_t holder;        /* As the wait began; for a join, the awaited thread. 0 if unknown. */
+	bool holder_is_last; /* It was read again where the wait was interrupted or left. */
+	const char *name;    /* The variable, or the best that stands in for it. May be NULL. */
+	const char *site;    /* The program's function that waits. May be NULL. */
 };
 
 static inline const char *lock_kind_name(enum lock_kind kind)

@@ -32,7 +32,12 @@ enum fact_kind {
 	FACT_GENERIC_FAMILY, /* Key: the id of a generic netlink family. Its name. */
 	FACT_PROCESS_ID,     /* Key: 0. The pid of the thread's process, as a pid_t. */
 	FACT_THREAD_STATE,   /* Key: 0. A letter, as ps has it. Only a snapshot knows it. */
+	/* Key: an fd, or AT_FDCWD. Known, and empty, if the " (deleted)" of its path is part of its
+	 * name. */
+	FACT_NAMED_DELETED,
 };
+
+#define DELETED_MARK " (deleted)"
 
 struct stack;
 

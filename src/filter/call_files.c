@@ -13,8 +13,14 @@ static bool look_up_path(struct source *source, enum fact_kind kind, int key, st
 {
 	if (!source->fact(source, kind, (uint64_t)key, path))
 		return false;
-	bytes_remove_suffix(path, " (deleted)");
-	return true;
+	if (!bytes_remove_suffix(&(struct bytes){path->data, path->length}, DELETED_MARK))
+		return true;
+
+	/* That question ends the life of the first answer. */
+	bool is_name = source->fact(source, FACT_NAMED_DELETED,
+				    (uint32_t)(kind == FACT_CWD ? WORKING_DIRECTORY : key), path);
+	return source->fact(source, kind, (uint64_t)key, path) &&
+	       (is_name || bytes_remove_suffix(path, DELETED_MARK));
 }
 
 bool descriptor_path(struct source *source, int fd, struct bytes *path)

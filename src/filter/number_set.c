@@ -3,8 +3,11 @@
 #include "base/diagnostics.h"
 #include "base/memory.h"
 
+#include "base/buffer.h"
 #include <errno.h>
 #include <string.h>
+
+#define BLANKS " \t"
 
 bool set_take_negation(const char **text)
 {
@@ -20,7 +23,21 @@ int64_t parse_number(const char *text, int64_t maximum)
 
 	errno = 0;
 	long long number = strtoll(text, &end, 10);
-	return errno || end == text || *end || number < 0 || number > maximum ? -1 : number;
+	return errno || end == text || end[strspn(end, BLANKS)] || number < 0 || number > maximum
+		       ? -1
+		       : number;
+}
+
+char *list_next_word(char **rest)
+{
+	for (char *word; (word = strsep(rest, ","));) {
+		word += strspn(word, BLANKS);
+		for (size_t length = strlen(word); length && strchr(BLANKS, word[length - 1]);)
+			word[--length] = '\0';
+		if (*word)
+			return word;
+	}
+	return NULL;
 }
 
 static int compare_members(const void *left, const void *right)
@@ -37,13 +54,13 @@ static char *start_list(const char *text, const char *noun, bool *inverted)
 	const char *list = text;
 
 	*inverted = set_take_negation(&list);
-	if (strcmp(list, "all") == 0) {
+	if (strcasecmp(list, "all") == 0) {
 		*inverted = !*inverted;
 		return NULL;
 	}
-	if (strcmp(list, "none") == 0)
+	if (strcasecmp(list, "none") == 0)
 		return NULL;
-	if (!list[strspn(list, ",")])
+	if (!list[strspn(list, "," BLANKS)])
 		die("invalid %s '%s'", noun, text);
 	return xstrdup(list);
 }
@@ -55,7 +72,7 @@ void number_set_parse(struct number_set *set, const char *text, const char *noun
 
 	number_set_release(set);
 	AUTO_FREE char *words = start_list(text, noun, &set->inverted);
-	for (char *rest = words, *word; rest && (word = strtok_r(rest, ",", &rest));) {
+	for (char *rest = words, *word; (word = list_next_word(&rest));) {
 		int64_t number = number_of(word);
 
 		if (number < 0)
@@ -76,17 +93,31 @@ int64_t named_bits_find(const struct named_bits *table, const char *name)
 	return -1;
 }
 
+void named_bits_advise(const struct named_bits *table)
+{
+	AUTO_BUFFER struct buffer names = {0};
+
+	for (const struct named_bits *each = table; each->name; each++) {
+		/* An alias follows the name that it stands for. */
+		if (each == table || each->bits != each[-1].bits)
+			buffer_printf(&names, "%s%s", each == table ? "" : ", ", each->name);
+	}
+	advise("one of %s", buffer_string(&names));
+}
+
 unsigned named_bits_parse(const struct named_bits *table, const char *text, const char *noun)
 {
 	bool inverted;
 	unsigned mask = 0;
 	AUTO_FREE char *words = start_list(text, noun, &inverted);
 
-	for (char *rest = words, *word; rest && (word = strtok_r(rest, ",", &rest));) {
+	for (char *rest = words, *word; (word = list_next_word(&rest));) {
 		int64_t bits = named_bits_find(table, word);
 
-		if (bits < 0)
+		if (bits < 0) {
+			named_bits_advise(table);
 			die("invalid %s '%s'", noun, word);
+		}
 		mask |= (unsigned)bits;
 	}
 	return inverted ? ~mask : mask;

@@ -41,4 +41,9 @@ static inline bool number_set_is_empty(const struct number_set *set)
 	return !set->inverted && !set->count;
 }
 
+/* Cuts the next word out of a list with commas, and drops its blanks. NULL at the end. */
+char *list_next_word(char **rest);
+/* Gives the table's names as the advice for the fatal message that follows. */
+void named_bits_advise(const struct named_bits *table);
+
 #endif

@@ -140,14 +140,16 @@ void syscall_set_parse(struct syscall_set *set, const char *text)
 	bool inverted = set_take_negation(&list);
 
 	syscall_set_fill(set, false);
-	if (!list[strspn(list, ",")])
+	if (!list[strspn(list, ", \t")])
 		die("invalid system call '%s'", text);
 	if (strcmp(list, "none") != 0) {
 		AUTO_FREE char *words = xstrdup(list);
 
-		for (char *rest = words, *word; (word = strtok_r(rest, ",", &rest));) {
-			if (!add_word(set, word))
-				die("invalid system call '%s'", word);
+		for (char *rest = words, *word; (word = list_next_word(&rest));) {
+			if (add_word(set, word))
+				continue;
+			advise("a name in lower case, a class such as %%file, or /REGEX");
+			die("invalid system call '%s'", word);
 		}
 	}
 	if (inverted)

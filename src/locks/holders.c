@@ -53,8 +53,7 @@ static pid_t translate(struct source *source, pid_t id)
 	return ours;
 }
 
-pid_t holders_find(struct holders *holders, pid_t waiter, struct source *source, pid_t id,
-		   bool is_shared)
+pid_t holders_find(struct holders *holders, pid_t waiter, struct source *source, pid_t id)
 {
 	const struct known_thread *self = id > 0 ? find_waiter(holders, waiter) : NULL;
 	struct known_thread thread;
@@ -67,10 +66,7 @@ pid_t holders_find(struct holders *holders, pid_t waiter, struct source *source,
 		return known->tid;
 	if (!read_thread(self->shares_pids ? id : translate(source, id), &thread))
 		return 0;
-	/* Only threads of a traced process are kept, since the end of others is not announced. */
-	if (thread.process == self->process)
-		return remember(holders, &thread)->tid;
-	return is_shared ? thread.tid : 0;
+	return thread.process == self->process ? remember(holders, &thread)->tid : 0;
 }
 
 pid_t holders_own_id(struct holders *holders, pid_t waiter)

@@ -13,12 +13,8 @@ struct holders {
 	struct map by_own_id; /* By process, and the tid that the process sees. */
 };
 
-/*
- * The thread that WAITER, whose source this is, knows as ID. 0 if there is none in its process, or
- * for a lock that IS_SHARED, in any.
- */
-pid_t holders_find(struct holders *holders, pid_t waiter, struct source *source, pid_t id,
-		   bool is_shared);
+/* The thread that WAITER, whose source this is, knows as ID. 0 if its process has none. */
+pid_t holders_find(struct holders *holders, pid_t waiter, struct source *source, pid_t id);
 
 /* The tid by which the process knows WAITER, or 0. */
 pid_t holders_own_id(struct holders *holders, pid_t waiter);

@@ -8,7 +8,6 @@
 
 /* All zero to begin with. */
 struct inlined_locks {
-	struct unwinder *unwinder; /* With DWARF, which most programs never need to have read. */
 	struct map roles;
 	struct map by_frame_id;
 };

@@ -8,6 +8,7 @@
 #include "locks/hotspot.h"
 #include "locks/inlined.h"
 #include "locks/roles.h"
+#include "locks/shared_owner.h"
 
 struct waiting_thread {
 	struct lock_finding finding;
@@ -22,6 +23,7 @@ struct locks {
 	struct inlined_locks inlined;
 	struct hotspot hotspot;
 	struct holders holders;
+	struct shared_owners shared_owners;
 	struct map threads;
 };
 
@@ -54,6 +56,11 @@ void locks_free(struct locks *locks)
 	free(locks);
 }
 
+void locks_prepare(struct locks *locks, const struct waiter_view *thread)
+{
+	variables_prepare(locks->variables, thread);
+}
+
 void locks_forget(struct locks *locks, pid_t tid)
 {
 	free_thread(map_remove(&locks->threads, (uint64_t)tid));
@@ -77,16 +84,20 @@ static void settle_holder(struct locks *locks, const struct waiter_view *waiter,
 {
 	struct lock_wait *lock = &finding->wait;
 	bool is_join = seen->kind == LOCK_JOIN;
+	bool is_shared = seen->holder > 0 && !wait->is_private && !is_join &&
+			 shared_owner_find(&locks->shared_owners, waiter->tid, wait->word,
+					   seen->holder, &lock->holder);
 
-	lock->holder = holders_find(&locks->holders, waiter->tid, waiter->memory, seen->holder,
-				    !wait->is_private && !is_join);
+	if (!is_shared)
+		lock->holder =
+			holders_find(&locks->holders, waiter->tid, waiter->memory, seen->holder);
 	if (lock->holder)
 		return;
 	if (seen->needs_holder)
 		lock->kind = LOCK_UNKNOWN;
 	else if (is_join) /* The thread has ended this very moment. */
 		lock->holder = holders_untranslated(&locks->holders, waiter->tid, seen->holder);
-	else if (seen->holder)
+	else if (seen->holder && !is_shared)
 		finding->absent_holder =
 			holders_untranslated(&locks->holders, waiter->tid, seen->holder);
 }

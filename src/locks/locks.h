@@ -27,6 +27,9 @@ void locks_free(struct locks *locks);
 const struct lock_finding *locks_find(struct locks *locks, const struct waiter_view *waiter,
 				      const struct futex_wait *wait, unsigned unnamed_kinds);
 
+/* Reads ahead what the waits of THREAD's program will need. It needs no registers. */
+void locks_prepare(struct locks *locks, const struct waiter_view *thread);
+
 /* Thread TID has ended, been detached or called execve. */
 void locks_forget(struct locks *locks, pid_t tid);
 

@@ -14,7 +14,7 @@
 static const char *name_in(char name[NAME_SIZE], const char *folder, int fd)
 {
 	snprintf(name, NAME_SIZE, "%s/%d", folder, fd);
-	return name;
+	return fd == AT_FDCWD && strcmp(folder, "fd") == 0 ? "cwd" : name;
 }
 
 bool proc_fd_path(pid_t tid, int fd, struct buffer *path)

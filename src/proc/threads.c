@@ -77,6 +77,40 @@ pid_t proc_own_id(pid_t tid, const char *key)
 	return innermost;
 }
 
+static void add_if_called(struct buffer *found, pid_t tid, pid_t own_id)
+{
+	if (proc_own_id(tid, "NSpid") == own_id)
+		buffer_add(found, &tid, sizeof tid);
+}
+
+static bool is_in_inner_namespace(pid_t pid)
+{
+	AUTO_BUFFER struct buffer status = {0};
+
+	proc_read(pid, "status", &status);
+	return proc_id_at(&status, "NSpid", proc_outer_levels() + 1);
+}
+
+pid_t *proc_list_namesakes(pid_t own_id)
+{
+	AUTO_FREE pid_t *processes = proc_list_processes();
+	struct buffer found = {0};
+
+	if (!is_in_inner_namespace(own_id))
+		add_if_called(&found, own_id, own_id);
+	for (const pid_t *pid = processes; *pid; pid++) {
+		/* The link is quicker to read, but only for our own processes. */
+		if (proc_same_namespace(*pid, PROC_SELF, "ns/pid") || !is_in_inner_namespace(*pid))
+			continue;
+
+		AUTO_FREE pid_t *threads = proc_list_threads(*pid);
+		for (const pid_t *tid = threads; *tid; tid++)
+			add_if_called(&found, *tid, own_id);
+	}
+	buffer_add(&found, &(pid_t){0}, sizeof(pid_t));
+	return (pid_t *)found.data;
+}
+
 bool proc_mask_has(struct buffer *status, const char *key, unsigned bit)
 {
 	const char *mask = proc_field(status, key);
@@ -130,6 +164,14 @@ bool proc_same_namespace(pid_t a, pid_t b, const char *link)
 	proc_read_link(a, link, &first);
 	proc_read_link(b, link, &second);
 	return strcmp(buffer_string(&first), buffer_string(&second)) == 0;
+}
+
+bool proc_sees_all_processes(void)
+{
+	const ino_t first_namespace = 0xeffffffc;
+	struct stat ours;
+
+	return proc_stat(PROC_SELF, "ns/pid", &ours) == 0 && ours.st_ino == first_namespace;
 }
 
 bool proc_children_share_pids(void)

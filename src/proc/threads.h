@@ -8,6 +8,9 @@
 pid_t *proc_list_threads(pid_t tid);
 pid_t *proc_list_processes(void);
 
+/* Every thread in sight that is called OWN_ID in its own pid namespace. */
+pid_t *proc_list_namesakes(pid_t own_id);
+
 static inline bool proc_has_thread(pid_t tid)
 {
 	return proc_stat(tid, "", &(struct stat){0}) == 0;
@@ -40,6 +43,8 @@ uint64_t proc_stat_field(pid_t tid, unsigned number);
 
 /* LINK is "ns/pid" or the like. */
 bool proc_same_namespace(pid_t a, pid_t b, const char *link);
+/* False in a container, which hides the processes outside it. */
+bool proc_sees_all_processes(void);
 /* False after "unshare -p": our children then have a pid namespace of their own. */
 bool proc_children_share_pids(void);
 

@@ -33,6 +33,7 @@ static void get_common_parts(struct wire *wire, uint64_t parts, struct event_sto
 	lock->kind = (enum lock_kind)wire_get_up_to(wire, LOCK_KIND_COUNT - 1);
 	lock->address = wire_get(wire);
 	lock->holder = (pid_t)wire_get_up_to(wire, UINT32_MAX);
+	lock->holder_is_last = parts & PART_LAST_HOLDER;
 	lock->name = glossary_get_text(glossary, wire);
 	lock->site = glossary_get_text(glossary, wire);
 }
@@ -51,6 +52,7 @@ static void get_entry(struct wire *wire, const struct event *event, struct event
 
 	*call = fresh;
 	call->entered_ns = event->monotonic_ns;
+	call->predates_attach = parts & PART_PREDATES_ATTACH;
 	call->number = wire_get_signed(wire);
 
 	uint64_t count = wire_get_up_to(wire, SYSCALL_MAX_ARGS);

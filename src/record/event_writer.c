@@ -29,7 +29,9 @@ void event_put_head(struct records *record, const struct event *event, struct ev
 
 static unsigned common_parts(const struct call *call)
 {
-	return (call->lock ? PART_LOCK : 0) | (call->tampered ? PART_TAMPERING : 0);
+	return (call->lock ? PART_LOCK : 0) |
+	       (call->lock && call->lock->holder_is_last ? PART_LAST_HOLDER : 0) |
+	       (call->tampered ? PART_TAMPERING : 0);
 }
 
 static void put_common_parts(struct records *record, const struct call *call,
@@ -59,6 +61,7 @@ static void put_entry(struct records *record, const struct event *event,
 
 	wire_put(record, common_parts(call) | (is_inner ? PART_SELECTOR : 0) |
 				 (resumes ? PART_RESUMES : 0) |
+				 (call->predates_attach ? PART_PREDATES_ATTACH : 0) |
 				 (uses_stack ? PART_STACK_POINTER : 0) |
 				 (call->abi != event->abi ? PART_OTHER_ABI : 0));
 	wire_put_signed(record, call->number);

@@ -52,9 +52,12 @@ enum call_part {
 	PART_RESUMES = 1 << 4,
 	PART_OTHER_ABI = 1 << 5,
 	PART_STACK_POINTER = 1 << 6,
+	/* These two have no data. */
+	PART_LAST_HOLDER = 1 << 7,
+	PART_PREDATES_ATTACH = 1 << 8,
 	PARTS_OF_ENTRY = PART_STACK_POINTER | PART_LOCK | PART_TAMPERING | PART_SELECTOR |
-			 PART_RESUMES | PART_OTHER_ABI,
-	PARTS_OF_EXIT = PART_LOCK | PART_TAMPERING | PART_SCHEDULE,
+			 PART_RESUMES | PART_OTHER_ABI | PART_PREDATES_ATTACH,
+	PARTS_OF_EXIT = PART_LOCK | PART_TAMPERING | PART_SCHEDULE | PART_LAST_HOLDER,
 };
 
 /* What follows an event's own fields. */
@@ -118,6 +121,7 @@ struct recording_settings {
 	unsigned omitted_locks;                                      /* A LOCK_BIT for each kind. */
 	uint8_t omitted_errors[(ERRNO_MAX + 8) / 8]; /* By --errno. Bit 0 is no error. */
 	uint64_t min_wall_ns;
+	bool omits_environment;
 	bool filtered_by_file;  /* -P and the like. */
 	struct text_list paths; /* Those of -P. */
 	struct text_list globs;

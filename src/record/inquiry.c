@@ -1,5 +1,6 @@
 #include "record/inquiry.h"
 
+#include "filter/call_files.h"
 #include "record/format.h"
 
 struct visit {
@@ -11,10 +12,8 @@ struct visit {
 
 static bool ask_for_descriptor(struct operand_visitor *visitor, int fd)
 {
-	struct source *source = CONTAINER_OF(visitor, struct visit, operands)->source;
-	struct bytes path;
-
-	source->fact(source, FACT_FD_PATH, (uint64_t)fd, &path);
+	descriptor_path(CONTAINER_OF(visitor, struct visit, operands)->source, fd,
+			&(struct bytes){0});
 	return false;
 }
 
@@ -26,8 +25,9 @@ static bool ask_for_directory(struct operand_visitor *visitor, int directory, st
 
 	if (directory >= 0)
 		ask_for_descriptor(visitor, directory);
-	else if (*name.data != '/')
-		source->fact(source, FACT_CWD, 0, &path);
+	else if (*name.data != '/' && source->fact(source, FACT_CWD, 0, &path) &&
+		 bytes_remove_suffix(&path, DELETED_MARK))
+		source->fact(source, FACT_NAMED_DELETED, (uint32_t)WORKING_DIRECTORY, &path);
 	return false;
 }
 

@@ -73,7 +73,8 @@ static bool find_captured_fact(struct source *source, enum fact_kind kind, uint6
 			return fact->known;
 		}
 	}
-	recorded->misses++;
+	/* Format 1 has no such fact. */
+	recorded->misses += kind != FACT_NAMED_DELETED;
 	return false;
 }
 

@@ -295,6 +295,7 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 		.inquiry = {{.string_limit = settings->string_limit,
 			     .fd_details = settings->fd_details,
 			     .pid_details = settings->pid_details,
+			     .omits_environment = settings->omits_environment,
 			     .new_namespaces = settings->has_new_namespaces},
 			    extras->dumped_reads,
 			    extras->dumped_writes},

@@ -78,6 +78,15 @@ static void take_stack(struct blocked_thread *thread, const struct event *event)
 	thread->has_stack = true;
 }
 
+static void set_lock(struct blocked_thread *thread, const struct lock_wait *lock)
+{
+	forget_lock(thread);
+	thread->has_lock = true;
+	thread->lock = *lock;
+	thread->lock.name = lock->name ? xstrdup(lock->name) : NULL;
+	thread->lock.site = lock->site ? xstrdup(lock->site) : NULL;
+}
+
 static void take_lock(struct blocked_thread *thread, const struct event *entry)
 {
 	const struct call *call = entry->call;
@@ -86,15 +95,22 @@ static void take_lock(struct blocked_thread *thread, const struct event *entry)
 	/* Only a timed wait is continued by restart_syscall. */
 	if (!call_is(call, "restart_syscall"))
 		futex_wait_of(call, entry->source, &wait);
-	thread->has_lock = true;
-	thread->lock = *call->lock;
-	thread->lock.name = call->lock->name ? xstrdup(call->lock->name) : NULL;
-	thread->lock.site = call->lock->site ? xstrdup(call->lock->site) : NULL;
+	set_lock(thread, call->lock);
+	thread->holder_seen_ns = entry->monotonic_ns;
 	thread->futex_word = wait.word;
 	/* These two have time-outs only to look again, and the wait goes on. */
 	thread->timed = wait.has_timeout && call->lock->kind != LOCK_GIL &&
 			call->lock->kind != LOCK_MONITOR;
 	thread->lock_is_private = wait.is_private;
+}
+
+/* An rwlock has several words, a monitor parks each waiter apart, and shared memory moves. */
+static bool may_be_woken_by(const struct blocked_thread *waiter, remote_ptr word)
+{
+	const remote_ptr largest_lock = 64;
+
+	return word - waiter->lock.address < largest_lock || !waiter->lock_is_private ||
+	       waiter->lock.kind == LOCK_MONITOR;
 }
 
 /*
@@ -105,9 +121,15 @@ static void update_holders(struct blocked_threads *threads, const struct blocked
 			   const struct call *call)
 {
 	MAP_FOR_EACH(&threads->by_tid, struct blocked_thread, thread) {
-		if (thread->has_lock && thread->futex_word == call->args[0] &&
-		    thread->process == caller->process)
+		if (!thread->has_lock || thread->lock.kind == LOCK_JOIN)
+			continue;
+		if (thread->futex_word == call->args[0] && thread->process == caller->process) {
 			thread->lock.holder = call->lock ? call->lock->holder : 0;
+			thread->holder_seen_ns = call->entered_ns;
+		} else if (!call->lock && thread->lock.holder == caller->tid &&
+			   may_be_woken_by(thread, call->args[0])) {
+			thread->lock.holder = 0;
+		}
 	}
 }
 
@@ -157,15 +179,21 @@ static void enter_call(struct blocked_threads *threads, struct blocked_thread *t
 	if (!thread->state && (call_is(call, "futex") || call_is(call, "futex_time64")))
 		update_holders(threads, thread, call);
 	thread->in_call = true;
-	take_name(thread, event->source);
+	thread->entered_ns = event->monotonic_ns;
 	decode_call(threads, thread, event);
 	take_stack(thread, event);
 	if (call->lock)
 		take_lock(thread, event);
 }
 
-static void leave_call(struct blocked_thread *thread, const struct call *call)
+static void leave_call(struct blocked_thread *thread, const struct event *exit)
 {
+	const struct call *call = exit->call;
+
+	if (thread->has_lock && call->lock && call->lock->holder_is_last) {
+		set_lock(thread, call->lock);
+		thread->holder_seen_ns = exit->monotonic_ns;
+	}
 	if (call->state != CALL_RETURNED)
 		return;
 	if (errno_means_restart(call->error))
@@ -194,6 +222,8 @@ void blocked_threads_accept(struct blocked_threads *threads, const struct event 
 {
 	struct blocked_thread *thread = map_get(&threads->by_tid, (uint64_t)event->tid);
 
+	if (thread && event_can_show_name(event))
+		take_name(thread, event->source);
 	if (event->kind == EVENT_ATTACHED) {
 		add_thread(threads, event);
 	} else if (!thread) {
@@ -201,7 +231,7 @@ void blocked_threads_accept(struct blocked_threads *threads, const struct event 
 	} else if (event->kind == EVENT_CALL_ENTRY) {
 		enter_call(threads, thread, event);
 	} else if (event->kind == EVENT_CALL_EXIT) {
-		leave_call(thread, event->call);
+		leave_call(thread, event);
 	} else if (event->kind == EVENT_SIGNAL) {
 		thread->last_signal = event->signal.number;
 	} else if (event->kind == EVENT_SAMPLE && thread->state) {

@@ -19,12 +19,14 @@ struct blocked_thread {
 	char state; /* FACT_THREAD_STATE; 0 unless it comes from a snapshot. */
 	bool ended; /* With its process, in the call. */
 	bool in_call;
+	uint64_t entered_ns;
 	struct buffer call; /* Decoded: text, or the members of a JSON object. */
 	bool has_stack;
 	struct stack stack;
 
 	bool has_lock;
 	struct lock_wait lock;
+	uint64_t holder_seen_ns;
 	remote_ptr futex_word;
 	bool timed;
 	bool lock_is_private;
@@ -44,10 +46,11 @@ struct blocked_thread {
 	const struct frame **frames;
 };
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct blocked_threads {
 	const struct trace_format *format;
 	bool as_json;
+	bool lacks_wakeups; /* A lock may have changed hands without an event. */
 	struct map by_tid;
 };
 

@@ -43,3 +43,12 @@ bool format_running_code(const struct trace_format *format, const struct event *
 	*code = stack_next_frame(stack, &index, format->stack_detail);
 	return true;
 }
+
+bool format_shows_environment(const struct trace_format *format)
+{
+	uint64_t execve = (uint64_t)syscall_number_by_name(ABI_NATIVE, "execve");
+
+	return !syscall_set_has(&format->abbreviated, ABI_NATIVE, execve) &&
+	       !syscall_set_has(&format->opaque, ABI_NATIVE, execve) &&
+	       !syscall_set_has(&format->raw, ABI_NATIVE, execve);
+}

@@ -45,6 +45,13 @@ static int by_first_tid(const void *left, const void *right)
 	return compare_numbers((uint64_t)a->threads[0]->tid, (uint64_t)b->threads[0]->tid);
 }
 
+/* Two stacks that broke off at the same frame may differ in all the rest. */
+static bool has_comparable_stack(const struct blocked_thread *thread)
+{
+	return thread->has_stack &&
+	       (thread->stack.end == STACK_COMPLETE || thread->stack.end == STACK_TOO_DEEP);
+}
+
 static void write_process(const struct hang_report *report, struct thread_run process)
 {
 	AUTO_FREE struct thread_run *groups = xcalloc(process.count, sizeof *groups);
@@ -54,7 +61,8 @@ static void write_process(const struct hang_report *report, struct thread_run pr
 	report->writer->process(&report->output->pending, process);
 	qsort(threads, process.count, sizeof(struct blocked_thread *), by_stack_then_tid);
 	for (size_t i = 0; i < process.count; i++) {
-		if (!i || !threads[i]->has_stack || compare_stacks(threads[i - 1], threads[i]))
+		if (!i || !has_comparable_stack(threads[i]) ||
+		    compare_stacks(threads[i - 1], threads[i]))
 			groups[count++].threads = &threads[i];
 		groups[count - 1].count++;
 	}
@@ -117,14 +125,14 @@ static bool finish_report(struct sink *sink)
 	return !output->failed;
 }
 
-struct sink *hang_report_new(const struct trace_format *format, bool as_json, struct output *output,
-			     struct hang_findings *findings)
+struct sink *hang_report_new(const struct trace_format *format, bool as_json, bool lacks_wakeups,
+			     struct output *output, struct hang_findings *findings)
 {
 	struct hang_report *report = xcalloc(1, sizeof *report);
 
 	*report = (struct hang_report){
 		.sink = {.accept = accept_event, .finish = finish_report},
-		.threads = {.format = format, .as_json = as_json},
+		.threads = {.format = format, .as_json = as_json, .lacks_wakeups = lacks_wakeups},
 		.writer = as_json ? &hang_as_json : &hang_as_text,
 		.output = output,
 		.findings = findings,

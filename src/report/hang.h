@@ -11,7 +11,7 @@ struct hang_findings {
 };
 
 /* FINDINGS is filled in when the sink finishes. */
-struct sink *hang_report_new(const struct trace_format *format, bool as_json, struct output *output,
-			     struct hang_findings *findings);
+struct sink *hang_report_new(const struct trace_format *format, bool as_json, bool lacks_wakeups,
+			     struct output *output, struct hang_findings *findings);
 
 #endif

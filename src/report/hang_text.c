@@ -48,7 +48,9 @@ static void write_group(struct buffer *out, struct thread_run group, enum stack_
 
 	buffer_add_char(out, '\n');
 	if (group.count > 1)
-		buffer_printf(out, "%zu threads with the same stack:\n", group.count);
+		buffer_printf(out, "%zu threads with the same %s:\n", group.count,
+			      group.threads[0]->stack.end == STACK_COMPLETE ? "stack"
+									    : "innermost frames");
 	for (size_t i = 0; i < group.count;) {
 		describe(&line, group.threads[i]);
 		buffer_add_signed(out, group.threads[i]->tid);

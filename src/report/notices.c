@@ -3,8 +3,6 @@
 #include "base/diagnostics.h"
 #include "base/memory.h"
 
-#include <unistd.h>
-
 struct notices {
 	struct sink sink;
 	struct output *output;
@@ -18,7 +16,7 @@ static void accept_event(struct sink *sink, const struct event *event)
 
 	if (!attached && event->kind != EVENT_DETACHED)
 		return;
-	if (output->fd == STDERR_FILENO)
+	if (output->is_beside_messages)
 		output_flush(output);
 	if (attached && event->attached.thread_count > 1)
 		say("Process %d attached with %u threads", event->tid,

@@ -41,10 +41,17 @@ static void drop_whole_lines(struct buffer *pending, struct bytes unwritten)
 /* The program can foresee the name, and may have put a symlink or a FIFO there. */
 static int open_thread_file(const char *name, int flags)
 {
-	int fd =
-		open(name, flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
 	struct stat file;
 
+	/* Some file systems give every file every permission. */
+	if (lstat(name, &file) == 0 && S_ISREG(file.st_mode) && file.st_mode & 0111 &&
+	    !(file.st_mode & S_IWOTH) && file.st_size) {
+		errno = ETXTBSY;
+		return -1;
+	}
+
+	int fd =
+		open(name, flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
 	if (fd < 0 || (fstat(fd, &file) == 0 && S_ISREG(file.st_mode)))
 		return fd;
 	close(fd);

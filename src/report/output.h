@@ -12,7 +12,8 @@ struct sink;
 struct output {
 	int fd; /* Or -1: the file is opened for each flush, so that any number of them fit. */
 	const char *name;
-	bool eager; /* The program may write there too, so nothing can wait. */
+	bool eager;              /* The program may write there too, so nothing can wait. */
+	bool is_beside_messages; /* They may be on the same terminal, so the order matters. */
 	bool failed;
 	struct buffer pending;
 	struct output *common;   /* For a file of -ff: the output that it stands in for. */

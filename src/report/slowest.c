@@ -35,6 +35,7 @@ struct thread {
 struct slow_call {
 	uint64_t wall_ns;
 	uint64_t serial;
+	bool has_returned;
 	struct buffer text;
 };
 
@@ -47,9 +48,13 @@ struct slowest {
 	struct stack_lines stack_lines;
 	struct map threads;
 
-	uint64_t call_count;
+	uint64_t serial, returned_count;
 	struct slow_call *heap; /* With the quickest first. */
 	size_t count, capacity, limit;
+
+	/* Calls that began before the attach and never returned. Their times rank nothing. */
+	uint64_t parked_count;
+	struct buffer parked;
 };
 
 static struct slowest *slowest_of(struct sink *sink)
@@ -180,6 +185,26 @@ static void begin_call(struct slowest *slowest, struct thread *thread, const str
 	}
 }
 
+static void spell(struct slowest *slowest, struct thread *thread, const struct event *exit,
+		  struct buffer *text)
+{
+	if (slowest->as_json)
+		spell_as_json(slowest, thread, exit, text);
+	else
+		spell_as_text(slowest, thread, exit, text);
+}
+
+static void add_parked(struct slowest *slowest, struct thread *thread, const struct event *exit)
+{
+	AUTO_BUFFER struct buffer text = {0};
+
+	if (slowest->parked_count++ >= slowest->limit)
+		return;
+	buffer_add_text(&text, slowest->as_json ? "{\"type\":\"parked\"" : "");
+	spell(slowest, thread, exit, &text);
+	buffer_add(&slowest->parked, text.data, text.length);
+}
+
 static void end_call(struct slowest *slowest, struct thread *thread, const struct event *exit)
 {
 	bool is_full = slowest->count == slowest->limit;
@@ -187,13 +212,17 @@ static void end_call(struct slowest *slowest, struct thread *thread, const struc
 	if (!selection_wants_outcome(slowest->format.selection, exit->call))
 		return;
 
-	struct slow_call call = {exit->call->wall_ns, slowest->call_count++, {0}};
+	bool has_returned = exit->call->state == CALL_RETURNED;
+	if (exit->call->predates_attach && !has_returned) {
+		add_parked(slowest, thread, exit);
+		return;
+	}
+
+	struct slow_call call = {exit->call->wall_ns, slowest->serial++, has_returned, {0}};
+	slowest->returned_count += has_returned;
 	if (is_full && call.wall_ns <= slowest->heap->wall_ns)
 		return;
-	if (slowest->as_json)
-		spell_as_json(slowest, thread, exit, &call.text);
-	else
-		spell_as_text(slowest, thread, exit, &call.text);
+	spell(slowest, thread, exit, &call.text);
 	if (is_full)
 		replace_quickest(slowest, call);
 	else
@@ -241,18 +270,32 @@ static void accept_event(struct sink *sink, const struct event *event)
 static void print_list(struct slowest *slowest)
 {
 	struct buffer *text = &slowest->output->pending;
+	uint64_t total = slowest->returned_count; /* As in the table of -c. */
 
+	for (size_t i = 0; i < slowest->count; i++)
+		total += !slowest->heap[i].has_returned;
 	qsort(slowest->heap, slowest->count, sizeof *slowest->heap, compare_calls);
 	if (!slowest->as_json)
-		buffer_printf(text, "\nSlowest %zu of %" PRIu64 " calls:\n", slowest->count,
-			      slowest->call_count);
+		buffer_printf(text, "\nSlowest %zu of %" PRIu64 " calls:\n", slowest->count, total);
 	for (size_t i = 0; i < slowest->count; i++) {
 		if (slowest->as_json)
 			json_member_number(text, "{\"type\":\"slowest\",\"rank\":", i + 1);
 		buffer_add(text, slowest->heap[i].text.data, slowest->heap[i].text.length);
 		buffer_release(&slowest->heap[i].text);
 	}
-	output_flush(slowest->output);
+}
+
+static void print_parked(struct slowest *slowest)
+{
+	struct buffer *text = &slowest->output->pending;
+
+	if (!slowest->as_json)
+		buffer_printf(text,
+			      "\nBlocked from before the attach to the end, %" PRIu64 " of %" PRIu64
+			      " calls:\n",
+			      min_u64(slowest->parked_count, slowest->limit),
+			      slowest->parked_count);
+	buffer_add(text, slowest->parked.data, slowest->parked.length);
 }
 
 static bool finish_slowest(struct sink *sink)
@@ -261,6 +304,10 @@ static bool finish_slowest(struct sink *sink)
 
 	if (slowest->count)
 		print_list(slowest);
+	if (slowest->parked_count)
+		print_parked(slowest);
+	output_flush(slowest->output);
+	buffer_release(&slowest->parked);
 	map_release(&slowest->threads, free_thread);
 	stack_lines_release(&slowest->stack_lines);
 	free(slowest->heap);

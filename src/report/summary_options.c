@@ -46,15 +46,13 @@ static const struct named_bits column_names[] = {
 /* -1 for an unknown name. Underscores do as well as hyphens. */
 static int find_column(const char *name)
 {
-	AUTO_FREE char *hyphenated = xstrdup(name);
+	AUTO_FREE char *hyphenated = xstrdup(name + strspn(name, " "));
 
 	for (char *underscore; (underscore = strchr(hyphenated, '_'));)
 		*underscore = '-';
-	for (const struct named_bits *column = column_names; column->name; column++) {
-		if (strcmp(column->name, hyphenated) == 0)
-			return (int)column->bits;
-	}
-	return -1;
+	while (*hyphenated && strchr(hyphenated, '\0')[-1] == ' ')
+		strchr(hyphenated, '\0')[-1] = '\0';
+	return (int)named_bits_find(column_names, hyphenated);
 }
 
 void summary_options_init(struct summary_options *options, const struct selection *selection)
@@ -71,8 +69,10 @@ void summary_parse_sort(struct summary_options *options, const char *name)
 {
 	int column = find_column(name);
 
-	if (column < 0)
+	if (column < 0) {
+		named_bits_advise(column_names);
 		die_usage("invalid sortby: '%s'", name);
+	}
 	options->sort_by = (enum summary_column)column;
 }
 
@@ -86,8 +86,10 @@ void summary_parse_columns(struct summary_options *options, const char *list)
 	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
 		int column = find_column(name);
 
-		if (column <= COLUMN_NONE)
+		if (column <= COLUMN_NONE) {
+			named_bits_advise(column_names);
 			die_usage("unknown column name: '%s'", name);
+		}
 		if (listed[column])
 			die_usage("call summary column has been provided more than once: '%s' "
 				  "(-U option residual: '%s')",

@@ -32,6 +32,8 @@ struct thread {
 	struct thread_identity identity;
 	struct buffer stack; /* Taken on entry, printed after the result. */
 	struct buffer lock;  /* The note of a running wait, until it is shown. */
+	struct buffer
+		first_half; /* Of an execve that changed the tid, until its outcome is known. */
 	struct running_call running;
 	bool just_attached; /* By -p, and it has shown no call yet. */
 };
@@ -128,6 +130,12 @@ static void expect_return(struct trace_lines *lines, struct thread *thread,
 	lines->overdue_ns = earlier_moment(lines->overdue_ns, thread->running.overdue_ns);
 }
 
+static void take_lock(struct trace_lines *lines, struct thread *thread, const struct call *call)
+{
+	thread->lock.length = 0;
+	text_add_lock_note(&thread->lock, lines->format, call);
+}
+
 static void add_lock(struct thread *thread)
 {
 	buffer_add(&thread->line, thread->lock.data, thread->lock.length);
@@ -211,8 +219,7 @@ static void print_entry(struct trace_lines *lines, struct thread *thread, const 
 	buffer_add_char(&thread->line, '(');
 	thread->arguments_complete = decode_entry(thread->decoder, event, &thread->options);
 	take_stack(lines, thread, event);
-	thread->lock.length = 0;
-	text_add_lock_note(&thread->lock, lines->format, call);
+	take_lock(lines, thread, call);
 	if (selection_depends_on_outcome(lines->format->selection))
 		return;
 
@@ -235,11 +242,17 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 	thread->running.overdue_ns = 0;
 	if (!selection_wants_outcome(lines->format->selection, call)) {
 		drop_line(lines, thread);
-		thread->stack.length = 0;
+		thread->stack.length = thread->first_half.length = 0;
 		return;
+	}
+	if (thread->first_half.length) {
+		end_line(lines, thread, buffer_string(&thread->first_half));
+		thread->first_half.length = 0;
 	}
 	/* The line is ended by the event that follows, after the notice on stderr. */
 	if (call->state == CALL_DETACHED) {
+		if (thread->lock.length)
+			take_lock(lines, thread, call);
 		if (thread->lock.length && !thread->line.length)
 			print_still_blocked(lines, thread, event, call->syscall);
 		add_lock(thread);
@@ -322,6 +335,7 @@ static void free_thread(struct trace_lines *lines, struct thread *thread)
 	buffer_release(&thread->line);
 	buffer_release(&thread->stack);
 	buffer_release(&thread->lock);
+	buffer_release(&thread->first_half);
 	free(thread);
 }
 
@@ -351,6 +365,19 @@ static void print_end(struct trace_lines *lines, struct thread *thread, const st
 	free_thread(lines, thread);
 }
 
+/* The outcome of an execve is not known yet when its thread takes the leader's tid. */
+static void end_first_half(struct trace_lines *lines, struct thread *thread, pid_t leader)
+{
+	const struct selection *selection = lines->format->selection;
+
+	buffer_printf(&thread->line, " <pid changed to %d ...>\n", leader);
+	if (!selection_depends_on_outcome(selection))
+		write_so_far(lines, thread);
+	else if (!(STATUS_ANY & ~selection->statuses)) /* With -e status, strace drops it. */
+		buffer_add(&thread->first_half, thread->line.data, thread->line.length);
+	drop_line(lines, thread);
+}
+
 static void print_superseded(struct trace_lines *lines, struct thread *leader,
 			     const struct event *event)
 {
@@ -359,11 +386,8 @@ static void print_superseded(struct trace_lines *lines, struct thread *leader,
 	if (!thread)
 		return;
 	thread->running.entry.tid = event->tid;
-	if (thread->line.length) {
-		buffer_add_text(&thread->line, " <pid changed to ");
-		buffer_add_signed(&thread->line, event->tid);
-		end_line(lines, thread, " ...>\n");
-	}
+	if (thread->line.length)
+		end_first_half(lines, thread, event->tid);
 	write_stack(lines, leader);
 
 	/* The thread goes on in the leader's file, and its own is closed with the leader. */

@@ -15,13 +15,23 @@ static bool is_outdated(const struct blocked_thread *waiter, const struct blocke
 	       holder->lock.address == waiter->lock.address;
 }
 
+/* Without wake-ups, a holder is sure only if it has been blocked ever since it was seen. */
+static bool may_have_let_go(const struct blocked_threads *threads,
+			    const struct blocked_thread *waiter,
+			    const struct blocked_thread *holder)
+{
+	return threads->lacks_wakeups && waiter->lock.kind != LOCK_JOIN &&
+	       !waiter->lock.holder_is_last &&
+	       !(holder && holder->in_call && holder->entered_ns <= waiter->holder_seen_ns);
+}
+
 static void link_to_holder(const struct blocked_threads *threads, struct blocked_thread *thread)
 {
 	if (!thread->has_lock || !thread->lock.holder)
 		return;
 
 	struct blocked_thread *holder = map_get(&threads->by_tid, (uint64_t)thread->lock.holder);
-	if (holder && is_outdated(thread, holder)) {
+	if ((holder && is_outdated(thread, holder)) || may_have_let_go(threads, thread, holder)) {
 		thread->lock.holder = 0;
 		return;
 	}

@@ -5,6 +5,9 @@
 #include "tracer/markers.h"
 #include "tracer/perf_watch.h"
 
+#include "abi/names.h"
+#include "tracer/call_reading.h"
+#include <errno.h>
 #include <sys/wait.h>
 
 static enum task_role role_of_child(const struct tasks *tasks, const struct task *parent)
@@ -72,9 +75,22 @@ struct task *task_add_reported(struct tasks *tasks, struct task *parent, pid_t t
 	return child && tasks->markers && markers_inherit(tasks, parent, child) ? child : NULL;
 }
 
+static bool is_in_interrupted_call(pid_t tid)
+{
+	struct registers registers;
+	struct call call;
+
+	return arch_get_registers(tid, &registers) == 0 &&
+	       call_of_stopped(tid, &registers, &call) && call.result < 0 &&
+	       call.result >= -ERRNO_MAX &&
+	       (call.result == -EINTR || errno_means_restart((int)-call.result));
+}
+
 void task_start(struct tasks *tasks, struct task *task)
 {
 	task_set_state(tasks, task, TASK_BETWEEN_CALLS);
+	task->was_attached_in_call = task->origin != ORIGIN_FORKED && task->role == ROLE_SHOWN &&
+				     is_in_interrupted_call(task->tid);
 	guard_first_stop(task);
 	task_announce(tasks, task, 1);
 	perf_watch_begin(tasks, task);

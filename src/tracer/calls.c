@@ -24,12 +24,14 @@ static void begin_call(struct task *task, const struct stop *stop)
 		.resumes = task->last_syscall,
 		.stack_pointer = stop->stack_pointer,
 		.entered_ns = stop->monotonic_ns,
+		.predates_attach = task->was_attached_in_call,
 		.state = CALL_RUNNING,
 	};
 	memcpy(task->call.args, stop->entry.args, sizeof task->call.args);
 	if (syscall && syscall->selector_mask)
 		call_unwrap_inner(task->tid, &task->call);
 	task_note_syscall(task, task->call.syscall);
+	task->was_attached_in_call = false;
 	task->call_shown = false;
 	task->result_lost = false;
 }
@@ -135,6 +137,8 @@ static void show_exit(struct tasks *tasks, struct task *task, const struct stop 
 	event.call = &task->call;
 	task->call.wall_ns =
 		event.monotonic_ns - min_u64(task->call_resumed_ns, event.monotonic_ns);
+	if (task->call.lock)
+		lock_watch_exit(tasks->source.locks, &event);
 	task->call.schedule = scheduling_end_call(task);
 	task->call_shown = false;
 	tasks_publish(tasks, &event);

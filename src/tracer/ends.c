@@ -153,11 +153,13 @@ struct task *task_handle_exec(struct tasks *tasks, struct task *task, const stru
 	perf_watch_note_exec(tasks, task);
 	live_source_forget(&tasks->source, task->tid);
 
-	if (task->role == ROLE_LAUNCHER)
+	if (task->role == ROLE_LAUNCHER) {
 		task->role = ROLE_SHOWN;
-	else if (tasks->options->detach_on_exec)
+		live_source_prepare(&tasks->source, task->tid);
+	} else if (tasks->options->detach_on_exec) {
 		task->plan = PLAN_DETACH;
-	else if (tasks->filtered)
+	} else if (tasks->filtered) {
 		guard_exec(tasks, task);
+	}
 	return task;
 }

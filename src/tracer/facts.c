@@ -7,6 +7,9 @@
 #include "tracer/socket_ends.h"
 #include "tracer/socket_facts.h"
 
+#include "proc/memory.h"
+#include "symbols/locate.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/major.h>
 #include <net/if.h>
@@ -56,16 +59,44 @@ static bool look_up_process(pid_t tid, struct buffer *value)
 	return process > 0;
 }
 
+/* Always false. A process whose memory is closed to us hides its descriptors too. */
+static bool explain_refusal(pid_t tid)
+{
+	if (errno == EACCES)
+		remote_memory_is_closed(tid);
+	return false;
+}
+
+static bool is_named_deleted(pid_t tid, int fd, struct buffer *value)
+{
+	AUTO_BUFFER struct buffer path = {0};
+	AUTO_BUFFER struct buffer in_their_root = {0};
+	struct statx file;
+
+	value->length = 0;
+	if (!proc_fd_status(tid, fd, &file) || !file.stx_nlink || !proc_fd_path(tid, fd, &path))
+		return false;
+	/* It may have lost this name and kept another. */
+	proc_path(&in_their_root, tid, "root");
+	buffer_add_text(&in_their_root, buffer_string(&path));
+	return locate_names_inode(buffer_string(&path), file.stx_ino) ||
+	       locate_names_inode(buffer_string(&in_their_root), file.stx_ino);
+}
+
 bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *value)
 {
 	bool is_about_fd = kind == FACT_FD_PATH || kind == FACT_SOCKET_ENDS ||
-			   kind == FACT_FD_DEVICE || kind == FACT_FD_INFO;
+			   kind == FACT_FD_DEVICE || kind == FACT_FD_INFO ||
+			   kind == FACT_NAMED_DELETED;
 
 	if (is_about_fd)
 		tid = pid_as_we_see_it(tid, (pid_t)(key >> 32));
 	switch (kind) {
 	case FACT_FD_PATH:
-		return proc_fd_path(tid, (int)key, value);
+		return (int)key >= 0 &&
+		       (proc_fd_path(tid, (int)key, value) || explain_refusal(tid));
+	case FACT_NAMED_DELETED:
+		return is_named_deleted(tid, (int)key, value);
 	case FACT_INTERFACE_NAME:
 		return look_up_interface(tid, key, value);
 	case FACT_SOCKET_PROTOCOL:

@@ -72,7 +72,9 @@ struct outcome front_wait(pid_t tracer_pid, int channel, bool may_be_filtered)
 	if (!WIFSIGNALED(tracer.status))
 		return (struct outcome){.status = EXIT_FAILURE};
 	say("the tracer was killed by signal %d%s", WTERMSIG(tracer.status),
-	    may_be_filtered ? ", and with it any task that was under the seccomp filter" : "");
+	    may_be_filtered && WTERMSIG(tracer.status) == SIGKILL
+		    ? ", and with it any task that was under the seccomp filter"
+		    : "");
 	return (struct outcome){.signal = WTERMSIG(tracer.status)};
 }
 

@@ -25,9 +25,11 @@ static void keep_pages(struct frozen_source *frozen, remote_ptr start, const cha
 		       size_t length)
 {
 	for (size_t done = 0; done + PAGE <= length; done += PAGE) {
-		if (!map_get(&frozen->pages, start + done))
-			map_put(&frozen->pages, start + done,
-				memcpy(xreallocarray(NULL, 1, PAGE), bytes + done, PAGE));
+		char *page = map_get(&frozen->pages, start + done);
+
+		if (!page)
+			map_put(&frozen->pages, start + done, page = xreallocarray(NULL, 1, PAGE));
+		memcpy(page, bytes + done, PAGE);
 	}
 }
 

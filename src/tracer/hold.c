@@ -8,6 +8,8 @@
 #include "tracer/restart.h"
 
 #include "tracer/blocked_call.h"
+#include "tracer/call_reading.h"
+#include "tracer/transfer.h"
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -20,6 +22,8 @@
 /* The others stay stopped while we wait for a thread, so only one that needs a CPU gets long. */
 #define PATIENCE_NS (5 * NS_PER_MS)
 #define PATIENCE_IF_RUNNABLE_NS NS_PER_SECOND
+/* Once the others run again, a thread that we have disturbed can be seen to for longer. */
+#define RELEASE_PATIENCE_NS (5 * NS_PER_SECOND)
 #define REAP_INTERVAL_NS (50 * NS_PER_MS)
 
 struct target {
@@ -53,12 +57,9 @@ static struct held_thread *find_or_add(struct hold *hold, pid_t process, pid_t t
 
 static enum grip seize(struct held_thread *thread)
 {
-	thread->refusal = 0;
-	if (!glimpse_take(thread->tid, &thread->glimpse))
-		return GRIP_GONE;
 	if (!thread_survives_stop(thread->tid, &thread->glimpse))
 		return GRIP_NONE;
-	if (ptrace(PTRACE_SEIZE, thread->tid, NULL, NULL) == 0)
+	if (ptrace(PTRACE_SEIZE, thread->tid, NULL, (long)PTRACE_O_TRACESYSGOOD) == 0)
 		return GRIP_SEIZED;
 
 	int error = errno;
@@ -69,18 +70,39 @@ static enum grip seize(struct held_thread *thread)
 	return GRIP_GONE;
 }
 
+static bool sleeps_in_execve(const struct held_thread *thread)
+{
+	struct call call;
+
+	return call_of_sleeper(thread->tid, &thread->glimpse, &call) &&
+	       (call_is(&call, "execve") || call_is(&call, "execveat"));
+}
+
 /* True if some thread has run since the last round, and so may have made another. */
 static bool seize_process(struct hold *hold, pid_t process)
 {
 	AUTO_FREE pid_t *tids = proc_list_threads(process);
 	bool changed = false;
+	bool is_in_execve = false;
 
+	for (const pid_t *tid = tids; *tid; tid++) {
+		struct held_thread *thread = find_or_add(hold, process, *tid);
+
+		if (thread->grip != GRIP_NONE && thread->grip != GRIP_GONE)
+			continue;
+		thread->refusal = 0;
+		thread->is_alive = glimpse_take(thread->tid, &thread->glimpse);
+		is_in_execve |= thread->is_alive && sleeps_in_execve(thread);
+	}
 	for (const pid_t *tid = tids; *tid; tid++) {
 		struct held_thread *thread = find_or_add(hold, process, *tid);
 		enum grip before = thread->grip;
 
+		/* PTRACE_SEIZE of any thread waits for that execve, which may wait for its file. */
 		if (before == GRIP_NONE || before == GRIP_GONE)
-			thread->grip = seize(thread);
+			thread->grip = !thread->is_alive ? GRIP_GONE
+				       : is_in_execve    ? GRIP_NONE
+							 : seize(thread);
 		changed |= thread->grip != before;
 	}
 	return changed;
@@ -156,16 +178,81 @@ static void stop_all(struct holder *holder)
 	}
 }
 
-static void release(const struct held_thread *thread)
-{
-	struct held_thread now = *thread;
+/* Releasing */
 
-	if (now.grip == GRIP_SEIZED)
-		has_reported(&now);
-	if (now.grip != GRIP_STOPPED)
+/* A thread that was running may have been in the middle of a write. */
+static void begin_transfer(struct task *task)
+{
+	struct registers registers;
+	struct call call;
+
+	if (arch_get_registers(task->tid, &registers) < 0 ||
+	    !call_of_stopped(task->tid, &registers, &call) || call.result <= 0)
 		return;
-	restart_before_release(now.tid, now.signal);
-	ptrace(PTRACE_DETACH, now.tid, NULL, now.in_group_stop ? 0L : (long)now.signal);
+	task->has_own_filter = proc_status_number(task->tid, "Seccomp") > 0;
+	transfer_continue(task, &call, 0);
+}
+
+/* Returns true if the thread is not ours any more. */
+static bool try_release(struct held_thread *thread, struct task *task)
+{
+	int status;
+
+	if (task->transfer) {
+		pid_t found = waitpid(thread->tid, &status, __WALL | WNOHANG);
+		struct stop stop;
+
+		if (found <= 0)
+			return found < 0;
+		stop_classify(&stop, thread->tid, status);
+		if (!transfer_take_stop(task, &stop))
+			note_status(thread, status);
+	} else if (thread->grip == GRIP_SEIZED && !has_reported(thread)) {
+		return !glimpse_take(thread->tid, &thread->glimpse);
+	} else if (thread->grip == GRIP_STOPPED && !thread->signal) {
+		begin_transfer(task);
+	}
+	if (task->transfer) {
+		ptrace(PTRACE_SYSCALL, thread->tid, NULL, NULL);
+		return false;
+	}
+	if (thread->grip == GRIP_STOPPED) {
+		restart_before_release(thread->tid, thread->signal);
+		ptrace(PTRACE_DETACH, thread->tid, NULL,
+		       thread->in_group_stop ? 0L : (long)thread->signal);
+	}
+	return true;
+}
+
+struct leaver {
+	struct held_thread thread;
+	struct task task;
+};
+
+static void release_all(const struct hold *hold)
+{
+	AUTO_FREE struct leaver *left = NULL;
+	uint64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + RELEASE_PATIENCE_NS;
+	size_t count = 0, capacity = 0;
+
+	for (size_t i = 0; i < hold->count; i++) {
+		left = array_grow(left, count, &capacity, sizeof *left);
+		left[count] = (struct leaver){*hold->threads[i], {.tid = hold->threads[i]->tid}};
+		count += !try_release(&left[count].thread, &left[count].task);
+	}
+	while (count) {
+		bool is_late = clock_ns(CLOCK_MONOTONIC) >= give_up_ns;
+
+		nanosleep(&(struct timespec){.tv_nsec = POLL_INTERVAL_NS}, NULL);
+		for (size_t i = count; i--;) {
+			/* A transfer must end before the thread can have its registers back. */
+			if (is_late && left[i].task.transfer)
+				ptrace(PTRACE_INTERRUPT, left[i].thread.tid, NULL, NULL);
+			if (try_release(&left[i].thread, &left[i].task) ||
+			    (is_late && !left[i].task.transfer))
+				left[i] = left[--count];
+		}
+	}
 }
 
 /* PTRACE_DETACH needs a stop, but the end of a tracer lets go of any thread. */
@@ -176,8 +263,7 @@ static void *run_tracer(void *argument)
 
 	stop_all(holder);
 	holder->while_held(hold);
-	for (size_t i = 0; i < hold->count; i++)
-		release(hold->threads[i]);
+	release_all(hold);
 	return NULL;
 }
 

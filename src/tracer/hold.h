@@ -17,6 +17,7 @@ struct held_thread {
 	pid_t process;
 	enum grip grip;
 	int refusal; /* Why it could not be seized, or 0. */
+	bool is_alive;
 	struct glimpse glimpse;
 	int signal;         /* What it stopped for, or 0. */
 	bool in_group_stop; /* Otherwise the signal is still to be delivered. */

@@ -7,6 +7,7 @@
 #include "tracer/arch/arch.h"
 #include "tracer/facts.h"
 
+#define LONGEST_THREAD_NAME 15
 #define SMALLEST_UNCACHED_READ 64
 #define TRIES_SKIPPED_AFTER_FAILURE 64
 
@@ -53,6 +54,11 @@ static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, 
 {
 	struct live_source *live = live_of(source);
 
+	if (kind == FACT_PID_NAME && !key && live->supplied_name) {
+		*value = (struct bytes){(const uint8_t *)live->supplied_name,
+					strnlen(live->supplied_name, LONGEST_THREAD_NAME)};
+		return value->length;
+	}
 	/* The selection and each sink tend to ask the same, in turn. */
 	if (!live->fact_is_current || live->fact_kind != kind || live->fact_key != key) {
 		live->fact_is_known = fact_look_up(live->tid, kind, key, &live->fact);
@@ -151,12 +157,14 @@ void live_source_release(struct live_source *live)
 
 void live_source_supply_name(struct live_source *live, const char *name)
 {
-	live->fact.length = 0;
-	buffer_add_text(&live->fact, name);
-	live->fact_kind = FACT_PID_NAME;
-	live->fact_key = 0;
-	live->fact_is_current = true;
-	live->fact_is_known = *name;
+	live->supplied_name = name;
+}
+
+void live_source_prepare(struct live_source *live, pid_t tid)
+{
+	live_source_aim(live, tid);
+	if (live->locks)
+		lock_watch_prepare(live->locks, tid, &live->source);
 }
 
 void live_source_forget(struct live_source *live, pid_t tid)

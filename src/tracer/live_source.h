@@ -24,6 +24,7 @@ struct live_source {
 	struct buffer fact;
 	enum fact_kind fact_kind;
 	uint64_t fact_key;
+	const char *supplied_name;
 	bool fact_is_current, fact_is_known;
 	struct unwinder *unwinder;
 	struct source for_unwinder;
@@ -43,6 +44,7 @@ static inline void live_source_aim(struct live_source *live, pid_t tid)
 	live->tid = tid;
 	live->pages_fetched = 0;
 	live->fact_is_current = false;
+	live->supplied_name = NULL;
 	live->stack = NULL;
 	live->stack_start = NULL;
 	live->entry = NULL;
@@ -53,5 +55,8 @@ void live_source_supply_name(struct live_source *live, const char *name);
 
 /* The thread has ended or runs another program. */
 void live_source_forget(struct live_source *live, pid_t tid);
+
+/* Reads ahead what the locks of TID's program will need, if they are wanted. */
+void live_source_prepare(struct live_source *live, pid_t tid);
 
 #endif

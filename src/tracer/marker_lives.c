@@ -7,7 +7,6 @@
 #include "tracer/arch/arch.h"
 #include "tracer/marked_task.h"
 #include "tracer/markers.h"
-#include "tracer/rescue.h"
 
 #include <linux/kcmp.h>
 #include <linux/sched.h>
@@ -33,7 +32,6 @@ void markers_begin(struct tasks *tasks)
 	tasks->markers = xcalloc(1, sizeof *tasks->markers);
 	sdt_catalog_init(&tasks->markers->catalog, options->markers, options->marker_count);
 	call_effects_init(&tasks->markers->effects);
-	rescue_begin(tasks);
 	/* Each patched process takes a descriptor. The command has been forked already. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -41,7 +39,6 @@ void markers_begin(struct tasks *tasks)
 
 void markers_conclude(struct tasks *tasks)
 {
-	rescue_end();
 	if (tasks->markers->has_all_threads)
 		sdt_catalog_report_unmatched(&tasks->markers->catalog);
 	else
@@ -63,7 +60,7 @@ static void unpatch_for(struct task *task)
 {
 	struct marked_task *marked = task->marked;
 
-	patches_undo(marked->patches);
+	patches_undo(marked->patches, task->tid);
 	marked->trap.repair_is_due |= trap_action_is_special(&marked->trap);
 }
 
@@ -91,7 +88,7 @@ void markers_unpatch_all(struct tasks *tasks)
 	}
 	MAP_FOR_EACH(&tasks->by_tid, struct task, task) {
 		if (task->marked)
-			patches_undo(task->marked->patches);
+			patches_undo(task->marked->patches, task->tid);
 	}
 }
 
@@ -144,7 +141,7 @@ static void own_memory(struct tasks *tasks, struct task *task, struct patches *p
 		    task->tid);
 		keep_if_hidden(tasks, task);
 	} else if (task->role == ROLE_HIDDEN || task->plan != PLAN_STAY || tasks->letting_go) {
-		patches_undo(patches);
+		patches_undo(patches, task->tid);
 		map_release(&patches->sites, free);
 		map_release(&patches->semaphores, free);
 	} else if (patches_lack_descriptor(patches)) {
@@ -198,7 +195,7 @@ bool markers_inherit(struct tasks *tasks, struct task *parent, struct task *chil
 	else
 		own_memory(tasks, child, patches_copy(model->patches, child->tid), trap);
 	if (model->patches->undone && !(flags & CLONE_VM))
-		patches_undo(child->marked->patches);
+		patches_undo(child->marked->patches, child->tid);
 	child->marked->is_guest = (flags & CLONE_VM) && !(flags & CLONE_THREAD);
 	return child->hold == HOLD_DELAY;
 }

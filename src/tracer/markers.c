@@ -8,6 +8,7 @@
 #include "tracer/restart.h"
 #include "tracer/tamper.h"
 
+#include "base/diagnostics.h"
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -27,16 +28,18 @@ static struct address_range pages_at(remote_ptr start, uint64_t length)
 }
 
 /* Returns whether the call maps a file's code. */
-static bool enter_mmap(struct patches *patches, const struct call *call)
+static bool enter_mmap(const struct task *task)
 {
+	struct patches *patches = task->marked->patches;
+	const struct call *call = &task->call;
 	struct address_range range = pages_at(call->args[0], call->args[1]);
 	bool of_file = !(call->args[3] & MAP_ANONYMOUS);
 
 	if (call->args[3] & MAP_FIXED) {
-		patches_remove_semaphores(patches, range);
+		patches_remove_semaphores(patches, task->tid, range);
 		/* Code that is moved to huge pages is copied back, with our breakpoints. */
 		if (of_file)
-			patches_remove_sites(patches, range);
+			patches_remove_sites(patches, task->tid, range);
 	}
 	return of_file && (call->args[2] & PROT_EXEC);
 }
@@ -94,10 +97,12 @@ static bool enter_with_effect(struct tasks *tasks, struct task *task, enum call_
 
 	switch (effect) {
 	case EFFECT_MAP:
-		return enter_mmap(marked->patches, call);
+		return enter_mmap(task);
 	case EFFECT_UNMAP:
-		patches_remove_semaphores(marked->patches, pages_at(call->args[0], call->args[1]));
-		patches_remove_sites(marked->patches, pages_at(call->args[0], call->args[1]));
+		patches_remove_semaphores(marked->patches, task->tid,
+					  pages_at(call->args[0], call->args[1]));
+		patches_remove_sites(marked->patches, task->tid,
+				     pages_at(call->args[0], call->args[1]));
 		return false;
 	case EFFECT_SIGNAL_MASK:
 		return true;
@@ -210,6 +215,9 @@ static bool may_leave(struct tasks *tasks, struct task *task, const struct stop 
 	if (marked->leaves_by_exec || task->state == TASK_EXITING)
 		return true;
 	marked_task_unpatch(tasks, task, "is wanted by a debugger");
+	if (!patches_undo(marked->patches, task->tid))
+		say("the markers of thread %d could not be taken out: it may die of SIGTRAP",
+		    task->tid);
 	traps_take_pending(tasks, task);
 	/* PTRACE_TRACEME cannot wait for a better stop. */
 	if (marked->trap.repair_is_due)

@@ -6,6 +6,7 @@
 #include "proc/entry.h"
 #include "tracer/arch/arch.h"
 
+#include "proc/memory.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -58,9 +59,24 @@ static int read_count(const struct patches *patches, remote_ptr address)
 											    : -1;
 }
 
-static bool write_code(const struct patches *patches, remote_ptr address, uint8_t code)
+/*
+ * The kernel may let the descriptor write to code only while the thread that it was opened through
+ * lives and is traced. TID is another to try. The old byte shows that it has the same program.
+ */
+static bool write_code(struct patches *patches, pid_t tid, remote_ptr address, uint8_t code)
 {
-	return pwrite(patches->memory, &code, sizeof code, (off_t)address) == sizeof code;
+	if (pwrite(patches->memory, &code, sizeof code, (off_t)address) == sizeof code)
+		return true;
+
+	struct patches other = {.memory = proc_open(tid, "mem", O_RDWR)};
+	if (read_code(&other, address) != read_code(patches, address) ||
+	    pwrite(other.memory, &code, sizeof code, (off_t)address) != sizeof code) {
+		close_variable(&other.memory);
+		return false;
+	}
+	close(patches->memory);
+	patches->memory = other.memory;
+	return true;
 }
 
 static bool write_count(const struct patches *patches, remote_ptr address, uint16_t count)
@@ -123,22 +139,23 @@ struct patches *patches_copy(const struct patches *parent, pid_t child)
 
 /* Restoring */
 
-static void restore_site(const struct patches *patches, remote_ptr address)
+static bool restore_site(struct patches *patches, pid_t tid, remote_ptr address)
 {
-	if (read_code(patches, address) == ARCH_BREAKPOINT)
-		write_code(patches, address, ARCH_NOP);
+	return read_code(patches, address) != ARCH_BREAKPOINT ||
+	       write_code(patches, tid, address, ARCH_NOP) ||
+	       remote_write(tid, address, &(uint8_t){ARCH_NOP}, 1);
 }
 
-static void lower_semaphore(const struct patches *patches, remote_ptr address)
+static bool lower_semaphore(struct patches *patches, UNUSED pid_t tid, remote_ptr address)
 {
 	int count = read_count(patches, address);
 
-	if (count > 0)
-		write_count(patches, address, (uint16_t)(count - 1));
+	return count <= 0 || write_count(patches, address, (uint16_t)(count - 1));
 }
 
-static void remove_range(struct patches *patches, struct map *records, struct address_range range,
-			 void (*restore)(const struct patches *patches, remote_ptr address))
+static void remove_range(struct patches *patches, pid_t tid, struct map *records,
+			 struct address_range range,
+			 bool (*restore)(struct patches *patches, pid_t tid, remote_ptr address))
 {
 	AUTO_FREE remote_ptr *found = NULL;
 	size_t count = 0;
@@ -152,32 +169,40 @@ static void remove_range(struct patches *patches, struct map *records, struct ad
 		found[count++] = *address;
 	}
 	for (size_t i = 0; i < count; i++) {
-		restore(patches, found[i]);
+		restore(patches, tid, found[i]);
 		free(map_remove(records, found[i]));
 	}
 }
 
-void patches_remove_sites(struct patches *patches, struct address_range range)
+void patches_remove_sites(struct patches *patches, pid_t tid, struct address_range range)
 {
-	remove_range(patches, &patches->sites, range, restore_site);
+	remove_range(patches, tid, &patches->sites, range, restore_site);
 }
 
-void patches_remove_semaphores(struct patches *patches, struct address_range range)
+void patches_remove_semaphores(struct patches *patches, pid_t tid, struct address_range range)
 {
-	remove_range(patches, &patches->semaphores, range, lower_semaphore);
+	remove_range(patches, tid, &patches->semaphores, range, lower_semaphore);
 }
 
-void patches_undo(struct patches *patches)
+bool patches_undo(struct patches *patches, pid_t tid)
 {
+	bool was_undone = patches->undone;
+	bool is_restored = true;
+
 	patches->undone = true;
 	if (patches->memory < 0)
-		return;
-	MAP_FOR_EACH(&patches->semaphores, struct semaphore, semaphore)
-		lower_semaphore(patches, semaphore->address);
+		return true;
+	MAP_FOR_EACH(&patches->semaphores, struct semaphore, semaphore) {
+		if (!was_undone)
+			lower_semaphore(patches, tid, semaphore->address);
+	}
 	MAP_FOR_EACH(&patches->sites, struct patch_site, site)
-		restore_site(patches, site->address);
-	close(patches->memory);
-	patches->memory = -1;
+		is_restored &= restore_site(patches, tid, site->address);
+	if (is_restored) {
+		close(patches->memory);
+		patches->memory = -1;
+	}
+	return is_restored;
 }
 
 /* Patching */
@@ -211,7 +236,7 @@ static void raise_semaphore(struct scan *scan, remote_ptr address)
 }
 
 /* Returns why it cannot, or NULL. The record comes first, in case noting it is our end. */
-static const char *patch(struct patches *patches, struct patch_site site)
+static const char *patch(struct patches *patches, pid_t tid, struct patch_site site)
 {
 	int code = read_code(patches, site.address);
 
@@ -221,7 +246,7 @@ static const char *patch(struct patches *patches, struct patch_site site)
 		return code < 0 ? "its code cannot be read"
 				: "its note is malformed: there is no nop";
 	note_site(patches, site);
-	if (write_code(patches, site.address, ARCH_BREAKPOINT))
+	if (write_code(patches, tid, site.address, ARCH_BREAKPOINT))
 		return NULL;
 	free(map_remove(&patches->sites, site.address));
 	return "the kernel forbids writing to its code";
@@ -243,7 +268,7 @@ static void scan_marker(struct scan *scan, const struct region *code, const stru
 	else if (!scan->recognizing && patches_lack_descriptor(patches))
 		obstacle = "there are more processes than utrace may open files";
 	else if (!scan->recognizing)
-		obstacle = patch(patches, site);
+		obstacle = patch(patches, scan->tid, site);
 	else if (read_code(patches, site.address) == ARCH_BREAKPOINT)
 		note_site(patches, site);
 
@@ -280,7 +305,7 @@ void patches_apply(struct patches *patches, struct sdt_catalog *catalog, pid_t t
 	if (!patches->undone && !patches->awaits_scan)
 		scan_range(&(struct scan){.patches = patches, .tid = tid}, catalog, range);
 	if (patches_lack_descriptor(patches))
-		patches_undo(patches);
+		patches_undo(patches, tid);
 }
 
 struct patches *patches_recognize(struct sdt_catalog *catalog, pid_t child)

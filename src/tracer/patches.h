@@ -44,11 +44,11 @@ void patches_apply(struct patches *patches, struct sdt_catalog *catalog, pid_t t
 		   struct address_range range);
 
 /* These restore and forget what is in a range that is about to be unmapped. */
-void patches_remove_sites(struct patches *patches, struct address_range range);
-void patches_remove_semaphores(struct patches *patches, struct address_range range);
+void patches_remove_sites(struct patches *patches, pid_t tid, struct address_range range);
+void patches_remove_semaphores(struct patches *patches, pid_t tid, struct address_range range);
 
-/* Restores everything. Allocates nothing, and may be called again. */
-void patches_undo(struct patches *patches);
+/* Restores everything. If that fails through TID, a call with another thread may succeed. */
+bool patches_undo(struct patches *patches, pid_t tid);
 
 static inline const struct patch_site *patches_find(const struct patches *patches,
 						    remote_ptr address)

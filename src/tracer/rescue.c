@@ -6,6 +6,9 @@
 #include "tracer/signals.h"
 #include "tracer/supervisor.h"
 
+#include "base/diagnostics.h"
+#include <errno.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,6 +43,26 @@ static void handle_current_stops(struct tasks *tasks)
 	}
 }
 
+/* Trusts nothing but the kernel, and keeps the filter's calls working until the last task ends. */
+static void resume_for_ever(const struct tasks *tasks)
+{
+	int status = 0;
+
+	say("tracing has failed and shows nothing more, but the program goes on");
+	signals_ignore();
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task)
+		ptrace(PTRACE_CONT, task->tid, NULL, (long)task->resume_signal);
+	for (pid_t tid; (tid = waitpid(-1, &status, __WALL)) > 0 || errno == EINTR;) {
+		bool is_signal = status >> 16 == 0 && WSTOPSIG(status) < NSIG;
+		bool is_group_stop =
+			status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
+
+		if (tid > 0 && WIFSTOPPED(status))
+			ptrace(is_group_stop ? PTRACE_LISTEN : PTRACE_CONT, tid, NULL,
+			       is_signal ? (long)WSTOPSIG(status) : 0L);
+	}
+}
+
 static void rescue(void)
 {
 	static struct sink mute = {.accept = discard};
@@ -49,10 +72,14 @@ static void rescue(void)
 		return;
 	endangered = NULL;
 	/* First what needs no allocation, which may be what has failed. */
-	markers_unpatch_all(tasks);
-	/* Those die with us. */
-	if (tasks->filtered || tasks->options->kill_on_exit)
+	if (tasks->markers)
+		markers_unpatch_all(tasks);
+	if (tasks->options->kill_on_exit)
 		return;
+	if (tasks->filtered) {
+		resume_for_ever(tasks);
+		return;
+	}
 
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
 	tasks->sink = &mute;

@@ -1,4 +1,5 @@
-/* Letting go of patched tasks when utrace ends in the middle of things: by die(), or by a crash. */
+/* Saving patched or filtered tasks when utrace ends in the middle of things: by die(), or a crash.
+ */
 #ifndef UTRACE_TRACER_RESCUE_H
 #define UTRACE_TRACER_RESCUE_H
 

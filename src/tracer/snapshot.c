@@ -9,7 +9,9 @@
 #include "tracer/call_reading.h"
 #include "tracer/hold.h"
 
+#include "proc/threads.h"
 #include <errno.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 
 /* What lies deeper in a stack than its share is read after the release. */
@@ -19,6 +21,7 @@
 /* No lock reaches further from its futex word. malloc's arena is the largest. */
 #define LOCK_REACH 2304
 #define KEPT_STRING_LIMIT 256
+#define SLEEPER_TRIES 20
 
 struct taking {
 	struct hold hold;
@@ -134,6 +137,40 @@ static struct snapshot_process *process_of(struct snapshot *snapshot,
 	return process;
 }
 
+static void keep_stack(struct taking *taking, struct frozen_source *frozen,
+		       const struct snapshot_thread *thread)
+{
+	if (thread->has_registers)
+		frozen_source_keep(frozen,
+				   thread->registers.value[thread->registers.sp] - ARCH_RED_ZONE,
+				   taking->stack_share);
+}
+
+/* A thread that is not stopped may wake, and its stack is then not that of its call. */
+static void copy_sleeper(struct taking *taking, struct frozen_source *frozen,
+			 struct snapshot_thread *thread)
+{
+	const struct snapshot_thread unknown = *thread;
+	struct glimpse glimpse;
+
+	for (int tries = 0; tries < SLEEPER_TRIES; tries++) {
+		int64_t sleeps = proc_sleep_count(thread->tid);
+
+		if (!glimpse_take(thread->tid, &glimpse))
+			return;
+		if (sleeps >= 0 && glimpse.asleep) {
+			describe_sleeper(thread, &glimpse);
+			keep_stack(taking, frozen, thread);
+			thread->state = glimpse.state;
+			if (proc_sleep_count(thread->tid) == sleeps)
+				return;
+		}
+		*thread = unknown;
+		thread->state = glimpse.state == 'D' ? 'D' : 'R';
+		sched_yield();
+	}
+}
+
 static void copy_thread(struct taking *taking, const struct held_thread *held)
 {
 	struct snapshot_process *process = process_of(taking->snapshot, held);
@@ -145,16 +182,13 @@ static void copy_thread(struct taking *taking, const struct held_thread *held)
 	struct snapshot_thread *thread = &process->threads[process->thread_count++];
 	*thread = (struct snapshot_thread){.tid = held->tid, .state = held->glimpse.state};
 	memcpy(thread->name, held->glimpse.name, sizeof thread->name);
-	if (held->grip == GRIP_STOPPED)
-		describe_stopped(thread, held);
-	else if (held->glimpse.asleep)
-		describe_sleeper(thread, &held->glimpse);
-
 	frozen->tid = held->tid;
-	if (thread->has_registers)
-		frozen_source_keep(frozen,
-				   thread->registers.value[thread->registers.sp] - ARCH_RED_ZONE,
-				   taking->stack_share);
+	if (held->grip == GRIP_STOPPED) {
+		describe_stopped(thread, held);
+		keep_stack(taking, frozen, thread);
+	} else {
+		copy_sleeper(taking, frozen, thread);
+	}
 	if (thread->in_call) {
 		keep_arguments(taking->decoder, thread, &frozen->source);
 		keep_lock(thread, &frozen->source);

@@ -86,6 +86,7 @@ struct task {
 	uint64_t call_system_start_ns;
 	bool result_lost;
 	const struct syscall *last_syscall; /* For restart_syscall. */
+	bool was_attached_in_call; /* Until its next entry, which is that call's restart. */
 
 	char last_name[16]; /* Taken as it exits: /proc has nothing once its end is reported. */
 

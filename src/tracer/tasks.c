@@ -196,5 +196,8 @@ void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count
 	event.attached.origin = task->origin;
 	event.attached.thread_count = thread_count;
 	task->announced = true;
+	/* It is still a copy of us, and its execve may not be selected. */
+	if (task->role == ROLE_LAUNCHER)
+		live_source_supply_name(&tasks->source, basename(tasks->options->command.path));
 	tasks_publish(tasks, &event);
 }

@@ -17,6 +17,7 @@
 #include "proc/threads.h"
 #include "tracer/abilities.h"
 #include "tracer/late_filter.h"
+#include "tracer/rescue.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -93,8 +94,12 @@ static void trace(struct tasks *tasks, struct launch *launch)
 	scheduling_start(tasks);
 	sampling_start(tasks);
 	markers_begin(tasks);
+	if (options->filter || options->marker_count)
+		rescue_begin(tasks);
 	if (options->filter == FILTER_LATE)
 		late_filter_put_off(tasks);
+	for (size_t i = 0; i < options->pid_count; i++)
+		live_source_prepare(&tasks->source, options->pids[i]);
 	if (!launch || launch_seize(launch, tasks)) {
 		for (size_t i = 0; i < options->pid_count; i++)
 			attach_to(tasks, options->pids[i]);
@@ -108,6 +113,7 @@ static void trace(struct tasks *tasks, struct launch *launch)
 		tasks->outcome.status = EXIT_FAILURE;
 	tasks->sink = NULL;
 	sampling_finish(tasks);
+	rescue_end();
 	if (tasks->markers)
 		markers_conclude(tasks);
 	give_hints(tasks);

@@ -179,7 +179,7 @@ void transfer_continue(struct task *task, const struct call *call, int signal)
 	if ((task->has_own_filter || task->inherits_own_filter) &&
 	    strcmp(transfer.kind->name, transfer.kind->piece_call) != 0)
 		return;
-	if (proc_signal_disposition(task->tid, signal) != SIGNAL_IGNORED)
+	if (signal && proc_signal_disposition(task->tid, signal) != SIGNAL_IGNORED)
 		task->interruption_stands = true;
 	else if (waits_for_all(task->tid, &transfer) &&
 		 arch_get_registers(task->tid, &transfer.original) == 0 &&

@@ -6,7 +6,8 @@
  * the rest. So the task is made to move the rest, piece by piece, before its call returns the sum.
  *
  * The task runs with registers of ours meanwhile, and could not go on if we were killed. So this is
- * only for tasks that could not do so anyway: under the filter, or with markers.
+ * only for tasks that could not do so anyway: under the filter, or with markers. A snapshot
+ * uses it too, for the moment in which it has met a running write.
  */
 #ifndef UTRACE_TRACER_TRANSFER_H
 #define UTRACE_TRACER_TRANSFER_H
@@ -14,7 +15,8 @@
 #include "tracer/stop.h"
 #include "tracer/task.h"
 
-/* At the stop for SIGNAL, with CALL about to return. Does nothing unless it was cut short. */
+/* At the stop for SIGNAL (0 for ours), with CALL about to return. Does nothing unless it was cut.
+ */
 void transfer_continue(struct task *task, const struct call *call, int signal);
 
 /*

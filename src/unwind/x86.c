@@ -6,8 +6,6 @@
 /* A function may try its fast paths first. */
 #define LATE_PROLOGUE_LIMIT 4096
 
-#define MENTION_DISTANCE_LIMIT 2048
-
 #define CALL_RELATIVE 0xe8
 #define CALL_INDIRECT 0xff
 #define PUSH_REGISTER 0x50
@@ -115,23 +113,6 @@ bool x86_is_jump_stub(struct source *memory, remote_ptr address)
 	skip_code(&at, CODE(END_BRANCH));
 	skip_code(&at, CODE("\xf2"));
 	return skip_code(&at, CODE("\xff\x25"));
-}
-
-size_t x86_last_mention(struct source *memory, remote_ptr start, remote_ptr end, remote_ptr address)
-{
-	uint8_t code[MENTION_DISTANCE_LIMIT];
-	size_t size = min_u64(end - start, sizeof code);
-
-	if (memory->read(memory, end - size, code, size) != size)
-		return 0;
-	for (size_t back = sizeof(int32_t); back <= size; back++) {
-		int32_t operand = displacement_at(code + size - back);
-
-		if (end - back + sizeof operand + operand == address ||
-		    (uint32_t)operand == address)
-			return back;
-	}
-	return 0;
 }
 
 bool x86_frame_size(struct source *memory, remote_ptr start, uint64_t *size)

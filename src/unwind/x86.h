@@ -22,10 +22,6 @@ remote_ptr x86_direct_call_target(struct source *memory, remote_ptr address);
 /* Whether the code at ADDRESS only jumps through a pointer, as an entry of the PLT does. */
 bool x86_is_jump_stub(struct source *memory, remote_ptr address);
 
-/* How far back from END the code since START last names the variable at ADDRESS; 0 if never. */
-size_t x86_last_mention(struct source *memory, remote_ptr start, remote_ptr end,
-			remote_ptr address);
-
 /* From the stack pointer to the frame pointer, if the 64-bit code at START is a plain prologue. */
 bool x86_frame_size(struct source *memory, remote_ptr start, uint64_t *size);
 

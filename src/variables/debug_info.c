@@ -7,10 +7,6 @@
 
 /* What is left of a huge file is indexed a little at a time. */
 #define FIRST_INDEX_NS (3 * NS_PER_SECOND)
-/* How long a program is held for one file. Names should not get worse on a busy machine. */
-#define HOLD_CPU_NS (500 * NS_PER_MS)
-#define HOLD_WALL_NS (3 * NS_PER_SECOND)
-#define HOLD_STEP_NS (10 * NS_PER_MS)
 /* Variables of no size, and aliases, can lie inside another. */
 #define LOOK_BACK_LIMIT 8
 
@@ -145,29 +141,14 @@ static void begin_reading(struct debug_info *info, struct debug_file own,
 	background_job_start(&reading->job, read_dwarf, info);
 }
 
-static bool ends_soon(struct background_job *job)
+static bool await_reading(struct debug_info *info, struct time_limit *limit)
 {
-	uint64_t cpu_end = clock_ns(CLOCK_PROCESS_CPUTIME_ID) + HOLD_CPU_NS;
-	uint64_t wall_end = clock_ns(CLOCK_MONOTONIC) + HOLD_WALL_NS;
+	uint64_t deadline_ns = !limit ? NO_DEADLINE : info->is_slow ? 0 : limit->deadline_ns;
 
-	while (!background_job_await(job, clock_ns(CLOCK_MONOTONIC) + HOLD_STEP_NS)) {
-		if (clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= cpu_end ||
-		    clock_ns(CLOCK_MONOTONIC) >= wall_end)
-			return false;
-	}
-	return true;
-}
-
-static bool await_reading(struct debug_info *info, const struct waiter_view *waiter)
-{
-	struct background_job *job = &info->reading->job;
-
-	if (!waiter->is_stopped)
-		return background_job_await(job, NO_DEADLINE);
-	if (info->is_slow)
-		return background_job_await(job, 0);
-	info->is_slow = !ends_soon(job);
-	return !info->is_slow;
+	if (background_job_await(&info->reading->job, deadline_ns))
+		return true;
+	info->is_slow = limit->was_missed = true;
+	return false;
 }
 
 static void take_reading(struct debug_info *info, const struct loaded_file *file)
@@ -190,8 +171,7 @@ static struct debug_info *debug_info_new(struct address_space *space, pid_t tid,
 	info->annex.release = release;
 	info->id = clock_ns(CLOCK_MONOTONIC);
 	info->image = dwarf.image;
-	info->is_slow = is_too_large(&dwarf);
-	if (dwarf.image && !info->is_slow)
+	if (dwarf.image && !is_too_large(&dwarf))
 		begin_reading(info, dwarf, &search);
 	else
 		debug_file_close(&dwarf);
@@ -200,9 +180,8 @@ static struct debug_info *debug_info_new(struct address_space *space, pid_t tid,
 	return info;
 }
 
-static struct debug_info *info_in_any_state(struct address_space *space,
-					    const struct waiter_view *waiter,
-					    const struct loaded_file *file)
+struct debug_info *debug_info_of(struct address_space *space, const struct waiter_view *waiter,
+				 const struct loaded_file *file)
 {
 	struct module_tables *tables = &file->module->tables;
 
@@ -210,23 +189,9 @@ static struct debug_info *info_in_any_state(struct address_space *space,
 		tables->annex = &debug_info_new(space, waiter->tid, file)->annex;
 
 	struct debug_info *info = CONTAINER_OF(tables->annex, struct debug_info, annex);
-	if (info->reading && await_reading(info, waiter))
+	if (info->reading && await_reading(info, waiter->limit))
 		take_reading(info, file);
-	return info;
-}
-
-struct debug_info *debug_info_of(struct address_space *space, const struct waiter_view *waiter,
-				 const struct loaded_file *file)
-{
-	struct debug_info *info = info_in_any_state(space, waiter, file);
-
 	return !info->reading && info->sources ? info : NULL;
-}
-
-bool debug_info_is_slow(struct address_space *space, const struct waiter_view *waiter,
-			const struct loaded_file *file)
-{
-	return info_in_any_state(space, waiter, file)->is_slow;
 }
 
 const struct type *debug_info_global_type(struct debug_info *info, struct global *global)

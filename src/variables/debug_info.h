@@ -8,8 +8,8 @@
 
 struct debug_info {
 	struct module_annex annex;
-	uint64_t id; /* Tells one reading of a file from the next. */
-	bool is_slow;
+	uint64_t id;                   /* Tells one reading of a file from the next. */
+	bool is_slow;                  /* It has been waited for in vain once, and is not again. */
 	struct dwarf_reading *reading; /* While there is one, the members below are its thread's. */
 	struct image *image, *shared_image;
 	struct source_table *sources; /* NULL if the file has no DWARF. */
@@ -24,10 +24,6 @@ struct debug_info {
  */
 struct debug_info *debug_info_of(struct address_space *space, const struct waiter_view *waiter,
 				 const struct loaded_file *file);
-
-/* Whether the reading has had to go on in the background, or was too much to start. */
-bool debug_info_is_slow(struct address_space *space, const struct waiter_view *waiter,
-			const struct loaded_file *file);
 
 const struct type *debug_info_global_type(struct debug_info *info, struct global *global);
 

@@ -10,25 +10,11 @@
  * a rule. */
 #define PATIENCE_NS (2 * NS_PER_MS)
 
-#define HISTORY_LENGTH 8
-
-/* The paths from globals that led to a word at the last look, by hash, and the latest to appear. */
-struct path_history {
-	uint64_t key;
-	uint64_t paths[HISTORY_LENGTH];
-	size_t count;
-	uint64_t newest; /* 0 if that is not known. */
-	/* Paths that a thread's own pointer has contradicted: they dangle. The oldest makes way. */
-	uint64_t refuted[HISTORY_LENGTH];
-	size_t refutations;
-};
-
 struct lookup {
 	struct unwinder *unwinder;
 	const struct frames *waiter; /* Unwound, except for name_static. */
 	struct quest *quest;
 	bool is_hurried; /* Lookups have had their share of the time. */
-	struct path_history *history;
 	struct finding *finding;
 };
 

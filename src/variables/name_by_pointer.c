@@ -1,7 +1,7 @@
 #include "variables/lookup.h"
 
 #include "base/memory.h"
-#include "variables/rivals.h"
+#include "variables/reach.h"
 
 #define POINTER_LIMIT 4
 #define FRAME_LIMIT 64
@@ -64,18 +64,30 @@ static unsigned merit(const struct candidate *candidate)
 	       (candidate->is_by_size ? 0 : 2);
 }
 
-/* Two pointers of one frame that see different structs there: one dangles, and nothing says which.
- */
-static bool is_contested(const struct reach *reach, const struct candidate *best)
+/* Whether both can be true of what is at the address. */
+static bool candidates_agree(const struct candidate *a, const struct candidate *b)
+{
+	if ((a->fit == FIT_WORD && !a->member) || (b->fit == FIT_WORD && !b->member))
+		return true;
+	if (a->member && b->member && strcmp(a->member, b->member) != 0)
+		return false;
+	/* A std::mutex holds a pthread_mutex_t. */
+	return a->lock.at == b->lock.at &&
+	       (a->lock.type->size == b->lock.type->size || !a->member || !b->member);
+}
+
+/* A path that is left from a freed object sees another struct there, and nothing says which. */
+static bool all_agree(const struct reach *reach, const struct candidate *earlier)
 {
 	for (size_t i = 0; i < reach->candidate_count; i++) {
-		const struct candidate *other = &reach->candidates[i];
-
-		if (other->root.frame == best->root.frame && merit(other) == merit(best) &&
-		    best->member && other->member && strcmp(other->member, best->member) != 0)
-			return true;
+		if (earlier->fit && !candidates_agree(&reach->candidates[i], earlier))
+			return false;
+		for (size_t j = 0; j < i; j++) {
+			if (!candidates_agree(&reach->candidates[i], &reach->candidates[j]))
+				return false;
+		}
 	}
-	return false;
+	return true;
 }
 
 /* Returns whether a longer path could be no better. */
@@ -85,15 +97,11 @@ static bool keep_best_local(const struct reach *reach, struct candidate *best)
 		if (!best->fit || merit(&reach->candidates[i]) > merit(best))
 			*best = reach->candidates[i];
 	}
-	if (is_contested(reach, best)) {
-		*best = (struct candidate){0};
-		return true;
-	}
 	return best->fit && best->member && !best->is_by_size;
 }
 
-/* Leaves BEST without a fit if there is none. Lists the files of the frames. */
-static void search_locals(const struct lookup *lookup, const struct frames *thread,
+/* The searches return false if paths disagree, and leave BEST without a fit if there is none. */
+static bool search_locals(const struct lookup *lookup, const struct frames *thread,
 			  struct candidate *best, struct file_list *files)
 {
 	struct described_frame frames[FRAME_LIMIT];
@@ -117,13 +125,16 @@ static void search_locals(const struct lookup *lookup, const struct frames *thre
 	}
 	lookup->quest->work_left = lookup->is_hurried ? HURRIED_WORK : LOCAL_WORK;
 	for (unsigned depth = 0; depth < POINTER_LIMIT && reach_further(&reach); depth++) {
+		if (!all_agree(&reach, best))
+			return false;
 		if (keep_best_local(&reach, best))
 			break;
 	}
+	return true;
 }
 
 /* The holder has locked it, and so is likely to have a pointer. It is not stopped for this. */
-static void search_holder(const struct lookup *lookup, struct candidate *best)
+static bool search_holder(const struct lookup *lookup, struct candidate *best)
 {
 	const struct waiter_view *waiter = lookup->waiter->waiter;
 	struct frames frames = {lookup->waiter->space, waiter, .states = {0}};
@@ -132,17 +143,20 @@ static void search_holder(const struct lookup *lookup, struct candidate *best)
 
 	if (!waiter->holder || waiter->holder == waiter->tid ||
 	    !threads_get_registers(waiter, waiter->holder, &registers))
-		return;
+		return true;
 	unwinder_capture_states(lookup->unwinder, frames.space, waiter->holder, &registers,
 				waiter->memory, &frames.states);
-	search_locals(lookup, &frames, &found, &(struct file_list){0});
+
+	bool agree = search_locals(lookup, &frames, &found, &(struct file_list){0});
 	free(frames.states.frames);
-	if (found.member && found.fit == FIT_LOCK &&
+	if (agree && found.member && found.fit == FIT_LOCK &&
 	    threads_is_at(waiter, waiter->holder, registers.value[registers.sp],
 			  registers.value[registers.ip])) {
+		agree = !best->fit || candidates_agree(best, &found);
 		*best = found;
 		best->root.is_holders = true;
 	}
+	return agree;
 }
 
 static bool may_replace(const struct candidate *global, const struct candidate *local)
@@ -154,23 +168,26 @@ static bool may_replace(const struct candidate *global, const struct candidate *
 	       (global->member || !global->is_by_size || !local->member);
 }
 
-/* Keeps those of the highest merit that may replace LOCAL. Returns how many. */
-static size_t keep_best_globals(const struct lookup *lookup, struct reach *reach,
-				const struct candidate *local)
+/* NULL if none may replace LOCAL. */
+static const struct candidate *best_global(const struct reach *reach, const struct candidate *local,
+					   bool *is_ambiguous)
 {
-	size_t kept = 0;
+	const struct candidate *best = NULL;
 
 	for (size_t i = 0; i < reach->candidate_count; i++) {
-		struct candidate candidate = reach->candidates[i];
+		const struct candidate *candidate = &reach->candidates[i];
 
-		if (rivals_dangles(lookup, &candidate, local) || !may_replace(&candidate, local) ||
-		    (kept && merit(&candidate) < merit(reach->candidates)))
-			continue;
-		if (kept && merit(&candidate) > merit(reach->candidates))
-			kept = 0;
-		reach->candidates[kept++] = candidate;
+		if (may_replace(candidate, local) && (!best || merit(candidate) > merit(best)))
+			best = candidate;
 	}
-	return kept;
+	/* Of two globals that lead there alike, one may be left from a freed object. */
+	for (size_t i = 0; best && i < reach->candidate_count; i++) {
+		const struct candidate *other = &reach->candidates[i];
+
+		if (other->root.global != best->root.global && merit(other) == merit(best))
+			*is_ambiguous = true;
+	}
+	return best;
 }
 
 static void add_globals(const struct lookup *lookup, struct reach *reach,
@@ -179,7 +196,9 @@ static void add_globals(const struct lookup *lookup, struct reach *reach,
 	lookup_extend_index(lookup, info);
 	lookup->finding->is_provisional |= !info->index.is_complete;
 	for (size_t i = 0;
-	     i < info->index.global_count && (long)reach->count < lookup->quest->work_left; i++) {
+	     i < info->index.global_count && (long)reach->count < lookup->quest->work_left &&
+	     quest_has_time(lookup->quest);
+	     i++) {
 		struct global *global = &info->index.globals[i];
 		const struct type *type = debug_info_global_type(info, global);
 
@@ -191,7 +210,7 @@ static void add_globals(const struct lookup *lookup, struct reach *reach,
 }
 
 /* Replaces BEST, a local's path or none, with a global's. */
-static void search_globals(const struct lookup *lookup, const struct file_list *files,
+static bool search_globals(const struct lookup *lookup, const struct file_list *files,
 			   struct candidate *best)
 {
 	AUTO_REACH struct reach reach = {.quest = lookup->quest};
@@ -200,24 +219,18 @@ static void search_globals(const struct lookup *lookup, const struct file_list *
 	for (size_t i = 0; i < files->count; i++)
 		add_globals(lookup, &reach, &files->files[i], files->infos[i]);
 	for (unsigned depth = 0; depth < POINTER_LIMIT && reach_further(&reach); depth++) {
-		size_t found = reach.candidate_count,
-		       count = keep_best_globals(lookup, &reach, best);
+		bool is_ambiguous = false;
+		const struct candidate *global = best_global(&reach, best, &is_ambiguous);
 
-		if (count) {
-			const struct candidate *chosen =
-				rivals_choose(lookup, reach.candidates, count, best->fit);
-
-			if (chosen)
-				*best = *chosen;
-			return;
-		}
-		/* The holder's pointer is as likely to dangle as the global that it contradicts. */
-		if (found && best->root.is_holders && !candidates_agree(reach.candidates, best)) {
-			*best = (struct candidate){0};
-			return;
+		if (!all_agree(&reach, best))
+			return false;
+		if (global) {
+			*best = is_ambiguous ? *best : *global;
+			return true;
 		}
 	}
 	lookup->finding->is_provisional |= lookup->is_hurried && lookup->quest->work_left <= 0;
+	return true;
 }
 
 /* In clang's lambdas, what was captured is a member of an unnamed class. */
@@ -258,14 +271,15 @@ bool name_by_pointer(const struct lookup *lookup)
 	struct file_list files = {0};
 	struct candidate best = {0};
 
-	search_locals(lookup, lookup->waiter, &best, &files);
-	if (!best.member && !lookup->is_hurried)
-		search_holder(lookup, &best);
+	if (!search_locals(lookup, lookup->waiter, &best, &files) ||
+	    (!best.member && !lookup->is_hurried && !search_holder(lookup, &best)))
+		return false;
 	if (lookup->is_hurried && best.member) {
 		lookup->finding->is_provisional = true;
 	} else {
 		add_executable(lookup, &files);
-		search_globals(lookup, &files, &best);
+		if (!search_globals(lookup, &files, &best))
+			return false;
 	}
 	if (!best.fit)
 		return false;

@@ -4,11 +4,11 @@
 
 #include <inttypes.h>
 
-#define FURTHER_INDEX_NS (50 * NS_PER_MS)
+#define FURTHER_INDEX_NS (10 * NS_PER_MS)
 
 void lookup_extend_index(const struct lookup *lookup, struct debug_info *info)
 {
-	if (!lookup->is_hurried)
+	if (!lookup->is_hurried && quest_has_time(lookup->quest))
 		die_index_extend(&info->index,
 				 clock_ns(CLOCK_THREAD_CPUTIME_ID) + FURTHER_INDEX_NS);
 }
@@ -19,11 +19,8 @@ static bool name_by_dwarf(const struct lookup *lookup, const struct loaded_file 
 		debug_info_of(lookup->waiter->space, lookup->waiter->waiter, file);
 	struct finding *finding = lookup->finding;
 
-	if (!info) {
-		finding->is_provisional =
-			debug_info_is_slow(lookup->waiter->space, lookup->waiter->waiter, file);
+	if (!info)
 		return false;
-	}
 	lookup_extend_index(lookup, info);
 
 	struct global *global = debug_info_global_at(info, lookup->quest->word - file->bias);

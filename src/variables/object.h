@@ -2,6 +2,7 @@
 #ifndef UTRACE_VARIABLES_OBJECT_H
 #define UTRACE_VARIABLES_OBJECT_H
 
+#include "base/clock.h"
 #include "variables/frames.h"
 #include "variables/path.h"
 
@@ -12,7 +13,13 @@ struct quest {
 	remote_ptr word;
 	struct paths paths;
 	long work_left;
+	uint64_t deadline_ns; /* 0 for none. */
 };
+
+static inline bool quest_has_time(const struct quest *quest)
+{
+	return !quest->deadline_ns || clock_ns(CLOCK_MONOTONIC) < quest->deadline_ns;
+}
 
 struct object {
 	const struct type *type;

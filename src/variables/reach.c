@@ -211,7 +211,8 @@ static void scan(struct reach *reach, const struct root *root, struct object obj
 {
 	const struct type *type = object.type;
 
-	if (!(type->contents & HOLDS_POINTER) || reach->quest->work_left-- <= 0)
+	if (!(type->contents & HOLDS_POINTER) || reach->quest->work_left-- <= 0 ||
+	    !quest_has_time(reach->quest))
 		return;
 	if (type->kind == TYPE_POINTER) {
 		scan_pointer(reach, root, &object);
@@ -236,9 +237,9 @@ bool reach_further(struct reach *reach)
 	size_t end = reach->count;
 
 	reach->candidate_count = 0;
-	if (reach->done == end || reach->quest->work_left <= 0)
+	if (reach->done == end || reach->quest->work_left <= 0 || !quest_has_time(reach->quest))
 		return false;
-	while (reach->done < end && reach->quest->work_left > 0) {
+	while (reach->done < end && reach->quest->work_left > 0 && quest_has_time(reach->quest)) {
 		struct reached next = reach->queue[reach->done++];
 
 		reach->quest->work_left -= OBJECT_WORK;

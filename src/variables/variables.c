@@ -8,7 +8,6 @@
 #include <inttypes.h>
 
 #define ENTRY_LIMIT 16384
-#define HISTORY_SLOTS 1024
 #define NARROWING_WORK 100000
 /* Beyond a first credit, searches get one part in SHARE of the time. */
 #define SHARE 20
@@ -25,6 +24,7 @@ struct entry {
 	struct finding finding;
 	uint64_t retry_at; /* Of a provisional finding. */
 	unsigned retries;
+	bool was_cut_short; /* By the time limit. */
 	pid_t newest_waiter;
 };
 
@@ -34,7 +34,6 @@ struct variables {
 	struct stack_hints hints;
 	struct frames waiter;
 	struct quest quest;
-	struct path_history histories[HISTORY_SLOTS];
 	uint8_t locks_by_site[SITE_SLOTS]; /* Counted up to LOCKS_PER_SITE. */
 	int64_t credit;
 	uint64_t credited_at;
@@ -194,23 +193,13 @@ static void find_name(struct variables *variables, const struct lookup *lookup)
 	name_mapping(finding, is_static ? &file : NULL, word, buffer_string(&region_name));
 }
 
-static struct path_history *history_of(struct variables *variables, const struct entry *entry)
-{
-	uint64_t key = hash_mix(hash_mix(0, entry->word), entry->space_id);
-	struct path_history *history = &variables->histories[key % HISTORY_SLOTS];
-
-	if (history->key != key)
-		*history = (struct path_history){.key = key};
-	return history;
-}
-
 /* Code that meets one new lock after another gets a tenth of the first credit for them. */
 static bool must_hurry(struct variables *variables, const struct entry *fresh, uint64_t now)
 {
 	uint8_t *met = &variables->locks_by_site[(fresh->stack_hash >> 1) % SITE_SLOTS];
 	int64_t credit = credit_at(variables, now);
 
-	if (!variables->waiter.waiter->is_stopped || find_entry(variables, fresh))
+	if (!variables->waiter.waiter->limit || find_entry(variables, fresh))
 		return credit <= 0;
 	if (*met == LOCKS_PER_SITE)
 		return credit <= CREDIT_NS - CREDIT_NS / 10;
@@ -223,12 +212,8 @@ static struct entry *look_up(struct variables *variables, struct entry *fresh)
 	const struct waiter_view *waiter = variables->waiter.waiter;
 	uint64_t start = clock_ns(CLOCK_MONOTONIC), cpu_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct quest *quest = &variables->quest;
-	struct lookup lookup = {variables->unwinder,
-				&variables->waiter,
-				quest,
-				must_hurry(variables, fresh, start),
-				history_of(variables, fresh),
-				&fresh->finding};
+	struct lookup lookup = {variables->unwinder, &variables->waiter, quest,
+				must_hurry(variables, fresh, start), &fresh->finding};
 
 	quest->memory = waiter->memory;
 	quest->word_size =
@@ -236,7 +221,13 @@ static struct entry *look_up(struct variables *variables, struct entry *fresh)
 	quest->word = fresh->finding.object = fresh->word;
 	quest->paths.count = 0;
 	quest->work_left = NARROWING_WORK;
+	quest->deadline_ns = waiter->limit ? waiter->limit->deadline_ns : 0;
 	find_name(variables, &lookup);
+	if (waiter->limit) {
+		waiter->limit->was_missed |= !quest_has_time(quest);
+		fresh->was_cut_short = waiter->limit->was_missed;
+		fresh->finding.is_provisional |= fresh->was_cut_short;
+	}
 
 	/* Names should not get worse because the machine is busy. */
 	uint64_t cpu = min_u64(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start, CHARGE_LIMIT_NS);
@@ -269,21 +260,52 @@ struct variable variables_name_lock(struct variables *variables, const struct wa
 			entry = look_up(variables, &like);
 	}
 
+	if (waiter->limit)
+		waiter->limit->was_missed |= entry->was_cut_short;
+
 	struct finding *finding = &entry->finding;
 	return (struct variable){
 		finding->origin, buffer_string(&finding->name), text_or_null(&finding->function),
 		finding->thread, text_or_null(&finding->type),  finding->object};
 }
 
-bool variables_has_slow_dwarf(struct variables *variables, const struct waiter_view *waiter,
-			      remote_ptr code)
+void variables_prepare(struct variables *variables, const struct waiter_view *waiter)
 {
 	struct address_space *space =
 		unwinder_visit(variables->unwinder, waiter->tid, waiter->memory);
 	struct loaded_file file;
 
-	return waiter->is_stopped && loaded_file_of_code(space, code, &file) &&
-	       debug_info_is_slow(space, waiter, &file);
+	if (loaded_file_of_code(space, address_space_entry_point(space), &file)) {
+		module_tables_data_symbols(&file.module->tables);
+		debug_info_of(space, waiter, &file);
+	}
+}
+
+size_t variables_inlined_at(struct variables *variables, const struct waiter_view *waiter,
+			    remote_ptr code, const struct frame *frames[INLINE_DEPTH_LIMIT])
+{
+	struct address_space *space =
+		unwinder_visit(variables->unwinder, waiter->tid, waiter->memory);
+	struct frame_pool *pool = &address_space_modules(space)->frames;
+	struct inlined_call calls[INLINE_DEPTH_LIMIT];
+	struct loaded_file file;
+	struct debug_info *info = loaded_file_of_code(space, code, &file)
+					  ? debug_info_of(space, waiter, &file)
+					  : NULL;
+	size_t count =
+		info ? source_table_inlined_calls(info->sources, code - file.bias, calls) : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *name = calls[count - 1 - i].function;
+
+		frames[i] = frame_pool_get(
+			pool,
+			&(struct frame){.module = file.module->path,
+					.symbol = name ? frame_pool_symbol(pool, name, strlen(name))
+						       : NULL,
+					.inlined = true});
+	}
+	return count;
 }
 
 bool variables_symbol_named(struct variables *variables, const struct waiter_view *waiter,

@@ -2,11 +2,17 @@
 #ifndef UTRACE_VARIABLES_VARIABLES_H
 #define UTRACE_VARIABLES_VARIABLES_H
 
+#include "symbols/source_table.h"
 #include "unwind/unwinder.h"
 
 struct thread_registers {
 	pid_t tid;
 	struct unwind_registers registers;
+};
+
+struct time_limit {
+	uint64_t deadline_ns; /* Of CLOCK_MONOTONIC. */
+	bool was_missed;      /* With more time, the answer might have been better. */
 };
 
 /* The thread that waits, and how to see its process. */
@@ -17,8 +23,9 @@ struct waiter_view {
 	/* Threads whose stacks MEMORY shows as of these registers. With none, /proc is asked. */
 	const struct thread_registers *threads;
 	size_t thread_count;
-	pid_t holder;    /* Of the lock, if that is known to be a thread of the same process. */
-	bool is_stopped; /* The program is held until the answer comes, so that must be soon. */
+	pid_t holder; /* Of the lock, if that is known to be a thread of the same process. */
+	/* If the program is held until the answer comes: when that must be. Else NULL. */
+	struct time_limit *limit;
 };
 
 enum variable_origin {
@@ -58,9 +65,12 @@ void variables_free(struct variables *variables);
 struct variable variables_name_lock(struct variables *variables, const struct waiter_view *waiter,
 				    remote_ptr word);
 
-/* Whether the DWARF of the file with CODE took longer to read than a program may be held. */
-bool variables_has_slow_dwarf(struct variables *variables, const struct waiter_view *waiter,
-			      remote_ptr code);
+/* Reads what is known of the program's own variables, ahead of any wait. */
+void variables_prepare(struct variables *variables, const struct waiter_view *waiter);
+
+/* The functions that are inlined at CODE, innermost first, as frames. Returns how many. */
+size_t variables_inlined_at(struct variables *variables, const struct waiter_view *waiter,
+			    remote_ptr code, const struct frame *frames[INLINE_DEPTH_LIMIT]);
 
 /* The data symbol with this raw NAME in the file that has code or data at INSIDE. Slow. */
 bool variables_symbol_named(struct variables *variables, const struct waiter_view *waiter,

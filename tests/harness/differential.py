@@ -4,7 +4,6 @@ import functools
 import re
 import shlex
 import shutil
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from .traces import split_by_pid, split_lines, trace_by_process, whole_trace
 from .users import give_to_user
 from .waiting import read_text
 
+MOST_REFERENCE_RUNS = 8
 # A child's CPU time is almost always 0, so runs of strace seldom reveal that it can differ.
 CHILD_CPU_TIME = r"\bsi_[us]time=(\d+(?: /\* [\d.]+ s \*/)?)"
 # The first execve is made by the tracer's child, from the tracer's own memory.
@@ -101,30 +101,22 @@ class Scenario:
             lines[:] = [functools.reduce(_mask, masks, line) for line in lines]
         return trace
 
-    def compare(self, options, *, reference=strace, racy=None, attempts=3):
-        """Fails unless utrace shows what REFERENCE shows. Returns utrace's Trace.
+    def compare(self, options, *, reference=strace, racy=None):
+        """Fails unless one run of utrace shows what REFERENCE shows. Returns utrace's Trace.
 
         strace runs again only after a difference, to learn whether that is noise. Its runs then
         lie on both sides of utrace's, so any clock or counter that moved differs between them.
         """
         references = [self.observe(reference.path(), options)]
-        first_diff = None
-        for _ in range(attempts):
-            ours = self.observe(utrace_path(), options)
-            if diff := differences(ours, references, racy):
-                references.append(self.observe(reference.path(), options))
-                diff = differences(ours, references, racy)
-            if not diff:
-                if first_diff and not racy:
-                    warnings.warn(f"equal to strace only on a retry:\n{first_diff}", stacklevel=2)
-                return ours
-            first_diff = first_diff or diff
-        arguments = shlex.join(map(str, [*options, *self.command]))
-        pytest.fail(f"utrace differs from strace with: {arguments}\n{diff}", pytrace=False)
+        ours = self.observe(utrace_path(), options)
+        while diff := differences(ours, references, racy):
+            if len(references) == MOST_REFERENCE_RUNS:
+                arguments = shlex.join(map(str, [*options, *self.command]))
+                pytest.fail(f"utrace differs from strace with: {arguments}\n{diff}", pytrace=False)
+            references.append(self.observe(reference.path(), options))
+        return ours
 
 
-def compare_with_strace(options, command, *, reference=strace, racy=None, attempts=3, **scenario):
+def compare_with_strace(options, command, *, reference=strace, racy=None, **scenario):
     """Checks trace, exit status and output. Further keywords are those of Scenario."""
-    return Scenario(command, **scenario).compare(
-        options, reference=reference, racy=racy, attempts=attempts
-    )
+    return Scenario(command, **scenario).compare(options, reference=reference, racy=racy)

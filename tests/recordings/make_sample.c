@@ -194,7 +194,11 @@ static void work_between_calls(struct world *world)
 
 static void wait_for_lock(struct world *world)
 {
-	static const struct lock_wait lock = {LOCK_MUTEX, 0x404040, MAIN, "queue.lock", "consume"};
+	static const struct lock_wait lock = {.kind = LOCK_MUTEX,
+					      .address = 0x404040,
+					      .holder = MAIN,
+					      .name = "queue.lock",
+					      .site = "consume"};
 	static const struct call_schedule schedule = {10000, 20000, 460492, 10000, SUCCESSOR_TRACED,
 						      MAIN,  3000,  480000};
 	struct call *call = prepare(world, WORKER, "futex", lock.address, 128, 2);

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "proc/descriptors.h"
 
+#include "base/duration.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -96,5 +97,40 @@ TEST(all_descriptors_but_the_kept_and_the_standard_are_closed)
 
 		ck_assert_int_eq(left_open_but(kept, true), expected);
 		ck_assert_int_eq(left_open_but(kept, false), expected);
+	}
+}
+
+TEST(times_are_read_as_people_type_them)
+{
+	static const struct {
+		const char *text;
+		uint64_t ns; /* 0 for a refusal. */
+	} cases[] = {
+		{"5 ms", 5000000},
+		{"5MS", 5000000},
+		{" 5ms ", 5000000},
+		{"5sec", 5000000000},
+		{"2 Seconds", 2000000000},
+		{"1m30s", 90000000000},
+		{"1h 1min", 3660000000000},
+		{"250µs", 250000},
+		{"1.5", 1500},
+		{"1e3ns", 1000},
+		{"1m30", 0},
+		{"1,5s", 0},
+		{"ms", 0},
+		{"", 0},
+		{"-1s", 0},
+		{"1s-1s", 0},
+		{"nan", 0},
+		{"1e30s", 0},
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		uint64_t ns = 0;
+
+		ck_assert_msg(parse_duration(cases[i].text, &ns) == (cases[i].ns != 0), "%s",
+			      cases[i].text);
+		ck_assert_uint_eq(ns, cases[i].ns);
 	}
 }

@@ -53,6 +53,7 @@ APART static void *wait_without_name(void *lock)
 	return NULL;
 }
 
+/* Paths that disagree give no name. */
 static void left_dangling(void)
 {
 	g_job = fresh(sizeof *g_job);
@@ -62,7 +63,7 @@ static void left_dangling(void)
 
 	g_user = fresh(sizeof *g_user);
 	same_place(g_user, 0);
-	CHECK(&g_user->user_lock, "g_user->user_lock");
+	CHECK(&g_user->user_lock, "[heap]");
 	free(g_user);
 
 	struct {
@@ -70,7 +71,7 @@ static void left_dangling(void)
 		pthread_mutex_t third_lock;
 	} *third = fresh(sizeof *third);
 	same_place(third, 0);
-	CHECK(&third->third_lock, "third->third_lock");
+	CHECK(&third->third_lock, "[heap]");
 	KEEP(third);
 
 	pthread_t stranger;
@@ -84,7 +85,7 @@ APART static void *wait_as_stranger(void *lock)
 {
 	static int round;
 
-	CHECK(lock, round++ ? "g_new->job_lock" : "g_old->job_lock");
+	CHECK(lock, round++ ? "[heap]|*wanted" : "g_old->job_lock");
 	KEEP(lock);
 	return NULL;
 }
