@@ -7,8 +7,8 @@ import signal
 import pytest
 
 from harness import (
-    children_of,
     build_probe,
+    children_of,
     start,
     start_utrace,
     state_of,

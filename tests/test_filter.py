@@ -106,7 +106,9 @@ def test_children_can_be_debugged(case, abi, root):
 
 
 def test_child_that_tried_to_attach_to_itself_can_still_debug():
-    utrace(FORCED, "-e", "chdir", build_probe("under_filter"), "attached-to-by-parent", "in-child").check()
+    utrace(
+        FORCED, "-e", "chdir", build_probe("under_filter"), "attached-to-by-parent", "in-child"
+    ).check()
 
 
 def test_gdb_can_run_a_program():
@@ -118,7 +120,9 @@ def test_gdb_can_run_a_program():
 
 def test_leak_sanitizer_works_in_a_child():
     probe = build_probe("under_filter", "-fsanitize=leak")
-    result = utrace(FORCED, "-o", "log", "-e", "chdir,openat", "sh", "-c", f"{probe} family; echo $?")
+    result = utrace(
+        FORCED, "-o", "log", "-e", "chdir,openat", "sh", "-c", f"{probe} family; echo $?"
+    )
     assert (result.stdout, result.stderr) == ("0\n", "")
 
 
@@ -197,7 +201,9 @@ def test_second_process_has_a_name_of_its_own():
 
 def test_daemon_outlives_utrace_and_its_calls_work():
     daemon = "(read x <fifo; cd / && echo worked) >result 2>&1 &"
-    script = f'mkfifo fifo; echo "[$("$0" {FORCED} -e chdir,openat,read sh -c "{daemon} echo started")]"'
+    script = (
+        f'mkfifo fifo; echo "[$("$0" {FORCED} -e chdir,openat,read sh -c "{daemon} echo started")]"'
+    )
     assert run("sh", "-c", script, utrace_path()).check().stdout == "[started]\n"
     with open("fifo", "w") as fifo:
         fifo.write("\n")

@@ -335,7 +335,7 @@ def test_a_recorded_holder_that_has_let_go_makes_no_deadlock():
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_nor_does_one_whose_wakeup_was_not_recorded(ending):
-    target, early, late = hanging("handed_on", "early", "late")
+    target, early, _ = hanging("handed_on", "early", "late")
     tracer = start_utrace("--locks=mutex", "--record=run", "-o", "trace", "-p", target.pid)
     tracer.wait_for_stderr("attached")
     for turn in "12":
@@ -349,9 +349,19 @@ def test_nor_does_one_whose_wakeup_was_not_recorded(ending):
     text = utrace("--replay=run", "--hang").check().stdout
     holder = f"held by {early}" if ending == signal.SIGINT else "whose holder is not known"
     assert f"(late) waits for mutex first, {holder}" in text
-    if ending == signal.SIGINT:
-        last_note = re.findall(rf"^{late} .*mutex first, held by (\d+)", read_text("trace"), re.M)[-1]
-        assert int(last_note) == early
+
+
+def test_a_note_at_detach_names_the_holder_of_that_moment():
+    tracer = start_utrace("--locks", "-o", "trace", build_probe("hangs"), "handed_on")
+    main, early, late = (tid_of(tracer, name) for name in ["main", "early", "late"])
+    for turn in "12":
+        wait_until_settled(main, tracer_of(main))
+        tracer.send(turn)
+        tracer.wait_for_stdout(f"^turn{turn} ")
+    wait_until_settled(main, tracer_of(main))
+    tracer.send_signal(signal.SIGUSR1)
+    tracer.wait()
+    assert re.findall(rf"^{late} .*first, held by (\d+)", read_text("trace"), re.M) == [str(early)]
 
 
 def test_a_true_deadlock_needs_no_wakeups():
@@ -373,7 +383,9 @@ def test_a_shared_mutex_names_its_owner_in_another_pid_namespace():
 def test_snapshots_do_not_put_a_time_out_off(call):
     target = start(build_probe("timed_wait"), call, 700)
     target.wait_for_stdout("waiting")
-    wait_until(lambda: utrace("--hang", "-p", target.pid).status or state_of(target.pid) == "Z", "its end")
+    wait_until(
+        lambda: utrace("--hang", "-p", target.pid).status or state_of(target.pid) == "Z", "its end"
+    )
     target.wait().check()
 
 
@@ -391,7 +403,7 @@ def test_broken_stacks_are_not_the_same_stack():
     wait_until(lambda: len(threads_of(target.pid)) == 3, "both threads")
     wait_until_settled(target.pid)
     text = snapshot(target.pid)
-    assert text.count("unexpected_backtracing_error") == 2
+    assert text.count("backtracing_error") == 2
     assert "the same" not in text
 
 

@@ -1,4 +1,4 @@
-"""Without -f, only a program that can start no process gets the filter, and its threads cannot tell."""
+"""Without -f, only a program that can start no process gets the filter, and cannot tell."""
 
 import fcntl
 import os

@@ -2,13 +2,11 @@
 
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from harness import (
-    build_probe,
     compare_with_strace,
     give_to_user,
     parse_json_lines,
@@ -18,7 +16,6 @@ from harness import (
     threads_of,
     utrace,
     utrace_path,
-    wait_until,
     wait_until_blocked_in,
 )
 

@@ -1,4 +1,4 @@
-"""A program whose files lie on a mount that is slow or has stalled. Neither it nor utrace suffers."""
+"""A program whose files lie on a mount that is slow or has stalled."""
 
 import shutil
 import signal
@@ -99,8 +99,10 @@ def test_hang_shows_an_execve_that_waits_for_its_file(mount):
 
 def wait_until_in_execve_of(pid, name):
     wait_until(
-        lambda: read_text(f"/proc/{pid}/comm") == f"{name}\n"
-        and read_text(f"/proc/{pid}/syscall").startswith("59 ")
-        and "fuse" in read_text(f"/proc/{pid}/stack"),
+        lambda: (
+            read_text(f"/proc/{pid}/comm") == f"{name}\n"
+            and read_text(f"/proc/{pid}/syscall").startswith("59 ")
+            and "fuse" in read_text(f"/proc/{pid}/stack")
+        ),
         "the execve",
     )

@@ -91,7 +91,7 @@ void destination_open(struct destination *destination, const struct settings *se
 	}
 	output->is_beside_messages = !name;
 	if (settings->format.separate_files)
-		check_folder_of(name);
+		check_folder_of(settings->format.separate_files);
 	if (!name || settings->format.separate_files)
 		return;
 

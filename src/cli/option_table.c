@@ -4,7 +4,7 @@
 const struct option_entry tracing_options[] = {
 	HEADING("What to trace"),
 	{'p', "attach", "PID", DOES(add_pids), 0, NULL,
-	 "attach to these processes, listed with commas or spaces"},
+	 "attach to these processes, listed with commas or spaces;\n--pid=PID is the same"},
 	{'f', "follow-forks", NULL, DOES(set_follow), 0, NULL,
 	 "trace threads and children too; -ff gives each a file"},
 	{'F', NULL, NULL, SETS(deprecated_follow), 0, NULL, NULL},
@@ -137,7 +137,7 @@ const struct option_entry control_options[] = {
 
 	HEADING("How to trace"),
 	{0, "seccomp-bpf", NULL, DOES(ask_for_filter), 0, NULL,
-	 "use the filter even under another one"},
+	 "stop only on the selected calls, whatever the program"},
 	{0, "no-seccomp-bpf", NULL, DOES(refuse_filter), OUR_OWN, NULL,
 	 "stop on every call, not only on the selected ones"},
 	{'b', "detach-on", "execve", DOES(set_detach_on), 0, NULL,

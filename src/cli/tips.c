@@ -7,7 +7,7 @@ static const struct {
 	const char *advice;
 	const char *example;
 } tips[] = {
-	{"Name the calls that you want with -e, and the others run at full speed.",
+	{"With -f, the calls that -e leaves out run at full speed.",
 	 "utrace -f -e trace=%net ./server"},
 	{"-k says who made each call, and costs little enough to leave on.",
 	 "utrace -k -e futex ./prog"},

@@ -10,7 +10,7 @@
 
 #define FRAME_LIMIT 256
 /* The program is held for 50 ms at most, and the step that is running then must end too. */
-#define NAMING_NS (30 * NS_PER_MS)
+#define NAMING_NS (25 * NS_PER_MS)
 /* Before the program starts or is attached to, when waiting holds nobody up. */
 #define PREPARING_NS (500 * NS_PER_MS)
 

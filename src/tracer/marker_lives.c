@@ -219,12 +219,17 @@ static void hold_briefly(struct tasks *tasks, struct task *task, uint64_t patien
 	task_set_hold(tasks, task, HOLD_DELAY);
 }
 
+static bool have_same_memory(pid_t a, pid_t b)
+{
+	return syscall(SYS_kcmp, a, b, KCMP_VM, 0, 0) == 0;
+}
+
 /* The process that TID shares its memory with, as after vfork, or 0. */
 static pid_t host_of(pid_t tid)
 {
 	pid_t parent = proc_parent_of(tid);
 
-	return syscall(SYS_kcmp, tid, parent, KCMP_VM, 0, 0) == 0 ? parent : 0;
+	return have_same_memory(tid, parent) ? parent : 0;
 }
 
 static void meet_unreported_process(struct tasks *tasks, struct task *task)
@@ -310,6 +315,13 @@ static pid_t find_stranger(const struct tasks *tasks, const struct task *task)
 	for (const pid_t *tid = threads; *tid; tid++) {
 		if (!tasks_find(tasks, *tid) && runs_without_us(*tid))
 			return *tid;
+	}
+
+	AUTO_FREE pid_t *processes = proc_list_processes();
+	for (const pid_t *pid = processes; *pid; pid++) {
+		if (*pid != threads[0] && !tasks_find(tasks, *pid) &&
+		    have_same_memory(task->tid, *pid))
+			return *pid;
 	}
 	return host_of(task->tid);
 }

@@ -99,13 +99,12 @@ uint64_t supervisor_end_delays(struct tasks *tasks, uint64_t now_ns)
 	uint64_t next_ns = 0;
 
 	for (struct task **task = all; *task; task++) {
-		if ((*task)->hold == HOLD_OUTPUT && !outflow_is_behind())
+		bool is_delayed = (*task)->hold == HOLD_DELAY;
+
+		if (is_delayed ? (*task)->held_until_ns <= now_ns
+			       : (*task)->hold == HOLD_OUTPUT && !outflow_is_behind())
 			end_hold(tasks, *task);
-		else if ((*task)->hold != HOLD_DELAY)
-			continue;
-		else if ((*task)->held_until_ns <= now_ns)
-			end_hold(tasks, *task);
-		else if (!next_ns || (*task)->held_until_ns < next_ns)
+		else if (is_delayed && (!next_ns || (*task)->held_until_ns < next_ns))
 			next_ns = (*task)->held_until_ns;
 	}
 	return next_ns;

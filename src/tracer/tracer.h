@@ -92,7 +92,7 @@ void tracer_require_perf_events(const struct tracer_options *options);
  * Traces until there is nothing more to show, and finishes SINK. That may happen in another
  * process: this returns only in the one that the caller of utrace waits for.
  */
-struct outcome tracer_run(const struct tracer_options *options, struct sink *sink);
+struct outcome tracer_run(const struct tracer_options *wanted, struct sink *sink);
 /* The same for one moment of the processes in `pids`, which are left as they were. */
 struct outcome tracer_snapshot(const struct tracer_options *options, struct sink *sink);
 

@@ -143,9 +143,9 @@ static void begin_reading(struct debug_info *info, struct debug_file own,
 
 static bool await_reading(struct debug_info *info, struct time_limit *limit)
 {
-	uint64_t deadline_ns = !limit ? NO_DEADLINE : info->is_slow ? 0 : limit->deadline_ns;
-
-	if (background_job_await(&info->reading->job, deadline_ns))
+	if (!limit)
+		return background_job_await(&info->reading->job, NO_DEADLINE);
+	if (background_job_await(&info->reading->job, info->is_slow ? 0 : limit->deadline_ns))
 		return true;
 	info->is_slow = limit->was_missed = true;
 	return false;

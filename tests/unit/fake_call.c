@@ -60,7 +60,7 @@ static bool fake_fact(struct source *source, enum fact_kind kind, uint64_t key, 
 
 	if (fact)
 		*value = (struct bytes){(const uint8_t *)fact, strlen(fact)};
-	return fact != NULL;
+	return kind != FACT_NAMED_DELETED && fact != NULL;
 }
 
 static const struct syscall *find_syscall(enum abi abi, const char *name)

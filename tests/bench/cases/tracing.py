@@ -75,13 +75,13 @@ def find(_scaled):
             "strace -y -tt -T": strace(*details, *command, lines=1000),
             "utrace -y -tt -T": utrace(*details, *command, lines=1000),
             "strace -e connect": strace("-e", "connect", *command, lines=1),
-            "utrace -e connect": utrace("-e", "connect", *command, lines=1),
+            "utrace -f -e connect": utrace("-f", "-e", "connect", *command, lines=1),
         },
         [
             *against_strace("utrace", at_least=1.3),
             *against_strace("utrace -y -tt -T", "strace -y -tt -T", at_least=1.3),
             Figure("seconds", "strace", over="bare loop, poll"),
-            Figure("seconds", "utrace -e connect", over="untraced", target=("<=", 1.15)),
+            Figure("seconds", "utrace -f -e connect", over="untraced", target=("<=", 1.15)),
             Figure("seconds", "strace -e connect", over="untraced"),
         ],
         max_runs=3,
@@ -148,14 +148,14 @@ def unshown_threads(scaled):
     calls = scaled(100_000)
     command = ["-e", "getppid", program("thread_loops"), 2, 0, calls]
     return Case(
-        f"where the filter loses: no -f, and two unshown threads make {calls:,} selected calls",
+        f"no -f, and two unshown threads make {calls:,} selected calls",
         {
             "untraced": Command(command[2:]),
             "strace": strace(*command, lines=1),
             "utrace": utrace(*command, lines=1),
             "--no-seccomp-bpf": utrace("--no-seccomp-bpf", *command, lines=1),
         },
-        [Figure("seconds", "utrace", over="strace")],
+        [Figure("seconds", "utrace", over="strace", target=("<=", 1.2))],
     )
 
 
