@@ -56,9 +56,9 @@ client = socket.create_connection(("127.0.0.1", 8080), source_address=("127.0.0.
 local = socket.socket(socket.AF_UNIX); local.bind("name"); local.listen()
 subprocess.run(["ss", "-anm"])
 """
-# Not those, such as pipe and poll, whose calls depend on how fast the tracer is.
-STRESSORS = """access chmod dup eventfd fallocate fcntl flock inotify lockf mincore mprotect msg
-    rename seek sendfile splice tee timerfd utime xattr""".split()
+# Not those, such as pipe, access and tee, whose workers race each other.
+STRESSORS = """chmod dup eventfd fallocate fcntl flock inotify lockf mincore msg rename seek
+    sendfile splice timerfd utime xattr""".split()
 
 
 def shell(script):

@@ -126,7 +126,8 @@ void lock_watch_exit(struct lock_watch *watch, const struct event *exit)
 			       : now->wait.holder                            ? now->wait.holder
 									     : now->absent_holder;
 
-		/* As a process ends, its memory goes and its robust locks are cleared. */
+		/* As a process ends, the kernel clears its robust locks and passes others on. */
+		holder = holder == exit->tid && lock.holder != holder ? 0 : holder;
 		lock.holder_is_last =
 			holder || call->state == CALL_RETURNED || call->state == CALL_DETACHED;
 		lock.holder = lock.holder_is_last ? holder : lock.holder;
