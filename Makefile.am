@@ -21,6 +21,7 @@ include syscalls/files.am
 include src/base/files.am
 include src/abi/files.am
 include src/event/files.am
+include src/arch/files.am
 include src/emit/files.am
 include src/decode/files.am
 include src/filter/files.am

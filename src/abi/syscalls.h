@@ -3,6 +3,7 @@
 #define UTRACE_ABI_SYSCALLS_H
 
 #include "abi/abi.h"
+#include "abi/attributes.h"
 
 /* Every known number and row is below this, in every ABI. */
 #define SYSCALL_NUMBER_LIMIT 1024
@@ -27,8 +28,6 @@ enum syscall_class {
 	CLASS_STATFS = 1 << 14,
 	CLASS_FSTATFS = 1 << 15,
 	CLASS_ANY_STATFS = 1 << 16,
-	/* Cannot fail, so no result is an error. Not a class that users can name. */
-	CLASS_INFALLIBLE = 1 << 17,
 };
 
 struct signature;
@@ -43,7 +42,23 @@ struct syscall {
 	uint16_t number;        /* The kernel's; for an inner call, its multiplexer's. */
 	uint8_t selector;       /* What chooses an inner call. */
 	uint32_t selector_mask; /* The bits of a multiplexer's first argument that do; else 0. */
+
+	uint64_t attributes;                /* A bit for each enum call_attribute. */
+	uint8_t roles[ARGUMENT_ROLE_COUNT]; /* The argument's register plus one, or 0. */
+	uint8_t timeout_size;               /* Of the struct that ARG_TIMEOUT points to, or 0. */
 };
+
+/* SYSCALL may be NULL in these two. */
+static inline bool syscall_has(const struct syscall *syscall, enum call_attribute attribute)
+{
+	return syscall && syscall->attributes >> attribute & 1;
+}
+
+/* -1 if it has no such argument. */
+static inline int syscall_register_of(const struct syscall *syscall, enum argument_role role)
+{
+	return syscall ? syscall->roles[role] - 1 : -1;
+}
 
 /* NULL for an unused row. */
 const struct syscall *syscall_by_row(enum abi abi, uint64_t row);

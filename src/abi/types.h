@@ -63,8 +63,9 @@ struct type {
 	uint32_t count; /* Of those; a run's fixed length; the least that a pointer's size() is. */
 	uint16_t size;  /* In place. 0 for a run whose length is not fixed. */
 	bool has_exit_items;
-	bool is_uncut;  /* ARRAY: -s does not cut it. */
-	bool is_joined; /* POINTER: the exit continues the struct that the entry began. */
+	bool is_attributes; /* STRUCT: a layout of netlink attributes. */
+	bool is_uncut;      /* ARRAY: -s does not cut it. */
+	bool is_joined;     /* POINTER: the exit continues the struct that the entry began. */
 };
 
 enum item_flag {
@@ -75,6 +76,12 @@ enum item_flag {
 	ITEM_ON_BOTH = 1 << 4,
 	ITEM_UNLABELED = 1 << 5,
 	ITEM_ANNOUNCED = 1 << 6,
+	ITEM_INCIDENTAL = 1 << 7,
+	/* For netlink's layouts. */
+	ITEM_LEADS_WITH_FAMILY = 1 << 8,
+	ITEM_SETS_KIND = 1 << 9,
+	ITEM_SETS_SLAVE_KIND = 1 << 10,
+	ITEM_UNTERMINATED = 1 << 11,
 };
 
 struct item {
@@ -83,7 +90,7 @@ struct item {
 	uint16_t offset;
 	uint16_t condition;
 	uint16_t value; /* An expression that stands in for stored bytes. */
-	uint8_t flags;
+	uint16_t flags;
 };
 
 /* The items of a call or of a switch's case. A result is one item, then those of its note. */

@@ -5,6 +5,7 @@
 #include "cli/option.h"
 #include "proc/threads.h"
 
+#include "arch/arch.h"
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -115,7 +116,7 @@ static void offer_calls(const char *typed)
 			offer(typed, set->name, NULL);
 	}
 	for (unsigned row = 0; row < SYSCALL_NUMBER_LIMIT; row++) {
-		const struct syscall *syscall = syscall_by_row(ABI_NATIVE, row);
+		const struct syscall *syscall = syscall_by_row(arch_host()->native, row);
 
 		if (syscall)
 			offer(typed, syscall->name, NULL);

@@ -56,11 +56,11 @@ static void resolve(struct settings *settings)
 
 static bool lacks_wakeups(const struct recording_settings *run)
 {
-	uint64_t futex = (uint64_t)syscall_number_by_name(ABI_NATIVE, "futex");
+	uint64_t futex = (uint64_t)syscall_number_by_name(run->native_abi, "futex");
 
 	return run->omitted_locks || run->omitted_statuses || run->min_wall_ns ||
 	       run->filtered_by_file || recording_omits_error(run, 0) ||
-	       recording_omits_call(run, ABI_NATIVE, futex);
+	       recording_omits_call(run, run->native_abi, futex);
 }
 
 static void fit_recording(struct settings *settings, const struct recording_settings *run)

@@ -2,8 +2,6 @@
 #include "cli/feature.h"
 #include "report/lock_ranking.h"
 
-#define FUTEX_CALLS "/^futex,restart_syscall"
-
 static void set_locks(struct settings *settings, const struct given *given)
 {
 	struct named_bits kinds[LOCK_KIND_COUNT + 2] = {
@@ -31,12 +29,11 @@ static const struct option_entry options[] = {
 
 static bool selects_futex(const struct syscall_set *calls)
 {
-	struct syscall_set futexes;
 
-	syscall_set_parse(&futexes, "/^futex");
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		for (unsigned row = 0; row < SYSCALL_NUMBER_LIMIT; row++) {
-			if (syscall_set_has(&futexes, abi, row) && syscall_set_has(calls, abi, row))
+			if (syscall_has(syscall_by_row(abi, row), CALL_FUTEX) &&
+			    syscall_set_has(calls, abi, row))
 				return true;
 		}
 	}
@@ -51,7 +48,9 @@ static void resolve(struct settings *settings)
 	settings->tracer.uses_debuginfod = settings->unwind.debuginfod;
 	settings->tracer.follow_forks |= !settings->replay;
 	if (!settings->calls_given) {
-		syscall_set_parse(&settings->selection.calls, FUTEX_CALLS);
+		syscall_set_fill(&settings->selection.calls, false);
+		syscall_set_add_having(&settings->selection.calls, CALL_FUTEX);
+		syscall_set_add_having(&settings->selection.calls, CALL_CONTINUES);
 		settings->selection.restarts_need_lock = true;
 	} else if (!selects_futex(&settings->selection.calls)) {
 		say("--locks has no effect unless -e trace selects futex");

@@ -154,12 +154,6 @@ static bool skip_descriptor(UNUSED struct operand_visitor *visitor, UNUSED int f
 	return false;
 }
 
-static bool is_open(const struct call *call)
-{
-	return call_is(call, "openat") || call_is(call, "open") || call_is(call, "openat2") ||
-	       call_is(call, "creat");
-}
-
 static void follow(struct sink *sink, const struct event *event)
 {
 	struct follower *follower = CONTAINER_OF(sink, struct follower, sink);
@@ -168,7 +162,7 @@ static void follow(struct sink *sink, const struct event *event)
 
 	follower->source = event->source;
 	if (event->kind == EVENT_CALL_ENTRY) {
-		if (is_open(event->call) && decode_operands(event, &follower->visitor))
+		if (call_has(event->call, CALL_OPENS) && decode_operands(event, &follower->visitor))
 			map_put(&follower->opening, tid, follower);
 	} else if (event->kind == EVENT_CALL_EXIT && map_remove(&follower->opening, tid) &&
 		   event->call->state == CALL_RETURNED && !event->call->error &&

@@ -55,6 +55,7 @@ static struct recording_settings describe_run(const struct settings *settings)
 	const struct trace_format *format = &settings->format;
 	bool has_command = *settings->command;
 	struct recording_settings run = {
+		.native_abi = arch_host()->native,
 		.follows_forks = settings->tracer.follow_forks,
 		.has_command = has_command,
 		.process_count = (uint32_t)settings->tracer.pid_count + has_command,
@@ -67,7 +68,7 @@ static struct recording_settings describe_run(const struct settings *settings)
 		.pid_details = format->decode.pid_details | PID_DETAIL_NAME,
 		.has_new_namespaces = format->decode.new_namespaces,
 		.has_dumps = recording_wants_dumps(format),
-		.omits_environment = !format_shows_environment(format),
+		.omits_environment = !format_shows_environment(format, arch_host()->native),
 		.has_locks = format->locks,
 		.has_schedules = format->schedules,
 		.has_minor_faults = selection->minor_faults,

@@ -33,7 +33,7 @@ static void fit_details(struct settings *settings, const struct recording_settin
 		say("%s: data beyond %u bytes was not captured: it was recorded without --read or "
 		    "--write",
 		    settings->replay, run->string_limit);
-	if (format_shows_environment(&settings->format) && run->omits_environment)
+	if (format_shows_environment(&settings->format, run->native_abi) && run->omits_environment)
 		say("%s: the environment was not captured: it was recorded without -v",
 		    settings->replay);
 	decode->omits_environment = run->omits_environment;
@@ -64,10 +64,10 @@ static void check_calls(const struct settings *settings, const struct recording_
 	if (!settings->calls_given)
 		return;
 	for (unsigned number = 0; number < FIRST_INNER_ROW; number++) {
-		const struct syscall *syscall = syscall_by_number(ABI_NATIVE, number);
+		const struct syscall *syscall = syscall_by_number(run->native_abi, number);
 
-		if (!syscall || !syscall_set_has(calls, ABI_NATIVE, number) ||
-		    !recording_omits_call(run, ABI_NATIVE, number))
+		if (!syscall || !syscall_set_has(calls, run->native_abi, number) ||
+		    !recording_omits_call(run, run->native_abi, number))
 			continue;
 		if (count++ < LISTED_CALLS)
 			buffer_printf(&names, "%s%s", names.length ? ", " : "", syscall->name);

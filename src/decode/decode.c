@@ -146,7 +146,7 @@ void decode_signal(struct decoder *d, const struct event *signal,
 		   const struct decode_options *options)
 {
 	d->options = options;
-	attend_to(d, signal->source, NULL, ABI_NATIVE);
+	attend_to(d, signal->source, NULL, abi_traits(signal->abi)->native);
 	reset_output(d, false);
 	emit_key(d->out, "info");
 	decode_in_place(d, TYPE(d, siginfo), (struct bytes){signal->signal.info, SIGINFO_SIZE});

@@ -5,44 +5,6 @@
 /* The kernel takes no more buffers or messages than this in one call. */
 #define VECTOR_LIMIT 1024
 
-enum shape {
-	SHAPE_BUFFER,
-	SHAPE_IOVEC,
-	SHAPE_MESSAGE,
-	SHAPE_MESSAGES,
-};
-
-static const struct transfer {
-	const char *name;
-	enum shape shape;
-	bool is_write;
-} transfers[] = {
-	{"read", SHAPE_BUFFER, false},
-	{"write", SHAPE_BUFFER, true},
-	{"pread64", SHAPE_BUFFER, false},
-	{"pwrite64", SHAPE_BUFFER, true},
-	{"recv", SHAPE_BUFFER, false},
-	{"send", SHAPE_BUFFER, true},
-	{"recvfrom", SHAPE_BUFFER, false},
-	{"sendto", SHAPE_BUFFER, true},
-	{"mq_timedreceive", SHAPE_BUFFER, false},
-	{"mq_timedsend", SHAPE_BUFFER, true},
-	{"mq_timedreceive_time64", SHAPE_BUFFER, false},
-	{"mq_timedsend_time64", SHAPE_BUFFER, true},
-	{"readv", SHAPE_IOVEC, false},
-	{"writev", SHAPE_IOVEC, true},
-	{"preadv", SHAPE_IOVEC, false},
-	{"pwritev", SHAPE_IOVEC, true},
-	{"preadv2", SHAPE_IOVEC, false},
-	{"pwritev2", SHAPE_IOVEC, true},
-	{"vmsplice", SHAPE_IOVEC, true},
-	{"recvmsg", SHAPE_MESSAGE, false},
-	{"sendmsg", SHAPE_MESSAGE, true},
-	{"recvmmsg", SHAPE_MESSAGES, false},
-	{"sendmmsg", SHAPE_MESSAGES, true},
-	{"recvmmsg_time64", SHAPE_MESSAGES, false},
-};
-
 /* iovec, msghdr and mmsghdr are rows of words in every ABI. */
 enum {
 	IOVEC_WORDS = 2,
@@ -105,31 +67,22 @@ static void visit_messages(struct decoder *d, struct transfer_visitor *visitor, 
 void visit_transfer(struct decoder *d, struct transfer_visitor *visitor)
 {
 	const struct call *call = d->call;
-	const struct transfer *transfer = transfers;
+	bool is_write = call_takes(call, ARG_TO);
 
-	while (!call_is(call, transfer->name)) {
-		if (++transfer == transfers + ARRAY_LENGTH(transfers))
-			return;
-	}
-	if ((int32_t)call->args[0] < 0 ||
-	    (call->error && (!transfer->is_write || transfer->shape == SHAPE_MESSAGES)) ||
-	    !visitor->wants(visitor, (int32_t)call->args[0], transfer->is_write))
+	/* One that takes both descriptors moves nothing through memory. */
+	if (is_write == call_takes(call, ARG_FROM) || (int32_t)call->args[0] < 0 ||
+	    (call->error && (!is_write || call_has(call, CALL_MESSAGES))) ||
+	    !visitor->wants(visitor, (int32_t)call->args[0], is_write))
 		return;
 
 	/* All that was offered for writing is shown, whatever became of it. */
-	uint64_t filled = transfer->is_write ? UINT64_MAX : (uint64_t)call->result;
-	switch (transfer->shape) {
-	case SHAPE_BUFFER:
+	uint64_t filled = is_write ? UINT64_MAX : (uint64_t)call->result;
+	if (call_has(call, CALL_BUFFER))
 		visitor->buffer(visitor, -1, call->args[1], min_u64(call->args[2], filled));
-		break;
-	case SHAPE_IOVEC:
+	else if (call_has(call, CALL_VECTOR))
 		visit_iovec(d, visitor, call->args[1], call->args[2], filled);
-		break;
-	case SHAPE_MESSAGE:
+	else if (call_has(call, CALL_MESSAGE))
 		visit_message(d, visitor, call->args[1], filled);
-		break;
-	case SHAPE_MESSAGES:
+	else
 		visit_messages(d, visitor, call->args[1], (uint64_t)call->result);
-		break;
-	}
 }

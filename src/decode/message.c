@@ -17,11 +17,11 @@
 
 /* Indexes of d->call->args. */
 enum {
-	ARG_SOCKET,
-	ARG_MESSAGES,
-	ARG_COUNT,
-	ARG_FLAGS,
-	ARG_TIMEOUT
+	MMSG_SOCKET,
+	MMSG_MESSAGES,
+	MMSG_COUNT,
+	MMSG_FLAGS,
+	MMSG_TIMEOUT
 };
 
 /* Indexes of d->saved. */
@@ -81,7 +81,7 @@ static void decode_control(struct decoder *d, remote_ptr address, uint64_t lengt
 
 static void decode_netlink_buffer(struct decoder *d, remote_ptr address, uint64_t length)
 {
-	decode_netlink(d, (int)d->call->args[ARG_SOCKET], address, length);
+	decode_netlink(d, (int)d->call->args[MMSG_SOCKET], address, length);
 }
 
 /* NAME_ROOM is what msg_namelen was before the call; the buffers hold FILLED bytes. */
@@ -105,7 +105,7 @@ static void decode_message(struct decoder *d, struct bytes header, int64_t name_
 	}
 	emit_signed(d->out, name_length);
 	emit_key(d->out, "msg_iov");
-	if (family < 0 ? is_netlink_socket(d, (int)d->call->args[ARG_SOCKET])
+	if (family < 0 ? is_netlink_socket(d, (int)d->call->args[MMSG_SOCKET])
 		       : family == K_AF_NETLINK)
 		decode_iovec_with(d, buffers, buffer_count, filled, decode_netlink_buffer);
 	else
@@ -139,7 +139,7 @@ void decode_sent_message(struct decoder *d, remote_ptr address)
 /* The kernel overwrites msg_namelen, so the room for the name is noted on entry. */
 bool decode_received_message(struct decoder *d)
 {
-	remote_ptr address = d->call->args[ARG_MESSAGES];
+	remote_ptr address = d->call->args[MMSG_MESSAGES];
 	struct fetched header;
 	bool is_readable = fetch_bytes(d, address, SIZE(d, msghdr), &header);
 
@@ -193,12 +193,12 @@ static const struct type *timeout_type(const struct decoder *d)
 /* Saves what the kernel overwrites: the time-out, and the room for each name. */
 static void remember_messages(struct decoder *d)
 {
-	uint64_t count = min_u64((uint32_t)d->call->args[ARG_COUNT], MESSAGE_LIMIT);
-	remote_ptr address = d->call->args[ARG_MESSAGES];
+	uint64_t count = min_u64((uint32_t)d->call->args[MMSG_COUNT], MESSAGE_LIMIT);
+	remote_ptr address = d->call->args[MMSG_MESSAGES];
 	struct fetched header;
 
-	d->saved[SAVED_HAS_TIMEOUT] = fetch(d, d->call->args[ARG_TIMEOUT], &d->saved[SAVED_TIMEOUT],
-					    timeout_type(d)->size);
+	d->saved[SAVED_HAS_TIMEOUT] = fetch(d, d->call->args[MMSG_TIMEOUT],
+					    &d->saved[SAVED_TIMEOUT], timeout_type(d)->size);
 	if (d->options->abbreviate)
 		count = min_u64(count, d->options->string_limit);
 	for (; count && fetch_bytes(d, address, SIZE(d, mmsghdr), &header); count--) {
@@ -212,7 +212,7 @@ static void remember_messages(struct decoder *d)
 static void emit_received_messages(struct decoder *d, remote_ptr address, uint64_t count)
 {
 	struct bytes rooms = buffer_bytes(&d->saved_bytes);
-	uint64_t most = min_u64((uint32_t)d->call->args[ARG_COUNT], MESSAGE_LIMIT);
+	uint64_t most = min_u64((uint32_t)d->call->args[MMSG_COUNT], MESSAGE_LIMIT);
 	struct array array;
 
 	array_at(d, &array, address, count, SIZE(d, mmsghdr));
@@ -238,9 +238,9 @@ bool decode_received_messages(struct decoder *d)
 	}
 	emit_key(d->out, "msgvec");
 	if (call_succeeded(d) && !d->options->opaque)
-		emit_received_messages(d, d->call->args[ARG_MESSAGES], (uint64_t)d->call->result);
+		emit_received_messages(d, d->call->args[MMSG_MESSAGES], (uint64_t)d->call->result);
 	else
-		emit_unread(d->out, d->call->args[ARG_MESSAGES]);
+		emit_unread(d->out, d->call->args[MMSG_MESSAGES]);
 	return true;
 }
 
@@ -260,8 +260,8 @@ void decode_receive_time_left(struct decoder *d)
 	if (!d->call->result) {
 		emit_unlabeled_key(d->out, "timeout");
 		emit_symbol(d->out, "Timeout");
-	} else if (d->call->args[ARG_TIMEOUT] && !d->options->opaque) {
+	} else if (d->call->args[MMSG_TIMEOUT] && !d->options->opaque) {
 		emit_key(d->out, "left");
-		decode_at(d, timeout_type(d), d->call->args[ARG_TIMEOUT]);
+		decode_at(d, timeout_type(d), d->call->args[MMSG_TIMEOUT]);
 	}
 }

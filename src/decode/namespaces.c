@@ -12,16 +12,14 @@ void emit_new_namespaces(struct decoder *d)
 		     {K_CLONE_NEWPID, "pid"},       {K_CLONE_NEWTIME, "time"},
 		     {K_CLONE_NEWUTS, "uts"},       {K_CLONE_NEWUSER, "user"}};
 	const struct call *call = d->call;
-	uint64_t flags = call->args[0];
+	uint64_t flags = call_argument(call, ARG_CLONE_FLAGS);
 	uint64_t child = (uint32_t)call->result;
 
-	if (call_is(call, "setns"))
-		flags = call->args[1];
-	else if (call_is(call, "clone"))
-		flags &= ~UINT64_C(0xff); /* The exit signal. */
-	else if (call_is(call, "clone3") ? !fetch(d, call->args[0], &flags, sizeof flags)
-					 : !call_is(call, "unshare"))
+	if (call_has(call, CALL_CLONE_ARGS) ? !fetch(d, call->args[0], &flags, sizeof flags)
+					    : !call_takes(call, ARG_CLONE_FLAGS))
 		return;
+	if (call_has(call, CALL_FORKS) && !call_has(call, CALL_CLONE_ARGS))
+		flags &= ~UINT64_C(0xff); /* The exit signal. */
 
 	emit_begin_labeled(d->out, GROUP_RESULT_NOTE, "namespaces");
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {

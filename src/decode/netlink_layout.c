@@ -75,15 +75,10 @@ void decode_records(struct decoder *d, struct record_list *list, struct span rec
 		emit_end(d->out);
 }
 
-/* A layout's first item names the types, and tells it from a plain struct. */
+/* A layout's first item names the types. */
 static const struct item *type_item(const struct type *layout)
 {
 	return &described_items[layout->first];
-}
-
-static bool is_named(const struct item *item, const char *name)
-{
-	return !strcmp(described_name(item->name), name);
 }
 
 static void emit_attribute_type(struct decoder *d, const struct type *layout, uint64_t type)
@@ -193,7 +188,7 @@ static bool decode_fixed_part(struct decoder *d, struct payload_walk *walk, cons
 	struct fetched fetched;
 
 	if (is_short || !fetch_bytes(d, part.address, min_u64(part.length, type->size), &fetched)) {
-		if (is_named(item, "header"))
+		if (item->flags & ITEM_LEADS_WITH_FAMILY)
 			decode_partial_header(d, walk, type);
 		else if (is_short)
 			decode_hex(d, part);
@@ -238,7 +233,7 @@ static void decode_part(struct decoder *d, struct payload_walk *walk, const stru
 	struct span rest = walk->rest;
 	uint64_t used = rest.length;
 
-	if (type->kind == TYPE_STRUCT && type->count && is_named(type_item(type), "nla_type"))
+	if (type->is_attributes)
 		decode_attributes(d, type, *walk->context, rest);
 	else if (type->kind == TYPE_POINTER)
 		walk_pointee(d, scope, type, rest.address, PASS_ONLY);
@@ -248,12 +243,10 @@ static void decode_part(struct decoder *d, struct payload_walk *walk, const stru
 		decode_elements(d, &described_types[type->target], rest);
 	else if (type->kind == TYPE_BYTES_HOOK)
 		decode_rest_by_hook(d, type, rest);
-	else if (is_named(item, "kind"))
-		walk->context->kind = decode_kind(d, rest, true);
-	else if (is_named(item, "slave_kind"))
+	else if (item->flags & ITEM_SETS_KIND)
+		walk->context->kind = decode_kind(d, rest, !(item->flags & ITEM_UNTERMINATED));
+	else if (item->flags & ITEM_SETS_SLAVE_KIND)
 		walk->context->slave_kind = decode_kind(d, rest, true);
-	else if (is_named(item, "family_name"))
-		walk->context->kind = decode_kind(d, rest, false);
 	else if (type->kind == TYPE_CHARS)
 		decode_attribute_string(d, rest, false);
 	else

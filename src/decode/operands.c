@@ -87,17 +87,12 @@ static bool fetch_packed_arguments(struct decoder *d, unsigned count,
 	return true;
 }
 
-/* Arguments that strace does not count as the call's subject. */
-static bool is_incidental(const struct operand_visitor *visitor, const struct call *call,
-			  unsigned index)
+/* strace's -P does not count these as the call's subject, and overlooks where rename leads. */
+static bool is_incidental(const struct decoder *d, const struct operand_visitor *visitor,
+			  const struct item *item)
 {
-	if (index == 1)
-		return !visitor->name && call_is(call, "rename");
-	if (index == 3)
-		return call_is(call, "perf_event_open");
-	return index == 0 && (call_is(call, "fsconfig") || call_is(call, "mq_open") ||
-			      call_is(call, "epoll_ctl") || call_is(call, "fanotify_mark") ||
-			      call_is(call, "symlink") || call_is(call, "symlinkat"));
+	return item->flags & ITEM_INCIDENTAL ||
+	       (!visitor->name && item->offset && call_is(d->call, "rename"));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the generator limits how deep switches go. */
@@ -112,7 +107,7 @@ static bool visit_items(struct decoder *d, struct operand_visitor *visitor,
 		bool is_path = type->kind == TYPE_POINTER && type->direction == DIRECTION_IN &&
 			       described_types[type->target].kind == TYPE_PATH_CHARS;
 
-		if (is_incidental(visitor, d->call, item->offset / word_size(d)))
+		if (is_incidental(d, visitor, item))
 			continue;
 		if (type->kind == TYPE_DIRFD && visitor->name) {
 			directory = (int32_t)item_scalar(d, scope, item);
@@ -123,8 +118,7 @@ static bool visit_items(struct decoder *d, struct operand_visitor *visitor,
 			return true;
 		if (is_path && visit_path(d, visitor, directory, item_scalar(d, scope, item)))
 			return true;
-		if (type->kind == TYPE_SWITCH && !call_is(d->call, "ioctl") &&
-		    !call_is(d->call, "fcntl") &&
+		if (type->kind == TYPE_SWITCH &&
 		    visit_items(d, visitor, scope, select_case(d, scope, type)))
 			return true;
 	}
@@ -139,14 +133,13 @@ bool visit_operands(struct decoder *d, struct operand_visitor *visitor)
 
 	if (!(call->syscall->classes & (CLASS_FILE | CLASS_DESC | CLASS_NET)))
 		return false;
-	if (call_is(call, "poll") || call_is(call, "ppoll") || call_is(call, "ppoll_time64"))
+	if (call_has(call, CALL_POLLFDS))
 		return visit_polled(d, visitor);
-	if (call->abi == ABI_I386 && call_is(call, "select"))
+	if (call_has(call, CALL_PACKED) && call_has(call, CALL_FD_SETS))
 		return fetch_packed_arguments(d, 5, args) && visit_selected(d, visitor, args);
-	if (call->abi == ABI_I386 && call_is(call, "mmap"))
+	if (call_has(call, CALL_PACKED)) /* mmap */
 		return fetch_packed_arguments(d, 6, args) && visit_descriptor(visitor, args[4]);
-	if (call_is(call, "select") || call_is(call, "_newselect") || call_is(call, "pselect6") ||
-	    call_is(call, "pselect6_time64"))
+	if (call_has(call, CALL_FD_SETS))
 		return visit_selected(d, visitor, call->args);
 
 	for (size_t i = 0; i < SYSCALL_MAX_ARGS; i++)

@@ -107,13 +107,13 @@ bool decode_signal_frame(struct decoder *d)
 /* A call of the thread's own ABI shows as its macro; another's keeps its number. */
 void decode_syscall_number(struct decoder *d, uint64_t number, uint64_t architecture)
 {
-	enum abi abi = architecture == K_AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64;
+	enum abi abi = abi_of_audit_arch(architecture);
 	bool is_x32 = architecture == K_AUDIT_ARCH_X86_64 && (number & K_X32_SYSCALL_BIT);
 	/* A signal that is delivered is about the call that the thread has just made. */
 	bool is_own = !is_x32 && (!d->call || abi == d->abi);
 	const struct syscall *call = NULL;
 
-	if (architecture == K_AUDIT_ARCH_I386 || architecture == K_AUDIT_ARCH_X86_64)
+	if (abi < ABI_COUNT)
 		call = syscall_by_number(abi, is_x32 ? number - K_X32_SYSCALL_BIT : number);
 	if (!call || emit_constant_style(d->out) == CONSTANTS_RAW) {
 		emit_named(d->out, number, NUMBER_UNSIGNED, NULL);

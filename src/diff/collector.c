@@ -46,11 +46,10 @@ static void begin_call(struct collector *collector, struct thread *thread,
 	collector->scratch.length = 0;
 	format_call_name(&collector->scratch, entry->call->syscall, entry->call->number);
 	thread->call = ledger_call(collector->ledger, buffer_string(&collector->scratch));
-	if (!thread->call->traits)
-		thread->call->traits = traits_of(thread->call->name);
-	collector->run->is_concurrent |= thread->call->traits->role == ROLE_FORK;
 
-	subjects_enter(&thread->subjects, entry, thread->call->traits);
+	collector->run->is_concurrent |= call_has(entry->call, CALL_FORKS);
+
+	subjects_enter(&thread->subjects, entry);
 	thread->call_is_wanted = selection_wants_entry(collector->quoting.format->selection, entry);
 	if (thread->call_is_wanted && collector->side == NEW)
 		quotation_begin(&thread->quotation, &collector->quoting, entry);
@@ -104,11 +103,12 @@ static bool is_on_own_descriptor(const struct subjects *subjects)
 }
 
 /* The file behind the call's descriptor, or NULL. */
-static struct place *touch_open_file(struct collector *collector, struct thread *thread)
+static struct place *touch_open_file(struct collector *collector, struct thread *thread,
+				     const struct call *call)
 {
 	struct subjects *subjects = &thread->subjects;
 	const char *path = buffer_string(&subjects->descriptor);
-	bool is_write = thread->call->traits->role == ROLE_WRITE;
+	bool is_write = direction_of(call) == WRITES;
 
 	if (!name_is_plain_file(path) || (!is_on_own_descriptor(subjects) && !is_write))
 		return NULL;
@@ -167,9 +167,9 @@ static void add_outcome(struct collector *collector, struct thread *thread,
 {
 	struct ledger *ledger = collector->ledger;
 	struct subjects *subjects = &thread->subjects;
-	const struct place *file = touch_open_file(collector, thread);
+	const struct place *file = touch_open_file(collector, thread, exit->call);
 	struct history *history = ledger_history(ledger, thread->call, main_subject(subjects));
-	bool reads_file = file && thread->call->traits->role == ROLE_READ && !exit->call->error;
+	bool reads_file = file && direction_of(exit->call) == READS && !exit->call->error;
 	call_outcome outcome =
 		reads_file ? (call_outcome)min_u64((uint64_t)exit->call->result, INT32_MAX)
 			   : -error;
@@ -207,7 +207,7 @@ static void end_call(struct collector *collector, struct thread *thread, const s
 	const struct call *call = exit->call;
 	struct call_figures *figures = &thread->call->runs[collector->side];
 	const char *path = buffer_string(&thread->subjects.descriptor);
-	struct call_timing timing = timing_of(call, thread->call->traits, name_is_plain_file(path));
+	struct call_timing timing = timing_of(call, name_is_plain_file(path));
 	bool is_idle = timing.sleeps || timing.waits;
 
 	if (is_due_to_plumbing(collector, &thread->subjects, timing.error))

@@ -30,7 +30,6 @@ struct call_figures {
 };
 
 struct call_tally {
-	const struct call_traits *traits;
 	struct call_figures runs[SIDE_COUNT];
 	char name[];
 };

@@ -61,7 +61,7 @@ static void take_endpoint(struct endpoint_listener *listener, const char *host, 
 	struct buffer *addresses = &subjects->addresses;
 	size_t start = addresses->length;
 
-	if (subjects->traits->addresses == ADDRESSES_GIVEN) {
+	if (subjects->is_given_addresses) {
 		if (port > 0 && !map_get(&run->named_ports, (uint64_t)port))
 			ledger_note(subjects->ledger, &run->given_ports, (uint64_t)port);
 		return;
@@ -95,44 +95,46 @@ void subjects_release(struct subjects *subjects)
 	buffer_release(&subjects->descriptor);
 }
 
-void subjects_enter(struct subjects *subjects, const struct event *entry,
-		    const struct call_traits *traits)
+static bool has_addresses(const struct call *call)
+{
+	return call_has(call, CALL_GIVES_ADDRESS) || call_has(call, CALL_NAMES_ADDRESS);
+}
+
+void subjects_enter(struct subjects *subjects, const struct event *entry)
 {
 	subjects->files.length = subjects->addresses.length = subjects->descriptor.length = 0;
 	subjects->fd = -1;
-	subjects->traits = traits;
+	subjects->is_given_addresses = call_has(entry->call, CALL_GIVES_ADDRESS);
 	subjects->source = entry->source;
 	/* Which descriptors are polled is a matter of timing. */
-	if (traits->role != ROLE_POLL)
+	if (!call_has(entry->call, CALL_POLLS))
 		decode_operands(entry, &subjects->operands);
-	if (traits->addresses)
+	if (has_addresses(entry->call))
 		decode_entry(subjects->address_decoder, entry, &address_options);
 }
 
 static void note_creation(struct subjects *subjects, const struct call *call)
 {
-	bool has_directory = strstr(call->syscall->name, "at");
-	const uint64_t *after_name = call->args + 1 + has_directory;
-	bool is_open = subjects->traits->role == ROLE_OPEN;
+	uint64_t flags = call_takes(call, ARG_OPEN_FLAGS) ? call_argument(call, ARG_OPEN_FLAGS)
+							  : O_CREAT | O_EXCL;
 
-	if (!subjects->files.length || (is_open && !(after_name[0] & O_CREAT)))
-		return;
-	name_note_creation(subjects->ledger, subjects->side, subjects->files.data,
-			   (struct creation){.is_exclusive = !is_open || after_name[0] & O_EXCL,
-					     .is_private = !(after_name[is_open] & 077)});
+	if (subjects->files.length && flags & O_CREAT)
+		name_note_creation(
+			subjects->ledger, subjects->side, subjects->files.data,
+			(struct creation){.is_exclusive = flags & O_EXCL,
+					  .is_private = !(call_argument(call, ARG_MODE) & 077)});
 }
 
 void subjects_leave(struct subjects *subjects, const struct event *exit)
 {
 	const struct call *call = exit->call;
-	enum call_role role = subjects->traits->role;
 
-	if (subjects->traits->addresses)
+	if (has_addresses(call))
 		decode_exit(subjects->address_decoder, exit);
 	if (call->state != CALL_RETURNED || call->error)
 		return;
-	if (role == ROLE_OPEN || role == ROLE_MAKE_NODE)
+	if (call_takes(call, ARG_MODE))
 		note_creation(subjects, call);
-	if ((role == ROLE_FORK || role == ROLE_GIVES_PID) && call->result > 0)
+	if ((call_has(call, CALL_FORKS) || call_has(call, CALL_GIVES_PID)) && call->result > 0)
 		ledger_note(subjects->ledger, &run_of(subjects)->pids, (uint64_t)call->result);
 }

@@ -16,7 +16,7 @@ struct subjects {
 	struct buffer descriptor; /* The path of the first one. */
 	int fd;                   /* -1 if there is none. */
 
-	const struct call_traits *traits;
+	bool is_given_addresses; /* By the kernel; otherwise the program names them. */
 	struct source *source;
 	struct operand_visitor operands;
 	struct endpoint_listener listener;
@@ -27,8 +27,7 @@ void subjects_init(struct subjects *subjects, struct ledger *ledger, enum side s
 void subjects_release(struct subjects *subjects);
 
 /* These also teach the ledger the run's ports, pids and temporary names. */
-void subjects_enter(struct subjects *subjects, const struct event *entry,
-		    const struct call_traits *traits);
+void subjects_enter(struct subjects *subjects, const struct event *entry);
 void subjects_leave(struct subjects *subjects, const struct event *exit);
 
 #endif

@@ -58,7 +58,23 @@ static inline unsigned call_row(const struct call *call)
 	return call->number < FIRST_INNER_ROW ? (unsigned)call->number : SYSCALL_NUMBER_LIMIT;
 }
 
-/* For calls that need care in every ABI, whatever their numbers there. */
+static inline bool call_has(const struct call *call, enum call_attribute attribute)
+{
+	return syscall_has(call->syscall, attribute);
+}
+
+static inline bool call_takes(const struct call *call, enum argument_role role)
+{
+	return syscall_register_of(call->syscall, role) >= 0;
+}
+
+/* 0 if it takes none. */
+static inline uint64_t call_argument(const struct call *call, enum argument_role role)
+{
+	return call_takes(call, role) ? call->args[syscall_register_of(call->syscall, role)] : 0;
+}
+
+/* For code that is about one call alone. What several have in common is an attribute. */
 static inline bool call_is(const struct call *call, const char *name)
 {
 	return call->syscall && strcmp(call->syscall->name, name) == 0;
@@ -115,12 +131,11 @@ struct event {
 		} attached;
 		struct {
 			int number;
-			const uint8_t
-				*info;    /* SIGNAL: SIGINFO_SIZE bytes in ABI_NATIVE's layout. */
-			bool core_dumped; /* KILLED */
-		} signal;                 /* SIGNAL, GROUP_STOP, KILLED */
-		int exit_status;          /* EXITED */
-		pid_t former_tid;         /* SUPERSEDED */
+			const uint8_t *info; /* SIGNAL: SIGINFO_SIZE bytes in the native layout. */
+			bool core_dumped;    /* KILLED */
+		} signal;                    /* SIGNAL, GROUP_STOP, KILLED */
+		int exit_status;             /* EXITED */
+		pid_t former_tid;            /* SUPERSEDED */
 		const struct marker_hit *marker;
 		struct page_fault fault;
 		uint64_t sample_period_ns; /* The CPU time that a SAMPLE stands for. */
@@ -136,8 +151,7 @@ struct event {
 static inline bool event_can_show_name(const struct event *event)
 {
 	if (event->kind == EVENT_CALL_EXIT)
-		return call_is(event->call, "prctl") || call_is(event->call, "execve") ||
-		       call_is(event->call, "execveat");
+		return call_has(event->call, CALL_RENAMES);
 	return event->kind <= EVENT_DETACHED || event->kind == EVENT_MARKER;
 }
 

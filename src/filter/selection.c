@@ -89,9 +89,8 @@ static bool is_hidden_by_lock(const struct selection *selection, const struct ca
 {
 	if (call->lock)
 		return selection->hidden_locks & LOCK_BIT(call->lock->kind);
-	return (selection->restarts_need_lock && call_is(call, "restart_syscall")) ||
-	       (selection->hidden_locks && call->syscall &&
-		strncmp(call->syscall->name, "futex", strlen("futex")) == 0);
+	return (selection->restarts_need_lock && call_has(call, CALL_CONTINUES)) ||
+	       (selection->hidden_locks && call_has(call, CALL_FUTEX));
 }
 
 bool selection_wants_entry(const struct selection *selection, const struct event *entry)

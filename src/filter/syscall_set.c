@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "filter/number_set.h"
 
+#include "arch/arch.h"
 #include <regex.h>
 #include <string.h>
 
@@ -156,6 +157,14 @@ void syscall_set_parse(struct syscall_set *set, const char *text)
 		syscall_set_invert(set);
 }
 
+void syscall_set_add_having(struct syscall_set *set, enum call_attribute attribute)
+{
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+		for (unsigned row = 0; row < SYSCALL_NUMBER_LIMIT; row++)
+			set->members[abi][row] |= syscall_has(syscall_by_row(abi, row), attribute);
+	}
+}
+
 void syscall_set_invert(struct syscall_set *set)
 {
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
@@ -172,7 +181,8 @@ void syscall_set_fill(struct syscall_set *set, bool member)
 bool syscall_set_is_partial(const struct syscall_set *set)
 {
 	for (unsigned number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
-		if (!set->members[ABI_NATIVE][number] && syscall_by_number(ABI_NATIVE, number))
+		if (!set->members[arch_host()->native][number] &&
+		    syscall_by_number(arch_host()->native, number))
 			return true;
 	}
 	return false;

@@ -78,7 +78,7 @@ static bool presume(const uint64_t *args, struct source *memory, struct futex_wa
 
 bool futex_wait_of(const struct call *call, struct source *memory, struct futex_wait *wait)
 {
-	if (!call_is(call, "restart_syscall"))
+	if (!call_has(call, CALL_CONTINUES))
 		return call->syscall && from_named(call->syscall->name, call->args, memory, wait);
 	/* The registers are still those of the first call. An earlier tracer hides which it was. */
 	if (call->resumes && call->resumes != call->syscall)

@@ -17,8 +17,27 @@ struct layout {
 
 static const struct layout *layout_of(const struct evidence *evidence)
 {
-	static const struct layout wide = {0x2d0, 12, 16, 24, 2128, 112, 136, 224};
-	static const struct layout narrow = {0x68, 16, 12, 28, 1072, 56, 72, 152};
+	/* Of glibc 2.36 on x86. Every use checks what it finds, since they can change. */
+	static const struct layout wide = {
+		.thread_tid = 0x2d0,
+		.mutex_users = 12,
+		.mutex_kind = 16,
+		.rwlock_writer = 24,
+		.arena_last_bin = 2128,
+		.stream_fd = 112,
+		.stream_lock = 136,
+		.stream_size = 224,
+	};
+	static const struct layout narrow = {
+		.thread_tid = 0x68,
+		.mutex_users = 16,
+		.mutex_kind = 12,
+		.rwlock_writer = 28,
+		.arena_last_bin = 1072,
+		.stream_fd = 56,
+		.stream_lock = 72,
+		.stream_size = 152,
+	};
 
 	return evidence->word_size == 8 ? &wide : &narrow;
 }

@@ -2,6 +2,7 @@
 
 #include "proc/threads.h"
 
+#include "arch/arch.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,7 +33,7 @@ static enum abi abi_of_program(pid_t tid, const struct glimpse *glimpse)
 	bool is_wide = (glimpse->stack_pointer | glimpse->instruction_pointer) > UINT32_MAX ||
 		       proc_word_size(tid) == sizeof(uint64_t);
 
-	return is_wide ? ABI_NATIVE : ABI_I386;
+	return is_wide ? arch_host()->native : arch_host()->compat;
 }
 
 /* The file has "running", or "-1 SP IP", or "NUMBER ARG... SP IP". */
@@ -63,7 +64,7 @@ static const char *name_of_resumed(pid_t tid, const struct glimpse *glimpse)
 	AUTO_BUFFER struct buffer function = {0};
 
 	/* i386 has two of each, for two sizes of time. */
-	if (glimpse->abi != ABI_NATIVE || glimpse->state != 'S' ||
+	if (!abi_is_native(glimpse->abi) || glimpse->state != 'S' ||
 	    proc_read(tid, "wchan", &function) < 0)
 		return NULL;
 	if (strstr(buffer_string(&function), "poll"))

@@ -53,7 +53,7 @@ static void put_entry(struct records *record, const struct event *event,
 {
 	const struct call *call = event->call;
 	bool is_inner = call->syscall && call->syscall->row >= FIRST_INNER_ROW;
-	bool resumes = call->resumes && call_is(call, "restart_syscall");
+	bool resumes = call->resumes && call_has(call, CALL_CONTINUES);
 	bool uses_stack =
 		!call->syscall || call->syscall->classes & CLASS_SIGNAL; /* As in sigreturn. */
 	/* Registers that the call does not use are noise, and would not compress. */

@@ -4,11 +4,6 @@
 
 #define LIFE_NS (10 * NS_PER_MS)
 
-/* Common calls that close no descriptor, and move or remove no file. */
-#define HARMLESS_CALLS                                                                             \
-	"%pure,%%stat,read,pread64,readv,write,pwrite64,writev,lseek,fcntl,getdents64,openat,"     \
-	"mmap,munmap,mprotect,brk,futex,poll,epoll_wait,sendto,recvfrom,sendmsg,recvmsg"
-
 static struct fact_cache *cache_of(struct source *source)
 {
 	return CONTAINER_OF(source, struct fact_cache, source);
@@ -63,9 +58,15 @@ static bool may_hide_closing(const struct fact_cache *cache, const struct event 
 		return !cache->follows_forks && event->attached.origin != ORIGIN_LAUNCHED;
 	if (event->kind != EVENT_CALL_ENTRY)
 		return false;
-	return call_is(event->call, "io_uring_enter") || call_is(event->call, "io_uring_setup") ||
-	       (!cache->follows_forks &&
-		(call_is(event->call, "clone") || call_is(event->call, "clone3")));
+	return call_has(event->call, CALL_ACTS_LATER) ||
+	       (!cache->follows_forks && (call_takes(event->call, ARG_CLONE_FLAGS) ||
+					  call_has(event->call, CALL_CLONE_ARGS)));
+}
+
+static bool leaves_paths_alone(const struct call *call)
+{
+	return call_has(call, CALL_KEEPS_PATHS) ||
+	       (call->syscall && call->syscall->classes & (CLASS_PURE | CLASS_ANY_STAT));
 }
 
 void fact_cache_attend(struct fact_cache *cache, const struct event *event)
@@ -79,9 +80,9 @@ void fact_cache_attend(struct fact_cache *cache, const struct event *event)
 	cache->epoch += event->tid != cache->tid;
 	cache->tid = event->tid;
 	cache->event = event;
-	if (is_call && syscall_set_has(&cache->harmless, event->call->abi, call_row(event->call)))
+	if (is_call && leaves_paths_alone(event->call))
 		return;
-	if (is_call && call_is(event->call, "close")) {
+	if (is_call && call_has(event->call, CALL_CLOSES)) {
 		if (event->kind == EVENT_CALL_EXIT)
 			slot_for(cache, FACT_FD_PATH, (uint32_t)event->call->args[0])->expiry_ns =
 				0;
@@ -98,7 +99,6 @@ void fact_cache_init(struct fact_cache *cache, bool follows_forks, bool keeps_pa
 				     .follows_forks = follows_forks,
 				     .keeps_names = keeps_names,
 				     .keeps_paths = keeps_paths};
-	syscall_set_parse(&cache->harmless, HARMLESS_CALLS);
 }
 
 void fact_cache_release(struct fact_cache *cache)

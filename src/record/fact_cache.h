@@ -6,7 +6,6 @@
 #ifndef UTRACE_RECORD_FACT_CACHE_H
 #define UTRACE_RECORD_FACT_CACHE_H
 
-#include "filter/syscall_set.h"
 #include "record/format.h"
 
 struct cached_fact {
@@ -26,7 +25,6 @@ struct fact_cache {
 	bool follows_forks;
 	bool keeps_names;
 	bool keeps_paths; /* False once descriptors may be closed behind our back. */
-	struct syscall_set harmless;
 	struct cached_fact slots[FACT_SLOT_COUNT];
 };
 

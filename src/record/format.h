@@ -94,6 +94,7 @@ struct text_list {
 
 /* What a replay must know of the run, to print as it would have and to say what is missing. */
 struct recording_settings {
+	enum abi native_abi;
 	bool follows_forks;
 	bool has_command;
 	uint32_t process_count; /* The command and those of -p. */

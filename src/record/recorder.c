@@ -275,8 +275,8 @@ static bool hides_any(const struct recording_settings *settings, const char *cal
 
 	syscall_set_parse(&set, calls);
 	for (unsigned number = 0; number < FIRST_INNER_ROW; number++) {
-		if (syscall_set_has(&set, ABI_NATIVE, number) &&
-		    recording_omits_call(settings, ABI_NATIVE, number))
+		if (syscall_set_has(&set, settings->native_abi, number) &&
+		    recording_omits_call(settings, settings->native_abi, number))
 			return true;
 	}
 	return settings->filtered_by_file;

@@ -78,7 +78,7 @@ static void get_omitted_calls(struct wire *wire, struct recording_settings *sett
 
 void settings_record_get(struct wire *wire, struct recording_settings *settings)
 {
-	*settings = (struct recording_settings){0};
+	*settings = (struct recording_settings){.native_abi = ABI_X86_64};
 	if (wire_get(wire) != RECORD_SETTINGS) {
 		wire_fail(wire, "the settings are missing");
 		return;

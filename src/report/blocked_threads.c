@@ -93,7 +93,7 @@ static void take_lock(struct blocked_thread *thread, const struct event *entry)
 	struct futex_wait wait = {.word = call->lock->address, .has_timeout = true};
 
 	/* Only a timed wait is continued by restart_syscall. */
-	if (!call_is(call, "restart_syscall"))
+	if (!call_has(call, CALL_CONTINUES))
 		futex_wait_of(call, entry->source, &wait);
 	set_lock(thread, call->lock);
 	thread->holder_seen_ns = entry->monotonic_ns;
@@ -136,9 +136,7 @@ static void update_holders(struct blocked_threads *threads, const struct blocked
 /* Their decoders wait for the exit too, but only for the result. */
 static bool shows_all_on_entry(const struct call *call)
 {
-	const char *name = call->syscall->name;
-
-	return strstr(name, "select") || (strstr(name, "poll") && !strstr(name, "epoll"));
+	return call_has(call, CALL_POLLFDS) || call_has(call, CALL_FD_SETS);
 }
 
 static void decode_call(const struct blocked_threads *threads, struct blocked_thread *thread,
@@ -152,7 +150,7 @@ static void decode_call(const struct blocked_threads *threads, struct blocked_th
 	buffer_add_text(text, threads->as_json ? "{\"name\":\"" : "");
 	format_call_name(text, cut_short.syscall, cut_short.number);
 	buffer_add_char(text, threads->as_json ? '"' : '(');
-	if (threads->as_json && cut_short.abi != ABI_NATIVE)
+	if (threads->as_json && !abi_is_native(cut_short.abi))
 		json_member_text(text, ",\"abi\":", abi_designator(cut_short.abi));
 
 	bool complete = decode_entry(thread->decoder, entry, &thread->options);
@@ -171,12 +169,12 @@ static void enter_call(struct blocked_threads *threads, struct blocked_thread *t
 	const struct call *call = event->call;
 
 	thread->interrupted = false;
-	if (thread->in_call && call_is(call, "restart_syscall"))
+	if (thread->in_call && call_has(call, CALL_CONTINUES))
 		return;
 	forget_activity(thread);
-	if (call_is(call, "exit") || call_is(call, "exit_group"))
+	if (call_has(call, CALL_EXITS))
 		return;
-	if (!thread->state && (call_is(call, "futex") || call_is(call, "futex_time64")))
+	if (!thread->state && call_has(call, CALL_FUTEX))
 		update_holders(threads, thread, call);
 	thread->in_call = true;
 	thread->entered_ns = event->monotonic_ns;

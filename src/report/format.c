@@ -44,11 +44,11 @@ bool format_running_code(const struct trace_format *format, const struct event *
 	return true;
 }
 
-bool format_shows_environment(const struct trace_format *format)
+bool format_shows_environment(const struct trace_format *format, enum abi abi)
 {
-	uint64_t execve = (uint64_t)syscall_number_by_name(ABI_NATIVE, "execve");
+	uint64_t execve = (uint64_t)syscall_number_by_name(abi, "execve");
 
-	return !syscall_set_has(&format->abbreviated, ABI_NATIVE, execve) &&
-	       !syscall_set_has(&format->opaque, ABI_NATIVE, execve) &&
-	       !syscall_set_has(&format->raw, ABI_NATIVE, execve);
+	return !syscall_set_has(&format->abbreviated, abi, execve) &&
+	       !syscall_set_has(&format->opaque, abi, execve) &&
+	       !syscall_set_has(&format->raw, abi, execve);
 }

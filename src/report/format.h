@@ -76,6 +76,6 @@ void format_call_name(struct buffer *text, const struct syscall *syscall, uint64
 /* Adds the name, or the number of an unknown signal. */
 void format_signal_name(struct buffer *text, int signal);
 
-bool format_shows_environment(const struct trace_format *format);
+bool format_shows_environment(const struct trace_format *format, enum abi abi);
 
 #endif

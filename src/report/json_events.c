@@ -28,7 +28,7 @@ void json_add_call_identity(struct buffer *object, const struct trace_format *fo
 	buffer_add_text(object, ",\"name\":\"");
 	format_call_name(object, call->syscall, call->number);
 	buffer_add_char(object, '"');
-	if (call->abi != ABI_NATIVE)
+	if (!abi_is_native(call->abi))
 		json_member_text(object, ",\"abi\":", abi_designator(call->abi));
 	if (format->call_numbers) {
 		buffer_add_text(object, ",\"number\":");

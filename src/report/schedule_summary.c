@@ -123,7 +123,7 @@ static struct row *syscall_row(struct schedule_summary *summary, const struct ca
 	if (!call->syscall && summary->syscalls.count >= MAX_ROWS)
 		return &summary->rows[PER_SYSCALL].others;
 	format_call_name(&name, call->syscall, call->number);
-	if (call->abi != ABI_NATIVE)
+	if (!abi_is_native(call->abi))
 		buffer_printf(&name, "@%s", abi_designator(call->abi));
 	row = add_row(summary, PER_SYSCALL);
 	snprintf(row->name, sizeof row->name, "%s", buffer_string(&name));

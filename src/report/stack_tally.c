@@ -68,7 +68,7 @@ static void begin_call(struct stack_tally *tally, const struct event *event)
 {
 	static const struct stack empty = {.end = STACK_COMPLETE};
 	/* Our own frames would pass for the program's. */
-	bool starts_command = event->tid == tally->launcher && call_is(event->call, "execve");
+	bool starts_command = event->tid == tally->launcher && call_has(event->call, CALL_EXECS);
 	const struct stack *stack = starts_command ? &empty : event->source->stack(event->source);
 	struct leaf leaf = {event->call->syscall, event->call->number, NULL};
 

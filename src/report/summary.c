@@ -41,11 +41,11 @@ static void print_tables(struct summary *summary, const char *json_members)
 		AUTO_BUFFER struct buffer members = {0};
 
 		buffer_add_text(&members, json_members);
-		if (abi != ABI_NATIVE && options->as_json)
+		if (!abi_is_native(abi) && options->as_json)
 			json_member_text(&members, ",\"abi\":", abi_designator(abi));
-		else if (abi != ABI_NATIVE && rows->total.calls)
-			buffer_printf(text, "System call usage summary for %s mode:\n",
-				      abi_mode_name(abi));
+		else if (!abi_is_native(abi) && rows->total.calls)
+			buffer_printf(text, "System call usage summary for %s bit mode:\n",
+				      abi_designator(abi));
 		if (rows->total.calls)
 			summary_rows_print(rows, options, buffer_string(&members), text);
 		summary_rows_release(rows);
@@ -85,7 +85,7 @@ static bool finish_summary(struct sink *sink)
 		buffer_add_text(&summary->output->pending, "Whole run:\n");
 	/* strace prints no empty table, but here it is the answer: the program was idle. */
 	if (options->selection->duration_ns && !has_calls(summary))
-		summary_rows_print(&summary->tally.tables[ABI_NATIVE], options, "",
+		summary_rows_print(&summary->tally.tables[FIRST_TABLE], options, "",
 				   &summary->output->pending);
 	print_tables(summary, "");
 	return free_summary(summary);

@@ -31,7 +31,7 @@ struct thread {
 
 static struct summary_rows *table_of(struct summary_tally *tally, enum abi abi)
 {
-	return &tally->tables[tally->options->by == BY_SYSCALL ? abi : ABI_NATIVE];
+	return &tally->tables[tally->options->by == BY_SYSCALL ? abi : FIRST_TABLE];
 }
 
 /* By syscall and by errno */
@@ -72,7 +72,7 @@ static struct summary_row *row_of_error(struct summary_rows *rows, uint64_t erro
 static struct summary_row *row_of_thread(struct summary_tally *tally, const struct thread *thread,
 					 pid_t tid)
 {
-	struct summary_rows *rows = table_of(tally, ABI_NATIVE);
+	struct summary_rows *rows = table_of(tally, FIRST_TABLE);
 	uint64_t key = (uint64_t)(tally->options->by == BY_THREAD ? tid : thread->process);
 	struct summary_row *row = map_get(&rows->by_key, key);
 
@@ -96,7 +96,7 @@ static void follow_name(struct summary_tally *tally, struct thread *thread,
 	thread_identity_update(&thread->identity, event);
 
 	struct summary_row *row =
-		map_get(&table_of(tally, ABI_NATIVE)->by_key, (uint64_t)event->tid);
+		map_get(&table_of(tally, FIRST_TABLE)->by_key, (uint64_t)event->tid);
 	if (row) {
 		free(row->name);
 		row->name = xstrdup(thread->identity.name);
@@ -124,9 +124,7 @@ static void note_opened_file(struct thread *thread, const struct event *exit)
 	const struct call *call = exit->call;
 	struct bytes path;
 
-	if (!call->error && !call->tampered &&
-	    (call_is(call, "openat") || call_is(call, "open") || call_is(call, "openat2") ||
-	     call_is(call, "creat")) &&
+	if (!call->error && !call->tampered && call_has(call, CALL_OPENS) &&
 	    descriptor_path(exit->source, (int)call->result, &path)) {
 		thread->file_count = 0;
 		note_file(&thread->visitor, path, -1);

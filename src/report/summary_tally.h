@@ -5,6 +5,9 @@
 #include "report/summary_rows.h"
 
 /* All zero but the options, to begin with. */
+/* Only rows of syscalls have a table for each ABI. */
+#define FIRST_TABLE ((enum abi)0)
+
 struct summary_tally {
 	const struct summary_options *options;
 	/* Only calls by name are told apart by ABI. The rows may be released at any time. */

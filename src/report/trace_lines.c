@@ -414,8 +414,8 @@ static void print_abi(struct trace_lines *lines, struct thread *thread, const st
 	buffer_add_text(&thread->line, "[ Process PID=");
 	buffer_add_signed(&thread->line, event->tid);
 	buffer_add_text(&thread->line, " runs in ");
-	buffer_add_text(&thread->line, abi_mode_name(event->abi));
-	end_line(lines, thread, " mode. ]\n");
+	buffer_add_text(&thread->line, abi_designator(event->abi));
+	end_line(lines, thread, " bit mode. ]\n");
 }
 
 /* The sink */

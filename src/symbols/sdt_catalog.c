@@ -149,9 +149,9 @@ static void read_markers(struct sdt_catalog *catalog, struct sdt_file *file, str
 			continue;
 		}
 		marker.name = xstrdup(note->name);
-		marker.operand_count = min_u64(sdt_parse_operands(note->arguments, marker.word_size,
-								  operands, MARKER_MAX_ARGS),
-					       MARKER_MAX_ARGS);
+		marker.operand_count = min_u64(
+			sdt_parse_operands(image, note->arguments, operands, MARKER_MAX_ARGS),
+			MARKER_MAX_ARGS);
 		operand_count += marker.operand_count;
 		file->markers[file->marker_count++] = marker;
 	}

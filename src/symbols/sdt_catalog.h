@@ -2,10 +2,10 @@
 #ifndef UTRACE_SYMBOLS_SDT_CATALOG_H
 #define UTRACE_SYMBOLS_SDT_CATALOG_H
 
+#include "arch/operand.h"
 #include "base/map.h"
 #include "filter/marker_pattern.h"
 #include "symbols/locate.h"
-#include "symbols/sdt_operand.h"
 
 /* Lasts as long as the catalog. Addresses are those that its file was linked for. */
 struct sdt_marker {

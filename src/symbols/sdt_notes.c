@@ -1,5 +1,6 @@
 #include "symbols/sdt_notes.h"
 
+#include "arch/arch.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "emit/spelling.h"
@@ -180,4 +181,14 @@ char *sdt_escape(const char *name)
 	spell_string(&text, (struct bytes){(const uint8_t *)name, strlen(name)}, STRINGS_OCTAL,
 		     false);
 	return xstrdup(buffer_string(&text));
+}
+
+size_t sdt_parse_operands(const struct image *image, const char *text, struct sdt_operand *operands,
+			  size_t limit)
+{
+	enum abi abi = abi_of_elf_machine(image->header.e_machine);
+
+	return abi < ABI_COUNT
+		       ? arch_of(abi)->parse_operands(text, sdt_word_size(image), operands, limit)
+		       : 0;
 }

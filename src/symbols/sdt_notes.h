@@ -2,6 +2,7 @@
 #ifndef UTRACE_SYMBOLS_SDT_NOTES_H
 #define UTRACE_SYMBOLS_SDT_NOTES_H
 
+#include "arch/operand.h"
 #include "base/buffer.h"
 #include "symbols/image.h"
 #include "symbols/locate.h"
@@ -29,6 +30,10 @@ void sdt_notes_complain(const struct sdt_notes *notes, const char *shown_path);
 void sdt_complain_of_unreadable(const struct mapped_file *mapped);
 /* A name that a program chose, fit for a message and to be freed. */
 char *sdt_escape(const char *name);
+
+/* As the table of the file's architecture does it. A file of an unknown one has no operands. */
+size_t sdt_parse_operands(const struct image *image, const char *text, struct sdt_operand *operands,
+			  size_t limit);
 
 static inline unsigned sdt_word_size(const struct image *image)
 {

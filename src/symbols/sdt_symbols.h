@@ -2,8 +2,8 @@
 #ifndef UTRACE_SYMBOLS_SDT_SYMBOLS_H
 #define UTRACE_SYMBOLS_SDT_SYMBOLS_H
 
+#include "arch/operand.h"
 #include "symbols/image.h"
-#include "symbols/sdt_operand.h"
 
 /*
  * Leaves no operand with a symbol: one whose symbol is missing, or is the name of several things,

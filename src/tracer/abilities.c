@@ -1,10 +1,10 @@
 #include "tracer/abilities.h"
 
+#include "arch/registers.h"
 #include "base/files.h"
 #include "proc/entry.h"
 #include "symbols/image.h"
 #include "symbols/locate.h"
-#include "tracer/arch/arch.h"
 
 #include "abi/syscalls.h"
 #include <fcntl.h>
@@ -25,10 +25,6 @@ static const char *const able_imports[] = {
 static const char *const trusted_libraries[] = {
 	"libc.so*", "libc-2.*", "ld-linux*", "ld-2.*", "ld-musl*", "libpthread[.-]*", "libdl[.-]*",
 	"librt[.-]*", "libstdc++.so*",
-};
-/* A filter for all threads fails unless they all have ours. */
-static const char *const able_calls[] = {
-	"fork", "vfork", "clone", "clone3", "execve", "execveat", "seccomp",
 };
 /* clang-format on */
 
@@ -58,6 +54,13 @@ static bool has_able_import(struct image *image)
 	return !symbols;
 }
 
+/* A filter for all threads fails unless they all have ours. */
+static bool is_able_call(const struct syscall *call)
+{
+	return syscall_has(call, CALL_FORKS) || syscall_has(call, CALL_EXECS) ||
+	       (call && strcmp(call->name, "seccomp") == 0);
+}
+
 static bool makes_able_call(struct image *image, const GElf_Phdr *segment)
 {
 	Elf_Data *code =
@@ -65,10 +68,9 @@ static bool makes_able_call(struct image *image, const GElf_Phdr *segment)
 			? image_data_at(image, segment->p_vaddr, segment->p_filesz, ELF_T_BYTE)
 			: NULL;
 
-	for (size_t i = 0; code && i < ARRAY_LENGTH(able_calls); i++) {
-		if (arch_code_makes_call(
-			    (struct bytes){code->d_buf, code->d_size},
-			    (uint32_t)syscall_number_by_name(ABI_NATIVE, able_calls[i])))
+	for (uint32_t number = 0; code && number < FIRST_INNER_ROW; number++) {
+		if (is_able_call(syscall_by_number(arch_host()->native, number)) &&
+		    arch_host()->makes_call((struct bytes){code->d_buf, code->d_size}, number))
 			return true;
 	}
 	return !code;
@@ -76,7 +78,8 @@ static bool makes_able_call(struct image *image, const GElf_Phdr *segment)
 
 static bool is_able(struct image *image)
 {
-	return !image || image->header.e_ident[EI_CLASS] != ELFCLASS64 || has_able_import(image);
+	return !image || abi_of_elf_machine(image->header.e_machine) != arch_host()->native ||
+	       has_able_import(image);
 }
 
 bool program_may_start_process(const char *path)

@@ -18,8 +18,6 @@ struct timeout {
 
 /* Whether it has done nothing if it fails with EINTR. close, for one, is not such a call. */
 bool call_can_be_repeated(const struct call *call);
-/* Whether a stop gives it EINTR on any file system. */
-bool call_fails_when_stopped(const struct call *call);
 /* The time-out that a repeat would start again. False if there is none, or it is not known. */
 bool call_timeout(pid_t tid, const struct call *call, struct timeout *timeout);
 

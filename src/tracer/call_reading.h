@@ -2,9 +2,9 @@
 #ifndef UTRACE_TRACER_CALL_READING_H
 #define UTRACE_TRACER_CALL_READING_H
 
+#include "arch/registers.h"
 #include "event/event.h"
 #include "proc/syscall.h"
-#include "tracer/arch/arch.h"
 
 /* i386's socketcall and ipc are shown, selected and counted as the calls that they carry. */
 void call_unwrap_inner(pid_t tid, struct call *call);

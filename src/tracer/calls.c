@@ -88,7 +88,7 @@ static void watch_mappings(struct tasks *tasks, const struct call *call)
 /* The command's execve is the launcher's last call, and the first that is shown. */
 static bool starts_command(const struct task *task)
 {
-	return task->role == ROLE_LAUNCHER && call_is(&task->call, "execve");
+	return task->role == ROLE_LAUNCHER && call_has(&task->call, CALL_EXECS);
 }
 
 void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
@@ -147,8 +147,7 @@ static void show_exit(struct tasks *tasks, struct task *task, const struct stop 
 
 static bool made_task(const struct call *call)
 {
-	return call->result > 0 && (call_is(call, "clone") || call_is(call, "clone3") ||
-				    call_is(call, "fork") || call_is(call, "vfork"));
+	return call->result > 0 && call_has(call, CALL_FORKS);
 }
 
 static bool is_shown(const struct tasks *tasks, pid_t tid)
@@ -167,8 +166,8 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 		return;
 	task_set_state(tasks, task, TASK_BETWEEN_CALLS);
 
-	bool infallible = call->syscall && (call->syscall->classes & CLASS_INFALLIBLE);
-	bool failed = !infallible && stop->result < 0 && stop->result >= -ERRNO_MAX;
+	bool failed =
+		!call_has(call, CALL_INFALLIBLE) && stop->result < 0 && stop->result >= -ERRNO_MAX;
 	call->state = CALL_RETURNED;
 	call->result = stop->result;
 	call->error = failed ? (int)-stop->result : 0;

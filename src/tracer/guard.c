@@ -1,12 +1,12 @@
 #include "tracer/guard.h"
 
+#include "arch/registers.h"
 #include "base/capabilities.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "proc/memory.h"
 #include "proc/threads.h"
 #include "symbols/locate.h"
-#include "tracer/arch/arch.h"
 
 #include "tracer/strict_mode.h"
 #include <linux/seccomp.h>
@@ -201,9 +201,9 @@ void guard_entry(struct tasks *tasks, struct task *task)
 		guard_seccomp(tasks, task);
 	else if (tasks->filtered && call_is(call, "prctl"))
 		guard_prctl(tasks, task);
-	else if (call_is(call, "clone"))
+	else if (call_has(call, CALL_FORKS) && call_takes(call, ARG_CLONE_FLAGS))
 		mask_untraced(tasks, task, 0, call->args[0]);
-	else if (call_is(call, "clone3"))
+	else if (call_has(call, CALL_CLONE_ARGS))
 		guard_clone3(tasks, task);
 	else if (call_is(call, "ptrace"))
 		guard_ptrace(tasks, task);

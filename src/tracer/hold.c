@@ -74,8 +74,7 @@ static bool sleeps_in_execve(const struct held_thread *thread)
 {
 	struct call call;
 
-	return call_of_sleeper(thread->tid, &thread->glimpse, &call) &&
-	       (call_is(&call, "execve") || call_is(&call, "execveat"));
+	return call_of_sleeper(thread->tid, &thread->glimpse, &call) && call_has(&call, CALL_EXECS);
 }
 
 /* True if some thread has run since the last round, and so may have made another. */

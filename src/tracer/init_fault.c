@@ -1,7 +1,7 @@
 #include "tracer/init_fault.h"
 
+#include "arch/registers.h"
 #include "proc/threads.h"
-#include "tracer/arch/arch.h"
 
 #include <signal.h>
 
@@ -23,11 +23,11 @@ bool init_fault_prepare(const struct stop *stop)
 
 	/* These two come after their instruction. */
 	if (signal == SIGSYS)
-		arch_change_instruction_pointer(stop->tid,
-						stop->instruction_pointer -
-							arch_call_instruction(stop->abi).length);
+		arch_change_instruction_pointer(
+			stop->tid,
+			stop->instruction_pointer - arch_abi(stop->abi)->call_instruction.length);
 	else if (signal == SIGTRAP && info.si_code == SI_KERNEL)
-		arch_change_instruction_pointer(stop->tid,
-						stop->instruction_pointer - ARCH_BREAKPOINT_SIZE);
+		arch_change_instruction_pointer(stop->tid, stop->instruction_pointer -
+								   arch_host()->trap_ip_offset);
 	return true;
 }

@@ -1,10 +1,10 @@
 #include "tracer/live_source.h"
 
+#include "arch/registers.h"
 #include "base/memory.h"
 #include "proc/entry.h"
 #include "proc/memory.h"
 #include "proc/residency.h"
-#include "tracer/arch/arch.h"
 #include "tracer/facts.h"
 
 #define LONGEST_THREAD_NAME 15
@@ -86,7 +86,7 @@ static const struct stack *try_without_registers(struct live_source *live)
 	const struct stop *stop = live->entry;
 	struct unwind_registers start;
 
-	if (!stop || stop->abi != ABI_NATIVE)
+	if (!stop || !abi_is_native(stop->abi))
 		return NULL;
 	if (live->tries_to_skip) {
 		live->tries_to_skip--;

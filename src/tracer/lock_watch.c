@@ -1,11 +1,11 @@
 #include "tracer/lock_watch.h"
 
 #include "abi/names.h"
+#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "locks/locks.h"
-#include "tracer/arch/arch.h"
 #include <errno.h>
 
 #define FRAME_LIMIT 256

@@ -9,7 +9,6 @@
 
 struct markers {
 	struct sdt_catalog catalog;
-	struct call_effects effects;
 	bool has_all_threads; /* Of the processes that -p names. */
 };
 
@@ -17,7 +16,7 @@ struct marked_task {
 	struct patches *patches;
 	struct trap_state trap;
 	pid_t process;               /* 0 until it is needed. */
-	enum call_effect effect;     /* Of the running call, if its end must be seen. */
+	bool awaits_exit;            /* Of the running call, which changes mappings or signals. */
 	struct address_range loaded; /* The code that it has mapped, while is_loading_code. */
 	bool is_guest;               /* Another process in the same memory, as after vfork. */
 	bool leaves_by_exec;

@@ -1,6 +1,6 @@
 #include "tracer/marker_hit.h"
 
-#include "tracer/arch/arch.h"
+#include "arch/registers.h"
 
 struct reading {
 	const struct patch_site *site;
@@ -40,10 +40,7 @@ static remote_ptr address_of(const struct reading *reading, const struct sdt_ope
 			     register_value(reading, operand->base) +
 			     register_value(reading, operand->index) * operand->scale;
 
-	if (operand->segment == SDT_FS)
-		address += arch_fs_base(&reading->registers);
-	else if (operand->segment == SDT_GS)
-		address += arch_gs_base(&reading->registers);
+	address += arch_host()->segment_base(&reading->registers, operand->segment);
 	return low_bytes(address, reading->site->marker->word_size);
 }
 
@@ -59,7 +56,7 @@ static bool fetch(const struct reading *reading, const struct sdt_operand *opera
 			*bits = extend_sign(*bits, operand->base.size);
 		return true;
 	case SDT_VECTOR:
-		return arch_get_vector(reading->tid, operand->base.number, bits) == 0;
+		return arch_host()->get_vector(reading->tid, operand->base.number, bits) == 0;
 	case SDT_MEMORY:
 		return reading->memory->read(reading->memory, address_of(reading, operand), bits,
 					     operand->size) == operand->size;

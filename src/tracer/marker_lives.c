@@ -1,10 +1,10 @@
 /* Which tasks share which patches: births, attaching, execve and ends. */
+#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "proc/memory.h"
 #include "proc/threads.h"
-#include "tracer/arch/arch.h"
 #include "tracer/marked_task.h"
 #include "tracer/markers.h"
 
@@ -31,7 +31,6 @@ void markers_begin(struct tasks *tasks)
 		return;
 	tasks->markers = xcalloc(1, sizeof *tasks->markers);
 	sdt_catalog_init(&tasks->markers->catalog, options->markers, options->marker_count);
-	call_effects_init(&tasks->markers->effects);
 	/* Each patched process takes a descriptor. The command has been forked already. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -163,11 +162,11 @@ static uint64_t clone_flags_of(const struct task *parent, pid_t child)
 		call.syscall = syscall_by_number(call.abi, arch_call_number(&registers));
 		call.args[0] = arch_call_argument(&registers, call.abi, 0);
 	}
-	if (call_is(&call, "vfork"))
+	if (call_has(&call, CALL_SHARES_MEMORY))
 		return CLONE_VM;
-	if (call_is(&call, "clone"))
+	if (call_takes(&call, ARG_CLONE_FLAGS))
 		return (uint32_t)call.args[0];
-	if (call_is(&call, "clone3") &&
+	if (call_has(&call, CALL_CLONE_ARGS) &&
 	    remote_read(parent->tid, call.args[0], &flags, sizeof flags) == sizeof flags)
 		return flags;
 	return proc_process_of(child) == child ? 0 : CLONE_VM | CLONE_SIGHAND | CLONE_THREAD;

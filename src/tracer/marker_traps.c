@@ -86,7 +86,8 @@ const struct patch_site *traps_find_site(const struct marked_task *marked, const
 	/* Ours merges with a SIGTRAP that is pending. If that was blocked, ours has set it free. */
 	if (!trap_is_forced(stop) && !marked->trap.blocked)
 		return NULL;
-	return patches_find(marked->patches, stop->instruction_pointer - ARCH_BREAKPOINT_SIZE);
+	return patches_find(marked->patches,
+			    stop->instruction_pointer - arch_host()->trap_ip_offset);
 }
 
 void traps_pass_breakpoint(struct tasks *tasks, struct task *task, const struct stop *stop)
@@ -111,7 +112,8 @@ void traps_take_pending(struct tasks *tasks, struct task *task)
 
 	if (!patches->sites.count || task->resume_signal ||
 	    arch_get_registers(task->tid, &registers) < 0 ||
-	    !patches_find(patches, arch_instruction_pointer(&registers) - ARCH_BREAKPOINT_SIZE) ||
+	    !patches_find(patches,
+			  arch_instruction_pointer(&registers) - arch_host()->trap_ip_offset) ||
 	    !trap_is_pending(task->tid))
 		return;
 	do {

@@ -47,8 +47,7 @@ static bool enter_mmap(const struct task *task)
 static void leave_mmap(struct task *task, const struct stop *stop)
 {
 	struct address_range *loaded = &task->marked->loaded;
-	remote_ptr start =
-		task->call.abi == ABI_I386 ? (uint32_t)stop->result : (uint64_t)stop->result;
+	remote_ptr start = abi_unsigned_word(task->call.abi, (uint64_t)stop->result);
 
 	if (start % PAGE_SIZE)
 		return;
@@ -90,51 +89,44 @@ static void enter_execve_as_guest(struct tasks *tasks, struct task *task)
 }
 
 /* Returns whether the call's end must be seen. */
-static bool enter_with_effect(struct tasks *tasks, struct task *task, enum call_effect effect)
+static bool enter_with_effect(struct tasks *tasks, struct task *task)
 {
 	struct marked_task *marked = task->marked;
 	const struct call *call = &task->call;
+	bool is_about_trap = (int)call->args[0] == SIGTRAP;
 
-	switch (effect) {
-	case EFFECT_MAP:
+	if (call_has(call, CALL_MAPS))
 		return enter_mmap(task);
-	case EFFECT_UNMAP:
-		patches_remove_semaphores(marked->patches, task->tid,
-					  pages_at(call->args[0], call->args[1]));
-		patches_remove_sites(marked->patches, task->tid,
-				     pages_at(call->args[0], call->args[1]));
-		return false;
-	case EFFECT_SIGNAL_MASK:
-		return true;
-	case EFFECT_SIGNAL_ACTION:
-		if ((int)call->args[0] == SIGTRAP)
-			trap_enter_sigaction(&marked->trap, task->tid, call);
-		return (int)call->args[0] == SIGTRAP;
-	case EFFECT_OLD_SIGNAL_ACTION:
-		return (int)call->args[0] == SIGTRAP && (call->args[1] || call_is(call, "signal"));
-	case EFFECT_PRCTL:
-		/* We could not restore the memory of its children. */
-		if ((int)call->args[0] == PR_SET_DUMPABLE && !call->args[1] && geteuid() != 0)
-			marked_task_unpatch(tasks, task, "makes itself undumpable");
-		return false;
-	default:
-		return false;
+	if (call_has(call, CALL_UNMAPS)) {
+		struct address_range range = pages_at(call->args[0], call->args[1]);
+
+		patches_remove_semaphores(marked->patches, task->tid, range);
+		patches_remove_sites(marked->patches, task->tid, range);
 	}
+	if (call_has(call, CALL_SETS_ACTION) && is_about_trap) {
+		trap_enter_sigaction(&marked->trap, task->tid, call);
+		return true;
+	}
+	/* We could not restore the memory of its children. */
+	if (call_is(call, "prctl") && (int)call->args[0] == PR_SET_DUMPABLE && !call->args[1] &&
+	    geteuid() != 0)
+		marked_task_unpatch(tasks, task, "makes itself undumpable");
+	return call_has(call, CALL_SETS_MASK) ||
+	       (call_has(call, CALL_SETS_OLD_ACTION) && is_about_trap &&
+		(call->args[1] || call_is(call, "signal")));
 }
 
 static void enter_call(struct tasks *tasks, struct task *task)
 {
 	struct marked_task *marked = task->marked;
-	enum call_effect effect = call_effect_of(&tasks->markers->effects, &task->call);
 
 	if (task->is_loading_code)
 		finish_loading(tasks, task);
-	marked->effect = EFFECT_NONE;
+	marked->awaits_exit = false;
 	if (tamper_skips_call(task) || !marked_task_is_watched(marked))
 		return;
-	if (enter_with_effect(tasks, task, effect))
-		marked->effect = effect;
-	if (marked->effect || marked->trap.repair_is_due)
+	marked->awaits_exit = enter_with_effect(tasks, task);
+	if (marked->awaits_exit || marked->trap.repair_is_due)
 		task_set_state(tasks, task, TASK_IN_CALL);
 	if (marked->is_guest && task->role == ROLE_HIDDEN && !tasks->filtered &&
 	    call_is(&task->call, "execve"))
@@ -144,16 +136,17 @@ static void enter_call(struct tasks *tasks, struct task *task)
 static void leave_call(struct task *task, const struct stop *stop)
 {
 	struct marked_task *marked = task->marked;
+	const struct syscall *awaited = marked->awaits_exit ? task->call.syscall : NULL;
 
-	if (marked->effect == EFFECT_MAP)
+	if (syscall_has(awaited, CALL_MAPS))
 		leave_mmap(task, stop);
-	else if (marked->effect == EFFECT_SIGNAL_MASK)
+	else if (syscall_has(awaited, CALL_SETS_MASK))
 		trap_read_mask(&marked->trap, task->tid);
-	else if (marked->effect == EFFECT_SIGNAL_ACTION)
+	else if (syscall_has(awaited, CALL_SETS_ACTION))
 		trap_leave_sigaction(&marked->trap, stop, &task->call);
-	else if (marked->effect == EFFECT_OLD_SIGNAL_ACTION)
+	else if (awaited)
 		marked->trap.action->known = false;
-	marked->effect = EFFECT_NONE;
+	marked->awaits_exit = false;
 	if (marked->was_halted && stop->result == -EINTR)
 		restart_after_interrupt(task);
 	marked->was_halted = false;

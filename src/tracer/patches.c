@@ -1,10 +1,10 @@
 #include "tracer/patches.h"
 
+#include "arch/registers.h"
 #include "base/diagnostics.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "proc/entry.h"
-#include "tracer/arch/arch.h"
 
 #include "proc/memory.h"
 #include <errno.h>
@@ -43,12 +43,13 @@ bool patches_lack_descriptor(const struct patches *patches)
 }
 
 /* These two return -1 for what cannot be read. */
-static int read_code(const struct patches *patches, remote_ptr address)
+static int64_t read_code(const struct patches *patches, remote_ptr address)
 {
-	uint8_t code;
+	ssize_t size = arch_host()->breakpoint_size;
+	uint32_t code = 0;
 
-	return pread(patches->memory, &code, sizeof code, (off_t)address) == sizeof code ? code
-											 : -1;
+	return pread(patches->memory, &code, (size_t)size, (off_t)address) == size ? (int64_t)code
+										   : -1;
 }
 
 static int read_count(const struct patches *patches, remote_ptr address)
@@ -59,18 +60,25 @@ static int read_count(const struct patches *patches, remote_ptr address)
 											    : -1;
 }
 
+static bool put_code(int memory, remote_ptr address, uint32_t code)
+{
+	ssize_t size = arch_host()->breakpoint_size;
+
+	return pwrite(memory, &code, (size_t)size, (off_t)address) == size;
+}
+
 /*
  * The kernel may let the descriptor write to code only while the thread that it was opened through
- * lives and is traced. TID is another to try. The old byte shows that it has the same program.
+ * lives and is traced. TID is another to try. The old code shows that it has the same program.
  */
-static bool write_code(struct patches *patches, pid_t tid, remote_ptr address, uint8_t code)
+static bool write_code(struct patches *patches, pid_t tid, remote_ptr address, uint32_t code)
 {
-	if (pwrite(patches->memory, &code, sizeof code, (off_t)address) == sizeof code)
+	if (put_code(patches->memory, address, code))
 		return true;
 
 	struct patches other = {.memory = proc_open(tid, "mem", O_RDWR)};
 	if (read_code(&other, address) != read_code(patches, address) ||
-	    pwrite(other.memory, &code, sizeof code, (off_t)address) != sizeof code) {
+	    !put_code(other.memory, address, code)) {
 		close_variable(&other.memory);
 		return false;
 	}
@@ -127,7 +135,8 @@ struct patches *patches_copy(const struct patches *parent, pid_t child)
 	patches->out_of_reach = !open_memory(patches, child) && errno != ENOENT && errno != ESRCH &&
 				(!parent->undone || parent->out_of_reach);
 	MAP_FOR_EACH(&parent->sites, struct patch_site, site) {
-		if (patches->out_of_reach || read_code(patches, site->address) == ARCH_BREAKPOINT)
+		if (patches->out_of_reach ||
+		    read_code(patches, site->address) == arch_host()->breakpoint)
 			note_site(patches, *site);
 	}
 	MAP_FOR_EACH(&parent->semaphores, struct semaphore, semaphore) {
@@ -141,9 +150,9 @@ struct patches *patches_copy(const struct patches *parent, pid_t child)
 
 static bool restore_site(struct patches *patches, pid_t tid, remote_ptr address)
 {
-	return read_code(patches, address) != ARCH_BREAKPOINT ||
-	       write_code(patches, tid, address, ARCH_NOP) ||
-	       remote_write(tid, address, &(uint8_t){ARCH_NOP}, 1);
+	return read_code(patches, address) != arch_host()->breakpoint ||
+	       write_code(patches, tid, address, arch_host()->nop) ||
+	       remote_write(tid, address, &arch_host()->nop, arch_host()->breakpoint_size);
 }
 
 static bool lower_semaphore(struct patches *patches, UNUSED pid_t tid, remote_ptr address)
@@ -238,15 +247,15 @@ static void raise_semaphore(struct scan *scan, remote_ptr address)
 /* Returns why it cannot, or NULL. The record comes first, in case noting it is our end. */
 static const char *patch(struct patches *patches, pid_t tid, struct patch_site site)
 {
-	int code = read_code(patches, site.address);
+	int64_t code = read_code(patches, site.address);
 
-	if (code == ARCH_BREAKPOINT)
+	if (code == arch_host()->breakpoint)
 		return "another tool has a breakpoint there";
-	if (code != ARCH_NOP)
+	if (code != arch_host()->nop)
 		return code < 0 ? "its code cannot be read"
 				: "its note is malformed: there is no nop";
 	note_site(patches, site);
-	if (write_code(patches, tid, site.address, ARCH_BREAKPOINT))
+	if (write_code(patches, tid, site.address, arch_host()->breakpoint))
 		return NULL;
 	free(map_remove(&patches->sites, site.address));
 	return "the kernel forbids writing to its code";
@@ -269,7 +278,7 @@ static void scan_marker(struct scan *scan, const struct region *code, const stru
 		obstacle = "there are more processes than utrace may open files";
 	else if (!scan->recognizing)
 		obstacle = patch(patches, scan->tid, site);
-	else if (read_code(patches, site.address) == ARCH_BREAKPOINT)
+	else if (read_code(patches, site.address) == arch_host()->breakpoint)
 		note_site(patches, site);
 
 	if (obstacle)

@@ -1,10 +1,10 @@
 #include "tracer/process_watch.h"
 
+#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "perf/sample.h"
 #include "proc/threads.h"
-#include "tracer/arch/arch.h"
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>

@@ -14,7 +14,7 @@
 static remote_ptr find_call_instruction(pid_t tid, enum abi abi)
 {
 	uint8_t code[8192];
-	struct bytes wanted = arch_call_instruction(abi);
+	struct bytes wanted = arch_abi(abi)->call_instruction;
 	remote_ptr vdso = proc_auxiliary_value(tid, AT_SYSINFO_EHDR);
 	size_t length = remote_read(tid, vdso, code, sizeof code);
 	const uint8_t *found = memmem(code, length, wanted.data, wanted.length);

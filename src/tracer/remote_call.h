@@ -2,7 +2,7 @@
 #ifndef UTRACE_TRACER_REMOTE_CALL_H
 #define UTRACE_TRACER_REMOTE_CALL_H
 
-#include "tracer/arch/arch.h"
+#include "arch/registers.h"
 #include "tracer/stop.h"
 
 #define CALL_ARGS(...) ((const uint64_t[SYSCALL_MAX_ARGS]){__VA_ARGS__})

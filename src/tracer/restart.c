@@ -13,7 +13,7 @@
 
 bool restart_must_see_exit(const struct task *task)
 {
-	return task->state == TASK_IN_CALL && call_fails_when_stopped(&task->call);
+	return task->state == TASK_IN_CALL && call_has(&task->call, CALL_EINTR);
 }
 
 /* Notes which call the task was in. False if there was none, or if its result must stand. */

@@ -1,12 +1,12 @@
 #include "tracer/sampling.h"
 
+#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "perf/open.h"
 #include "perf/sample.h"
 #include "proc/entry.h"
-#include "tracer/arch/arch.h"
 #include "tracer/sampled_source.h"
 
 /* Without its stack, a page holds 85 faults or 100 samples. */
@@ -153,9 +153,9 @@ static void place_fault(struct watched_thread *thread, remote_ptr sp, struct pag
 	}
 
 	/* The kernel names only the first thread's stack. */
-	bool is_in_stack = item->region.start <= sp && sp - ARCH_RED_ZONE <= fault->address &&
-			   fault->address < thread->first_sp &&
-			   thread->first_sp <= item->region.end;
+	bool is_in_stack =
+		item->region.start <= sp && sp - arch_host()->red_zone <= fault->address &&
+		fault->address < thread->first_sp && thread->first_sp <= item->region.end;
 	fault->mapping = is_in_stack ? "[stack]" : ANONYMOUS;
 }
 
@@ -181,12 +181,12 @@ static void take_fault(struct perf_stream *stream, struct tasks *tasks, struct t
 void sampling_add_calls(const struct tracer_options *options, struct syscall_set *calls)
 {
 	if (wants_faults(options->selection))
-		calls->members[ABI_NATIVE][syscall_number_by_name(ABI_NATIVE, "mremap")] = true;
+		syscall_set_add_having(calls, CALL_REMAPS);
 }
 
 bool sampling_needs_result(const struct tasks *tasks, const struct call *call)
 {
-	return tasks->sampling && call_is(call, "mremap");
+	return tasks->sampling && call_has(call, CALL_REMAPS);
 }
 
 void sampling_note_result(struct tasks *tasks, const struct task *task, const struct stop *stop)
@@ -194,7 +194,7 @@ void sampling_note_result(struct tasks *tasks, const struct task *task, const st
 	const struct call *call = &task->call;
 	struct watched_thread *thread =
 		process_watch_at(&tasks->sampling->processes, task, stop->monotonic_ns);
-	remote_ptr to = call->abi == ABI_I386 ? (uint32_t)call->result : (remote_ptr)call->result;
+	remote_ptr to = abi_unsigned_word(call->abi, (uint64_t)call->result);
 
 	if (thread && !call->error && !(call->tampered & TAMPERED_RESULT))
 		mapping_history_remap(&thread->process->history, call->args[0], to, call->args[2]);
@@ -209,7 +209,7 @@ static struct perf_stream stream_of(uint64_t config, uint64_t period)
 			 .config = config,
 			 .sample_period = period,
 			 .sample_type = PERF_SAMPLE_REGS_USER,
-			 .sample_regs_user = arch_sampled_registers(false)},
+			 .sample_regs_user = arch_host()->perf_position},
 		.most_pages = MOST_OTHER_PAGES,
 		.fewest_pages = FEWEST_PAGES,
 		.is_urgent = true,
@@ -219,7 +219,7 @@ static struct perf_stream stream_of(uint64_t config, uint64_t period)
 static void ask_for_stacks(struct perf_stream *stream, size_t per_ring)
 {
 	stream->attr.sample_type |= PERF_SAMPLE_STACK_USER;
-	stream->attr.sample_regs_user = arch_sampled_registers(true);
+	stream->attr.sample_regs_user |= arch_host()->perf_general;
 	stream->stacks_per_ring = per_ring;
 	stream->most_pages = MOST_STACK_PAGES;
 	stream->fewest_pages = FEWEST_STACK_PAGES;

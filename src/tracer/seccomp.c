@@ -1,7 +1,7 @@
 #include "tracer/seccomp.h"
 
+#include "arch/registers.h"
 #include "base/files.h"
-#include "tracer/arch/arch.h"
 
 #include "proc/memory.h"
 #include <errno.h>
@@ -45,9 +45,10 @@ static void add_stops_for_unknown_numbers(struct buffer *program, uint32_t stop)
 	buffer_add(program, &load, sizeof load);
 	for (uint32_t first = 0, last; first < SYSCALL_NUMBER_LIMIT; first = last + 1) {
 		last = first;
-		if (syscall_by_number(ABI_NATIVE, first))
+		if (syscall_by_number(arch_host()->native, first))
 			continue;
-		while (last < SYSCALL_NUMBER_LIMIT && !syscall_by_number(ABI_NATIVE, last + 1))
+		while (last < SYSCALL_NUMBER_LIMIT &&
+		       !syscall_by_number(arch_host()->native, last + 1))
 			last++;
 
 		struct sock_filter gap[] = {
@@ -88,9 +89,10 @@ bool seccomp_build(const struct syscall_set *calls, enum seccomp_target target,
 	/* With i386 added, libseccomp refuses numbers that are newer than itself. */
 	bool built = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, stop) == 0;
 	for (int number = 0; built && number < SYSCALL_NUMBER_LIMIT; number++) {
-		if (syscall_by_number(ABI_NATIVE, (uint64_t)number))
-			built = add_rule(filter, stop, number,
-					 syscall_set_has(calls, ABI_NATIVE, (uint64_t)number));
+		if (syscall_by_number(arch_host()->native, (uint64_t)number))
+			built = add_rule(
+				filter, stop, number,
+				syscall_set_has(calls, arch_host()->native, (uint64_t)number));
 	}
 	add_stops_for_unknown_numbers(program, stop);
 	built = built && export(filter, program);
@@ -127,7 +129,7 @@ static remote_ptr place_filter(const struct remote_caller *caller, const struct 
 {
 	size_t word = abi_word_size(caller->abi);
 	remote_ptr code =
-		(arch_stack_pointer(&caller->original) - ARCH_RED_ZONE - program->length) &
+		(arch_stack_pointer(&caller->original) - arch_host()->red_zone - program->length) &
 		~UINT64_C(15);
 	remote_ptr header = code - 2 * word;
 	uint64_t count = program->length / sizeof(struct sock_filter);

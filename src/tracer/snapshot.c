@@ -1,11 +1,11 @@
 #include "tracer/snapshot.h"
 
 #include "abi/names.h"
+#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "decode/decode.h"
 #include "emit/null.h"
-#include "tracer/arch/arch.h"
 #include "tracer/call_reading.h"
 #include "tracer/hold.h"
 
@@ -41,7 +41,7 @@ static void begin_call(struct snapshot_thread *thread, const struct glimpse *gli
 			      .stack_pointer = thread->registers.value[thread->registers.sp],
 			      .state = CALL_RUNNING};
 	memcpy(call->args, args, sizeof call->args);
-	if (call_is(call, "restart_syscall") && glimpse->resumed != NO_SYSCALL &&
+	if (call_has(call, CALL_CONTINUES) && glimpse->resumed != NO_SYSCALL &&
 	    memcmp(args, glimpse->args, sizeof call->args) == 0) {
 		call->number = glimpse->resumed;
 		call->syscall = syscall_by_number(abi, call->number);
@@ -64,7 +64,7 @@ static void describe_stopped(struct snapshot_thread *thread, const struct held_t
 	thread->has_registers = true;
 
 	/* With any other result, the call is over. */
-	enum abi abi = arch_abi_of(info.arch);
+	enum abi abi = abi_of_audit_arch(info.arch);
 	int64_t result = arch_call_result(&registers, abi);
 	if (arch_call_number(&registers) != NO_SYSCALL && result < 0 && result >= -ERRNO_MAX &&
 	    (result == -EINTR || errno_means_restart((int)-result))) {
@@ -142,7 +142,8 @@ static void keep_stack(struct taking *taking, struct frozen_source *frozen,
 {
 	if (thread->has_registers)
 		frozen_source_keep(frozen,
-				   thread->registers.value[thread->registers.sp] - ARCH_RED_ZONE,
+				   thread->registers.value[thread->registers.sp] -
+					   arch_host()->red_zone,
 				   taking->stack_share);
 }
 

@@ -1,4 +1,5 @@
 /* A snapshot as events. Stacks are unwound and locks named here, while the processes run. */
+#include "arch/arch.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "tracer/snapshot.h"
@@ -65,7 +66,7 @@ static void publish(struct teller *teller, enum event_kind kind, struct event ev
 
 	event.kind = kind;
 	event.tid = thread->tid;
-	event.abi = thread->has_registers ? thread->registers.abi : ABI_NATIVE;
+	event.abi = thread->has_registers ? thread->registers.abi : arch_host()->native;
 	event.monotonic_ns = teller->snapshot->monotonic_ns;
 	event.realtime_ns = teller->snapshot->realtime_ns;
 	event.instruction_pointer = thread->registers.value[thread->registers.ip];

@@ -1,7 +1,5 @@
 #include "tracer/stop.h"
 
-#include "tracer/arch/arch.h"
-
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -11,7 +9,7 @@ static bool read_position(struct stop *stop, struct __ptrace_syscall_info *info)
 {
 	if (ptrace(PTRACE_GET_SYSCALL_INFO, stop->tid, sizeof *info, info) < 0)
 		return false;
-	stop->abi = arch_abi_of(info->arch);
+	stop->abi = abi_of_audit_arch(info->arch);
 	stop->instruction_pointer = info->instruction_pointer;
 	stop->stack_pointer = info->stack_pointer;
 	return true;
@@ -27,15 +25,14 @@ static enum stop_kind classify_call(struct stop *stop)
 		return STOP_VANISHED;
 	}
 
-	bool narrow = stop->abi == ABI_I386;
 	if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
-		stop->result = narrow ? (int32_t)info.exit.rval : info.exit.rval;
+		stop->result = abi_signed_word(stop->abi, (uint64_t)info.exit.rval);
 		return STOP_CALL_EXIT;
 	}
 
 	stop->entry.number = info.entry.nr;
 	for (unsigned i = 0; i < SYSCALL_MAX_ARGS; i++)
-		stop->entry.args[i] = narrow ? (uint32_t)info.entry.args[i] : info.entry.args[i];
+		stop->entry.args[i] = abi_unsigned_word(stop->abi, info.entry.args[i]);
 	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
 		return STOP_CALL_ENTRY;
 	stop->entry.filter_data = info.seccomp.ret_data;

@@ -17,7 +17,7 @@ void strict_mode_note_request(struct task *task)
 static bool is_allowed(const struct call *call)
 {
 	return call_is(call, "read") || call_is(call, "write") || call_is(call, "exit") ||
-	       call_is(call, call->abi == ABI_I386 ? "sigreturn" : "rt_sigreturn");
+	       call_is(call, abi_is_native(call->abi) ? "rt_sigreturn" : "sigreturn");
 }
 
 void strict_mode_check_entry(struct task *task)

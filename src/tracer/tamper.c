@@ -1,10 +1,10 @@
 #include "tracer/tamper.h"
 
+#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "proc/memory.h"
-#include "tracer/arch/arch.h"
 
 /* Counts the call, for this task, and says whether it is one that the rule's when= picks. */
 static bool is_due(struct task *task, const struct tamper_rule *rule)

@@ -122,7 +122,7 @@ struct task {
 
 static inline void task_note_syscall(struct task *task, const struct syscall *syscall)
 {
-	if (!task->last_syscall || !syscall || strcmp(syscall->name, "restart_syscall") != 0)
+	if (!task->last_syscall || !syscall_has(syscall, CALL_CONTINUES))
 		task->last_syscall = syscall;
 }
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "tracer/scheduling.h"
 
+#include "arch/arch.h"
 #include <sys/ptrace.h>
 
 void tasks_init(struct tasks *tasks, const struct tracer_options *options, struct sink *sink)
@@ -51,8 +52,11 @@ struct task *tasks_add(struct tasks *tasks, pid_t tid, enum task_role role,
 {
 	struct task *task = xcalloc(1, sizeof *task);
 
-	*task = (struct task){
-		.tid = tid, .state = TASK_NEW, .role = role, .origin = origin, .abi = ABI_NATIVE};
+	*task = (struct task){.tid = tid,
+			      .state = TASK_NEW,
+			      .role = role,
+			      .origin = origin,
+			      .abi = arch_host()->native};
 	map_put(&tasks->by_tid, (uint64_t)tid, task);
 	task_set_awaited(tasks, task, role != ROLE_HIDDEN);
 	tasks->attaching_count += is_attaching(task);
@@ -128,7 +132,7 @@ bool task_sees_every_call(const struct tasks *tasks, const struct task *task)
 		return true;
 	/* In another ABI every call stops anyway, and the return to ours must be seen. */
 	return task->role != ROLE_HIDDEN &&
-	       (task->has_own_filter || task->inherits_own_filter || task->abi != ABI_NATIVE);
+	       (task->has_own_filter || task->inherits_own_filter || !abi_is_native(task->abi));
 }
 
 void task_resume(const struct tasks *tasks, struct task *task)

@@ -1,11 +1,11 @@
 #include "tracer/transfer.h"
 
 #include "abi/names.h"
+#include "arch/registers.h"
 #include "base/memory.h"
 #include "proc/descriptors.h"
 #include "proc/memory.h"
 #include "proc/threads.h"
-#include "tracer/arch/arch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,39 +15,7 @@
 /* The kernel moves no more in one call. */
 #define MOST_BYTES 0x7ffff000
 
-enum transfer_form {
-	FORM_BUFFER,   /* fd, buffer, size */
-	FORM_VECTOR,   /* fd, iov, count */
-	FORM_MESSAGE,  /* fd, msghdr, flags */
-	FORM_SENDFILE, /* fd, source, offset, size */
-	FORM_RANDOM,   /* buffer, size */
-};
-
-struct transfer_call {
-	const char *name;
-	const char *piece_call; /* What moves one buffer of it. */
-	enum transfer_form form;
-	bool reads;
-	unsigned flags_index; /* Of its MSG_ flags, or 0. */
-};
-
-static const struct transfer_call transfer_calls[] = {
-	{"write", "write", FORM_BUFFER, false, 0},
-	{"writev", "write", FORM_VECTOR, false, 0},
-	{"send", "sendto", FORM_BUFFER, false, 3},
-	{"sendto", "sendto", FORM_BUFFER, false, 3},
-	{"sendmsg", "sendto", FORM_MESSAGE, false, 2},
-	{"sendfile", "sendfile", FORM_SENDFILE, false, 0},
-	{"sendfile64", "sendfile64", FORM_SENDFILE, false, 0},
-	{"read", "read", FORM_BUFFER, true, 0},
-	{"recv", "recvfrom", FORM_BUFFER, true, 3},
-	{"recvfrom", "recvfrom", FORM_BUFFER, true, 3},
-	{"recvmsg", "recvfrom", FORM_MESSAGE, true, 2},
-	{"getrandom", "getrandom", FORM_RANDOM, true, 0},
-};
-
 struct transfer {
-	const struct transfer_call *kind;
 	struct call call; /* Its result is the sum so far. */
 	struct registers original;
 	uint64_t piece_size;
@@ -87,55 +55,61 @@ static struct piece rest_of_vector(pid_t tid, const struct call *call, remote_pt
 	return (struct piece){0, 0};
 }
 
+/* sendfile(to, from, offset, size). The other call without a buffer at 1 is getrandom. */
+static bool is_copy(const struct call *call)
+{
+	return call_takes(call, ARG_FROM) && call_takes(call, ARG_TO);
+}
+
+static bool is_random(const struct call *call)
+{
+	return !call_takes(call, ARG_FROM) && !call_takes(call, ARG_TO);
+}
+
+/* The call that moves one buffer of it. */
+static const char *piece_call(const struct call *call)
+{
+	if (call_takes(call, ARG_MSG_FLAGS))
+		return call_takes(call, ARG_TO) ? "sendto" : "recvfrom";
+	return call_has(call, CALL_VECTOR) ? "write" : call->syscall->name;
+}
+
 static struct piece next_piece(pid_t tid, const struct transfer *transfer)
 {
 	const struct call *call = &transfer->call;
 	const uint64_t *args = call->args;
 	uint64_t done = (uint64_t)call->result;
 
-	switch (transfer->kind->form) {
-	case FORM_BUFFER:
+	if (call_has(call, CALL_BUFFER))
 		return rest_of(args[1], args[2], done);
-	case FORM_VECTOR:
+	if (call_has(call, CALL_VECTOR))
 		return rest_of_vector(tid, call, args[1], args[2]);
-	case FORM_MESSAGE:
+	if (call_has(call, CALL_MESSAGE))
 		return rest_of_vector(tid, call, word_at(tid, call, args[1], 2),
 				      word_at(tid, call, args[1], 3));
-	case FORM_SENDFILE:
-		return rest_of(0, args[3], done);
-	default:
-		return rest_of(args[0], args[1], done);
-	}
-}
-
-static uint32_t message_flags(const struct transfer *transfer)
-{
-	unsigned index = transfer->kind->flags_index;
-
-	return index ? (uint32_t)transfer->call.args[index] : 0;
+	return is_copy(call) ? rest_of(0, args[3], done) : rest_of(args[0], args[1], done);
 }
 
 /* Whether the call, untraced, would have gone on until it had moved everything. */
-static bool waits_for_all(pid_t tid, const struct transfer *transfer)
+static bool waits_for_all(pid_t tid, const struct call *call)
 {
-	int fd = (int)transfer->call.args[0];
-	uint32_t flags = message_flags(transfer);
+	int fd = (int)call->args[0];
+	uint32_t flags = (uint32_t)call_argument(call, ARG_MSG_FLAGS);
 	struct statx file;
 	int type;
 
-	if (transfer->kind->form == FORM_RANDOM)
+	if (is_random(call))
 		return true;
 	if (!proc_fd_status(tid, fd, &file) || proc_fd_flags(tid, fd) & O_NONBLOCK ||
 	    flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB))
 		return false;
-	if (!transfer->kind->reads)
-		return !S_ISREG(file.stx_mode) || transfer->kind->form == FORM_SENDFILE;
+	if (call_takes(call, ARG_TO))
+		return !S_ISREG(file.stx_mode) || is_copy(call);
 	/* As /dev/zero and /dev/urandom are. */
 	if (S_ISCHR(file.stx_mode))
 		return file.stx_rdev_major == MEM_MAJOR && file.stx_rdev_minor < 10;
 	/* Control messages would be lost with the later pieces. */
-	if (transfer->kind->form == FORM_MESSAGE &&
-	    word_at(tid, &transfer->call, transfer->call.args[1], 4))
+	if (call_has(call, CALL_MESSAGE) && word_at(tid, call, call->args[1], 4))
 		return false;
 	return flags & MSG_WAITALL && proc_socket_option(tid, fd, SO_TYPE, &type, sizeof type) &&
 	       type == SOCK_STREAM;
@@ -147,20 +121,20 @@ static bool start_piece(pid_t tid, struct transfer *transfer)
 	struct piece piece = next_piece(tid, transfer);
 	uint64_t size = min_u64(piece.size, MOST_BYTES - (uint64_t)call->result);
 	/* A send that has moved something raises no SIGPIPE. */
-	uint64_t args[SYSCALL_MAX_ARGS] = {call->args[0], piece.address, size,
-					   (message_flags(transfer) & ~(uint32_t)MSG_FASTOPEN) |
-						   MSG_NOSIGNAL};
+	uint64_t args[SYSCALL_MAX_ARGS] = {
+		call->args[0], piece.address, size,
+		((uint32_t)call_argument(call, ARG_MSG_FLAGS) & ~(uint32_t)MSG_FASTOPEN) |
+			MSG_NOSIGNAL};
 	struct registers registers = transfer->original;
 
-	if (transfer->kind->form == FORM_SENDFILE)
+	if (is_copy(call))
 		memcpy(args + 1, (uint64_t[]){call->args[1], call->args[2], size},
 		       3 * sizeof *args);
-	else if (transfer->kind->form == FORM_RANDOM)
+	else if (is_random(call))
 		memcpy(args, (uint64_t[]){piece.address, size, call->args[2]}, 3 * sizeof *args);
 	arch_rewind_call(&registers);
 	arch_prepare_call(&registers, call->abi, arch_instruction_pointer(&registers),
-			  (uint64_t)syscall_number_by_name(call->abi, transfer->kind->piece_call),
-			  args);
+			  (uint64_t)syscall_number_by_name(call->abi, piece_call(call)), args);
 	transfer->piece_size = size;
 	return size && arch_set_registers(tid, &registers) == 0;
 }
@@ -169,19 +143,15 @@ void transfer_continue(struct task *task, const struct call *call, int signal)
 {
 	struct transfer transfer = {.call = *call};
 
-	for (size_t i = 0; call->result > 0 && i < ARRAY_LENGTH(transfer_calls); i++) {
-		if (call_is(call, transfer_calls[i].name))
-			transfer.kind = &transfer_calls[i];
-	}
-	if (!transfer.kind || !next_piece(task->tid, &transfer).size)
+	if (call->result <= 0 || !call_has(call, CALL_PIECEMEAL) ||
+	    !next_piece(task->tid, &transfer).size)
 		return;
 	/* A filter of the task's own may forbid any other call. */
-	if ((task->has_own_filter || task->inherits_own_filter) &&
-	    strcmp(transfer.kind->name, transfer.kind->piece_call) != 0)
+	if ((task->has_own_filter || task->inherits_own_filter) && !call_is(call, piece_call(call)))
 		return;
 	if (signal && proc_signal_disposition(task->tid, signal) != SIGNAL_IGNORED)
 		task->interruption_stands = true;
-	else if (waits_for_all(task->tid, &transfer) &&
+	else if (waits_for_all(task->tid, call) &&
 		 arch_get_registers(task->tid, &transfer.original) == 0 &&
 		 start_piece(task->tid, &transfer))
 		task->transfer = memcpy(xcalloc(1, sizeof transfer), &transfer, sizeof transfer);

@@ -249,7 +249,8 @@ static enum disposition disposition_of(pid_t tid)
 static void call_sigaction(struct remote_caller *caller, struct signal_action *action, bool sets)
 {
 	uint8_t saved[sizeof *action];
-	remote_ptr place = arch_stack_pointer(&caller->original) - ARCH_RED_ZONE - sizeof saved;
+	remote_ptr place =
+		arch_stack_pointer(&caller->original) - arch_host()->red_zone - sizeof saved;
 
 	if (remote_read(caller->tid, place, saved, sizeof saved) != sizeof saved)
 		return;

@@ -255,8 +255,9 @@ struct rule *rule_from_libunwind(struct unw_addr_space *libunwind, const struct 
 	struct index_entry entry = {0};
 	unw_cursor_t cursor;
 
-	if (image->header.e_ident[EI_CLASS] != ELFCLASS64 || !find_index_entry(&model, &entry) ||
-	    !is_sound(image, &entry) || unw_init_remote(&cursor, libunwind, &model) < 0)
+	if (abi_of_elf_machine(image->header.e_machine) != arch_host()->native ||
+	    !find_index_entry(&model, &entry) || !is_sound(image, &entry) ||
+	    unw_init_remote(&cursor, libunwind, &model) < 0)
 		return NULL;
 	unw_reg_states_iterate(&cursor, keep_state, &model);
 	model.stepping = true;

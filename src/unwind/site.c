@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "unwind/rule_libdw.h"
 #include "unwind/rule_libunwind.h"
-#include "unwind/x86.h"
 
 /* The few instructions at a program's entry point often have no table. */
 #define ENTRY_CODE_SIZE 96
@@ -56,7 +55,7 @@ void site_cache_free(struct site_cache *cache)
 
 static struct rule *rule_from_go(const struct new_site *at, uint64_t address)
 {
-	int32_t word_size = at->roles->abi == ABI_I386 ? 4 : 8;
+	int32_t word_size = (int32_t)abi_word_size(at->roles->abi);
 	struct go_code code;
 
 	if (!go_table_find(at->module->tables.go, address, &code) ||
@@ -75,7 +74,7 @@ static struct rule *rule_at(struct site_cache *cache, const struct new_site *at,
 
 	/* A process can switch modes, and run a file's code as what it is not. */
 	if (!image || !image_code_address(image, offset, &address) ||
-	    (image->header.e_machine == EM_386) != (at->roles->abi == ABI_I386))
+	    abi_of_elf_machine(image->header.e_machine) != at->roles->abi)
 		return NULL;
 
 	struct rule *rule = rule_from_libunwind(cache->libunwind, image, address);
@@ -89,8 +88,10 @@ static struct rule *find_rule(struct site_cache *cache, const struct new_site *a
 	struct rule *rule = rule_at(cache, at, at->offset - (at->arrival != ARRIVAL_INTERRUPTED));
 
 	/* glibc's table for clone ends just before the system call, as it is wrong in the child. */
-	if (!rule && at->arrival != ARRIVAL_RETURN && x86_follows_syscall(at->memory, at->ip))
-		rule = rule_at(cache, at, at->offset - SYSCALL_INSTRUCTION_SIZE - 1);
+	if (!rule && at->arrival != ARRIVAL_RETURN &&
+	    arch_of(at->roles->abi)->follows_syscall(at->memory, at->ip))
+		rule = rule_at(cache, at,
+			       at->offset - arch_abi(at->roles->abi)->call_instruction.length - 1);
 	return rule;
 }
 
@@ -155,8 +156,9 @@ static enum way_out way_without_table(const struct new_site *at, const struct fr
 		return WAY_UNKNOWN;
 
 	remote_ptr start = site_frame_address(at->ip, frame) - frame->symbol_offset;
-	return x86_has_frame_pointer(at->memory, at->roles->abi, start, at->ip) ? WAY_FRAME_POINTER
-										: WAY_FRAMELESS;
+	return arch_of(at->roles->abi)->has_frame_pointer(at->memory, at->roles->abi, start, at->ip)
+		       ? WAY_FRAME_POINTER
+		       : WAY_FRAMELESS;
 }
 
 static struct site *site_with_frames(struct site_cache *cache, const struct new_site *at,
@@ -182,8 +184,10 @@ static struct site *site_new(struct site_cache *cache, const struct new_site *at
 	struct rule *rule = find_rule(cache, at);
 	/* Go's tables describe its signal return as an ordinary function. */
 	bool is_signal_return = (!rule || (at->module->tables.go && !rule->is_signal_frame)) &&
-				x86_is_signal_return(at->memory, at->roles->abi, at->ip,
-						     at->arrival == ARRIVAL_SYSCALL);
+				arch_of(at->roles->abi)
+					->find_signal_context(at->memory, at->roles->abi, at->ip,
+							      at->arrival == ARRIVAL_SYSCALL,
+							      &(struct signal_context){0});
 
 	if (is_signal_return) {
 		rule_free(rule);

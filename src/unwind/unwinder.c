@@ -4,7 +4,6 @@
 #include "symbols/debuginfod.h"
 #include "symbols/processes.h"
 #include "unwind/site.h"
-#include "unwind/x86.h"
 
 /* Signal frames may move the stack pointer anywhere, so a corrupt chain of them can be a ring. */
 #define SIGNAL_FRAME_LIMIT 1024
@@ -79,10 +78,13 @@ void unwinder_forget(struct unwinder *unwinder, pid_t tid)
 static bool is_return_address(const struct walk *walk, remote_ptr address)
 {
 	struct source *memory = walk->cursor.stack->memory;
+	enum abi abi = walk->cursor.registers.abi;
+	const struct arch *arch = arch_of(abi);
 
 	return address_space_find(walk->space, address - 1) &&
-	       (x86_follows_call(memory, address) ||
-		x86_is_signal_return(memory, walk->cursor.registers.abi, address, false));
+	       (arch->follows_call(memory, address) ||
+		arch->find_signal_context(memory, abi, address, false,
+					  &(struct signal_context){0}));
 }
 
 /* Without a table, nothing says where the callee saved the other registers. */
@@ -121,14 +123,31 @@ static bool step_out_of_leaf(struct walk *walk)
 	       return_through(walk, walk->sp, fp);
 }
 
+static bool leave_signal_frame(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursor;
+	enum abi abi = cursor->registers.abi;
+	struct signal_context context;
+	uint64_t sp;
+
+	if (!arch_of(abi)->find_signal_context(cursor->stack->memory, abi, walk->ip,
+					       walk->arrival == ARRIVAL_SYSCALL, &context) ||
+	    !cursor_get(cursor, cursor->registers.sp, &sp))
+		return false;
+	for (unsigned number = 0; number <= cursor->registers.ip; number++)
+		cursor_set_saved_at(cursor, number,
+				    sp + (uint64_t)context.offset +
+					    (uint64_t)context.slots[number] * cursor->word_size);
+	return true;
+}
+
 static bool move_cursor(struct walk *walk, const struct site *site)
 {
 	switch (site->way_out) {
 	case WAY_RULE:
 		return rule_apply(site->rule, &walk->cursor);
 	case WAY_SIGNAL_CONTEXT:
-		return x86_leave_signal_frame(&walk->cursor, walk->ip,
-					      walk->arrival == ARRIVAL_SYSCALL);
+		return leave_signal_frame(walk);
 	case WAY_FRAME_POINTER:
 		return step_by_frame_pointer(walk);
 	case WAY_FRAMELESS:
@@ -210,22 +229,23 @@ static void recover_frame_pointer(struct walk *walk, const struct site *site)
 {
 	struct cursor *cursor = &walk->cursor;
 	struct source *memory = cursor->stack->memory;
+	const struct arch *arch = arch_of(cursor->registers.abi);
 	unsigned fp = cursor->registers.fp;
 	uint64_t size, ip;
 
 	if (!(cursor->lost >> fp & 1) || !site || !site->rule || site->rule->cfa_register != fp ||
-	    cursor->registers.abi != ABI_X86_64)
+	    !abi_is_native(cursor->registers.abi))
 		return;
 
 	remote_ptr start = function_start(walk, site);
-	if (!start || !x86_frame_size(memory, start, &size) ||
+	if (!start || !arch->frame_size(memory, start, &size) ||
 	    !cursor_read_word(cursor, walk->sp + size + cursor->word_size, &ip) ||
 	    !is_return_address(walk, ip))
 		return;
 
 	/* After an alloca the size is wrong, and this may be what an earlier call left. */
-	remote_ptr called = x86_direct_call_target(memory, ip);
-	if (!called || called == start || x86_is_jump_stub(memory, called))
+	remote_ptr called = arch->direct_call_target(memory, ip);
+	if (!called || called == start || arch->is_jump_stub(memory, called))
 		cursor_set(cursor, fp, walk->sp + size);
 }
 
@@ -340,7 +360,7 @@ static struct frame_state *add_state(struct frame_states *states, const struct w
 	state->cfa = 0;
 	state->known = ~walk->cursor.lost;
 	if (walk->arrival == ARRIVAL_RETURN)
-		state->known &= x86_preserved_registers(walk->cursor.registers.abi);
+		state->known &= arch_abi(walk->cursor.registers.abi)->preserved;
 	state->saved = walk->cursor.saved;
 	memcpy(state->value, walk->cursor.registers.value, sizeof state->value);
 	return state;
@@ -355,7 +375,7 @@ void unwinder_capture_states(struct unwinder *unwinder, struct address_space *sp
 	walk.space = space;
 	begin_walk(unwinder, tid, registers, memory, &walk);
 	states->count = 0;
-	states->word_size = walk.cursor.word_size;
+	states->abi = registers->abi;
 	while (states->count < FRAME_STATE_LIMIT) {
 		const struct site *site = site_cache_find(unwinder->sites, walk.space, &walk.cursor,
 							  walk.ip, walk.arrival);
@@ -380,8 +400,8 @@ bool frame_states_register(const struct frame_states *states, size_t index, uint
 		return false;
 	*value = 0;
 	if (state->saved >> number & 1)
-		return memory->read(memory, state->value[number], value, states->word_size) ==
-		       states->word_size;
+		return memory->read(memory, state->value[number], value,
+				    abi_word_size(states->abi)) == abi_word_size(states->abi);
 	*value = state->value[number];
 	return true;
 }

@@ -2,21 +2,10 @@
 #ifndef UTRACE_UNWIND_UNWINDER_H
 #define UTRACE_UNWIND_UNWINDER_H
 
-#include "event/source.h"
+#include "arch/arch.h"
 #include "event/stack.h"
 
 #include <sys/types.h>
-
-#define UNWIND_REGISTER_LIMIT 33
-
-/* A thread's registers by their DWARF numbers in its ABI, and which of them have a role. */
-struct unwind_registers {
-	enum abi abi; /* Of the running code, which "int $0x80" does not change. */
-	uint8_t ip, sp, fp;
-	bool in_syscall;  /* Stopped at a call, not by a signal: the ip follows its instruction. */
-	uint64_t unknown; /* A bit for each value that could not be had. */
-	uint64_t value[UNWIND_REGISTER_LIMIT];
-};
 
 struct unwind_options {
 	uint32_t frame_limit; /* Inlined frames do not count. */
@@ -65,7 +54,7 @@ struct frame_state {
 struct frame_states {
 	struct frame_state *frames; /* Innermost first. */
 	size_t count, capacity;
-	unsigned word_size;
+	enum abi abi;
 	bool is_complete; /* The last frame is the outermost. */
 };
 

@@ -1,7 +1,6 @@
 #include "variables/frames.h"
 
 #include "unwind/expression.h"
-#include "unwind/x86.h"
 #include "variables/library.h"
 
 /* Frame bases and entry values that one variable may take: they can refer to each other. */
@@ -53,7 +52,9 @@ bool frames_is_called_directly(const struct frames *frames, size_t index)
 	const struct frame_state *state = &frames->states.frames[index];
 
 	return index + 1 < frames->states.count && state->function &&
-	       x86_direct_call_target(frames->waiter->memory, state[1].ip) == state->function;
+	       arch_of(frames->states.abi)
+			       ->direct_call_target(frames->waiter->memory, state[1].ip) ==
+		       state->function;
 }
 
 static const struct evaluation *evaluation_of(const struct expression_inputs *inputs)
@@ -137,7 +138,7 @@ static bool evaluate(const struct described_frame *frame, struct location locati
 		     unsigned *referrals_left, uint64_t *value)
 {
 	struct evaluation at = {
-		{frame->frames->states.word_size, get_register, read_word, operand},
+		{abi_word_size(frame->frames->states.abi), get_register, read_word, operand},
 		frame,
 		location.attribute,
 		referrals_left,
@@ -204,6 +205,6 @@ bool frames_locate(const struct described_frame *frame, const struct local *loca
 		return value;
 	}
 	memcpy(place->bytes, &value, sizeof value);
-	place->known = (1U << frame->frames->states.word_size) - 1;
+	place->known = (1U << abi_word_size(frame->frames->states.abi)) - 1;
 	return true;
 }

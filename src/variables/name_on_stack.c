@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "unwind/x86.h"
 #include "variables/library.h"
 
 /* Thread-local storage and the thread's descriptor lie above its frames. */
@@ -53,14 +52,15 @@ static bool is_only_callee(const struct frames *frames, size_t index)
 	const struct frame_state *caller = &frames->states.frames[index + 1];
 	struct source *memory = frames->waiter->memory;
 	const struct frame *callee = caller[-1].frame;
-	remote_ptr called = x86_direct_call_target(memory, caller->ip);
+	const struct arch *arch = arch_of(frames->states.abi);
+	remote_ptr called = arch->direct_call_target(memory, caller->ip);
 
 	if (!callee || !caller->frame)
 		return false;
 	/* A library calls one main function, or one start routine, in each thread. */
 	return frames_is_called_directly(frames, index) ||
 	       (called && callee->module != caller->frame->module &&
-		x86_is_jump_stub(memory, called)) ||
+		arch->is_jump_stub(memory, called)) ||
 	       library_owns_file(caller->frame->module) ||
 	       library_starts_threads(caller->frame->symbol);
 }
@@ -88,8 +88,8 @@ static void add_return_addresses(struct finding *finding, const struct frames *f
 	const struct frame_states *states = &frames->states;
 
 	for (size_t i = first; i + 1 < states->count; i++) {
-		struct clue clue = {.at = states->frames[i].cfa - states->word_size,
-				    .size = (uint8_t)states->word_size};
+		struct clue clue = {.at = states->frames[i].cfa - abi_word_size(states->abi),
+				    .size = (uint8_t)abi_word_size(states->abi)};
 
 		if (memory_read_number(frames->waiter->memory, clue.at, clue.size, &clue.value))
 			finding_add_clue(finding, clue);
@@ -158,7 +158,7 @@ static bool unwind_from_slot(const struct lookup *lookup, struct frames *frames,
 	struct unwind_registers registers = *frames->waiter->registers;
 
 	if (!address_space_find(frames->space, ip - 1) ||
-	    !x86_follows_call(frames->waiter->memory, ip))
+	    !arch_of(frames->states.abi)->follows_call(frames->waiter->memory, ip))
 		return false;
 	threads_set_position(&registers, slot + lookup->quest->word_size, ip, true);
 	unwinder_capture_states(lookup->unwinder, frames->space, lookup->finding->thread,

@@ -216,8 +216,8 @@ static struct entry *look_up(struct variables *variables, struct entry *fresh)
 				must_hurry(variables, fresh, start), &fresh->finding};
 
 	quest->memory = waiter->memory;
-	quest->word_size =
-		waiter->registers ? variables->waiter.states.word_size : sizeof(remote_ptr);
+	quest->word_size = waiter->registers ? abi_word_size(variables->waiter.states.abi)
+					     : sizeof(remote_ptr);
 	quest->word = fresh->finding.object = fresh->word;
 	quest->paths.count = 0;
 	quest->work_left = NARROWING_WORK;

@@ -187,6 +187,7 @@ unsigned compile_struct(struct compiler *compiler, struct declaration *structure
 			.count = items.count,
 			.size = (uint16_t)layout->end,
 			.has_exit_items = has_exit_items(layout),
+			.is_attributes = structure->is_attributes,
 		};
 		structure->rows[abi] = add_type(compiler, type);
 		structure->compiling[abi] = DONE;

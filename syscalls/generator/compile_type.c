@@ -7,10 +7,12 @@ unsigned add_type(struct compiler *compiler, struct type type)
 		&compiler->tables->types,
 		".kind = %u, .storage = %u, .style = %u, .direction = %u, .target = %u, "
 		".length = %u, .when = %u, .arguments = {%u, %u, %u}, .first = %u, "
-		".count = %u, .size = %u, .has_exit_items = %d, .is_uncut = %d, .is_joined = %d",
+		".count = %u, .size = %u, .has_exit_items = %d, .is_uncut = %d, .is_joined = %d, "
+		".is_attributes = %d",
 		type.kind, type.storage, type.style, type.direction, type.target, type.length,
 		type.when, type.arguments[0], type.arguments[1], type.arguments[2], type.first,
-		type.count, type.size, type.has_exit_items, type.is_uncut, type.is_joined);
+		type.count, type.size, type.has_exit_items, type.is_uncut, type.is_joined,
+		type.is_attributes);
 }
 
 unsigned compile_hook(struct compiler *compiler, struct hook hook)

@@ -143,7 +143,7 @@ static void place_items(struct view view, struct layout *layout, unsigned start,
 	layout->end = start;
 	layout->alignment = 1;
 	for (const struct item_syntax *item = layout->syntax->items; item; item = item->next) {
-		if (item->only != ANY_ABI && item->only != view.abi)
+		if (!abi_set_has(item->only, view.abi))
 			continue;
 		check_name(layout, item);
 		*link = NEW(struct member);

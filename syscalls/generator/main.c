@@ -20,14 +20,14 @@ static void write_syscalls(const char *folder, const char *numbers_folder,
 		struct compiler compiler = {{exports->symbols, abi}, exports->tables, NULL, false};
 		struct buffer path = {0};
 
-		buffer_printf(&path, "%s/%s", numbers_folder, abi_names[abi]);
+		buffer_printf(&path, "%s/%s", numbers_folder, abi_traits(abi)->name);
 		compile_numbers(&compiler, buffer_string(&path), body);
 	}
 	buffer_add_text(body, "const struct syscall_table described_syscalls[ABI_COUNT] = {\n");
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
 		buffer_printf(body,
 			      "\t{%s_syscalls, sizeof %s_syscalls / sizeof(struct syscall)},\n",
-			      abi_names[abi], abi_names[abi]);
+			      abi_traits(abi)->name, abi_traits(abi)->name);
 	buffer_add_text(body, "};\n");
 	write_generated(folder, "syscalls.c", "abi/types.h", body);
 }

@@ -1,12 +1,14 @@
 #include "numbers.h"
 
 #include "parser.h"
+#include <inttypes.h>
 
-/* Follows "call A = B". The classes are those of the first call on the way that has any. */
+/* Follows "call A = B". Classes, and attributes, are those of the first call that has any. */
 static struct declaration *original_of(struct view view, struct declaration *call,
-				       uint32_t *classes)
+				       uint32_t *classes, const struct call_attributes **attributes)
 {
 	*classes = call->classes;
+	*attributes = &call->attributes;
 	for (unsigned steps = 0; call->same_as; steps++) {
 		struct declaration *other = find_call(view, call->same_as);
 
@@ -18,8 +20,30 @@ static struct declaration *original_of(struct view view, struct declaration *cal
 		call->has_number = true;
 		if (!*classes)
 			*classes = call->classes;
+		if (!(*attributes)->are_given)
+			*attributes = &call->attributes;
 	}
 	return call;
+}
+
+static void add_attributes(struct buffer *row, struct view view, struct place place,
+			   const struct layout *layout, const struct call_attributes *attributes)
+{
+	buffer_printf(row, ", .attributes = %#" PRIx64, attributes->bits);
+	for (enum argument_role role = 0; role < ARGUMENT_ROLE_COUNT; role++) {
+		if (!attributes->roles[role])
+			continue;
+
+		const struct member *member = find_member(layout, attributes->roles[role]);
+		if (!member)
+			fail(place, "an attribute names '%s', which is no argument",
+			     attributes->roles[role]);
+		buffer_printf(row, ", .roles[%u] = %u", role,
+			      member->offset / abi_word_size(view.abi) + 1);
+		if (role == ARG_TIMEOUT && member->shape.kind == TYPE_POINTER)
+			buffer_printf(row, ", .timeout_size = %u",
+				      shape_of(view, member->shape.syntax->target).size);
+	}
 }
 
 struct numbering {
@@ -52,14 +76,17 @@ static void add_syscall(struct numbering *numbering, struct syscall *syscall)
 	if (take_if(lexer, "&"))
 		syscall->selector_mask = (uint32_t)take_number(lexer).value;
 
-	const struct layout *layout =
-		layout_of(compiler->view, original_of(compiler->view, call, &syscall->classes));
+	const struct call_attributes *attributes;
+	const struct layout *layout = layout_of(
+		compiler->view, original_of(compiler->view, call, &syscall->classes, &attributes));
 	buffer_printf(numbering->output,
 		      "\t[%u] = {\"%s\", &described_signatures[%u], %#x, %u, .row = %u, "
-		      ".number = %u, .selector = %u, .selector_mask = %#x},\n",
+		      ".number = %u, .selector = %u, .selector_mask = %#x",
 		      syscall->row, name, compile_signature(compiler, layout), syscall->classes,
 		      layout->end / abi_word_size(compiler->view.abi), syscall->row,
 		      syscall->number, syscall->selector, syscall->selector_mask);
+	add_attributes(numbering->output, compiler->view, call->place, layout, attributes);
+	buffer_add_text(numbering->output, "},\n");
 }
 
 static void add_inner_syscalls(struct numbering *numbering, uint16_t multiplexer)
@@ -85,7 +112,7 @@ void compile_numbers(struct compiler *compiler, const char *path, struct buffer 
 	bool is_taken[FIRST_INNER_ROW] = {0};
 
 	buffer_printf(output, "static const struct syscall %s_syscalls[] = {\n",
-		      abi_names[compiler->view.abi]);
+		      abi_traits(compiler->view.abi)->name);
 	for (lexer_open(&numbering.lexer, path); numbering.lexer.token.kind != TOKEN_END;) {
 		struct token number = take_number(&numbering.lexer);
 		struct syscall syscall = {.row = (uint16_t)number.value,

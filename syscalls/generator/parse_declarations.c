@@ -6,15 +6,12 @@ static const struct {
 	const char *name;
 	enum syscall_class bit;
 } classes[] = {
-	{"%file", CLASS_FILE},          {"%desc", CLASS_DESC},
-	{"%process", CLASS_PROCESS},    {"%net", CLASS_NET},
-	{"%signal", CLASS_SIGNAL},      {"%ipc", CLASS_IPC},
-	{"%memory", CLASS_MEMORY},      {"%creds", CLASS_CREDS},
-	{"%clock", CLASS_CLOCK},        {"%pure", CLASS_PURE},
-	{"%stat", CLASS_STAT},          {"%lstat", CLASS_LSTAT},
-	{"%fstat", CLASS_FSTAT},        {"%%stat", CLASS_ANY_STAT},
-	{"%statfs", CLASS_STATFS},      {"%fstatfs", CLASS_FSTATFS},
-	{"%%statfs", CLASS_ANY_STATFS}, {"%infallible", CLASS_INFALLIBLE},
+	{"%file", CLASS_FILE},       {"%desc", CLASS_DESC},          {"%process", CLASS_PROCESS},
+	{"%net", CLASS_NET},         {"%signal", CLASS_SIGNAL},      {"%ipc", CLASS_IPC},
+	{"%memory", CLASS_MEMORY},   {"%creds", CLASS_CREDS},        {"%clock", CLASS_CLOCK},
+	{"%pure", CLASS_PURE},       {"%stat", CLASS_STAT},          {"%lstat", CLASS_LSTAT},
+	{"%fstat", CLASS_FSTAT},     {"%%stat", CLASS_ANY_STAT},     {"%statfs", CLASS_STATFS},
+	{"%fstatfs", CLASS_FSTATFS}, {"%%statfs", CLASS_ANY_STATFS},
 };
 
 static uint32_t parse_class(struct lexer *lexer)
@@ -114,6 +111,31 @@ static void parse_named_cases(struct lexer *lexer, struct declaration *cases)
 	cases->cases = parse_cases(lexer);
 }
 
+#define AS_SPELLING(name, spelling) #spelling,
+
+static void parse_attribute(struct lexer *lexer, struct call_attributes *attributes)
+{
+	static const char *const names[] = {CALL_ATTRIBUTES(AS_SPELLING)};
+	static const char *const roles[] = {CALL_ROLES(AS_SPELLING)};
+
+	attributes->are_given = true;
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		if (take_if(lexer, names[i])) {
+			attributes->bits |= UINT64_C(1) << i;
+			return;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(roles); i++) {
+		if (take_if(lexer, roles[i])) {
+			expect(lexer, "(");
+			attributes->roles[i] = expect_name(lexer, "an argument's name");
+			expect(lexer, ")");
+			return;
+		}
+	}
+	fail_expecting(lexer, "an attribute");
+}
+
 static void parse_call(struct lexer *lexer, struct declaration *call)
 {
 	if (take_if(lexer, "="))
@@ -122,6 +144,8 @@ static void parse_call(struct lexer *lexer, struct declaration *call)
 		call->block = parse_block(lexer, "(", ")");
 	while (lexer->token.kind == TOKEN_CLASS)
 		call->classes |= parse_class(lexer);
+	while (take_if(lexer, "+"))
+		parse_attribute(lexer, &call->attributes);
 }
 
 static struct declaration *parse_declaration(struct lexer *lexer)
@@ -141,12 +165,15 @@ static struct declaration *parse_declaration(struct lexer *lexer)
 	struct declaration *declaration = NEW(struct declaration);
 
 	declaration->place = lexer->token.place;
+
+	bool is_attributes = take_if(lexer, "attributes");
 	for (unsigned kind = 0; kind < ARRAY_LENGTH(forms); kind++) {
-		if (!take_if(lexer, forms[kind].keyword))
+		if (is_attributes ? kind != DECLARE_STRUCT : !take_if(lexer, forms[kind].keyword))
 			continue;
 		declaration->kind = kind;
+		declaration->is_attributes = is_attributes;
 		declaration->name = expect_name(lexer, "a name");
-		declaration->abi = take_if(lexer, "@") ? parse_abi(lexer) : ANY_ABI;
+		declaration->abis = take_if(lexer, "@") ? parse_abis(lexer) : ANY_ABI;
 		forms[kind].parse_rest(lexer, declaration);
 		return declaration;
 	}

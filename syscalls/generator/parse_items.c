@@ -2,23 +2,44 @@
 
 #include <string.h>
 
-const char *const abi_names[ABI_COUNT] = {[ABI_X86_64] = "x86_64", [ABI_I386] = "i386"};
-
 static const struct {
 	const char *name;
 	enum item_flag flag;
 } flag_modifiers[] = {
-	{"nonzero", ITEM_NONZERO},     {"verbose", ITEM_VERBOSE}, {"late", ITEM_LATE},
-	{"on_exit", ITEM_ON_EXIT},     {"on_both", ITEM_ON_BOTH}, {"unlabeled", ITEM_UNLABELED},
+	{"nonzero", ITEM_NONZERO},
+	{"verbose", ITEM_VERBOSE},
+	{"late", ITEM_LATE},
+	{"on_exit", ITEM_ON_EXIT},
+	{"on_both", ITEM_ON_BOTH},
+	{"unlabeled", ITEM_UNLABELED},
 	{"announced", ITEM_ANNOUNCED},
+	{"incidental", ITEM_INCIDENTAL},
+	{"leads_with_family", ITEM_LEADS_WITH_FAMILY},
+	{"sets_kind", ITEM_SETS_KIND},
+	{"sets_slave_kind", ITEM_SETS_SLAVE_KIND},
+	{"unterminated", ITEM_UNTERMINATED},
 };
 
-enum abi parse_abi(struct lexer *lexer)
+struct abi_set parse_abis(struct lexer *lexer)
 {
-	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
-		if (take_if(lexer, abi_names[abi]))
-			return abi;
-	fail_expecting(lexer, "an ABI");
+	const char *word = lexer->token.text;
+	struct abi_set set = {0};
+
+	for (enum abi abi = 0; word && abi < ABI_COUNT; abi++) {
+		if (strcmp(word, abi_traits(abi)->name) == 0)
+			set.specificity = FOR_ONE;
+		else if (strcmp(word, abi_traits(abi)->family) == 0)
+			set.specificity = FOR_FAMILY;
+		else if (strcmp(word, abi_designator(abi)) == 0)
+			set.specificity = FOR_WORD_SIZE;
+		else
+			continue;
+		set.members |= 1U << abi;
+	}
+	if (!set.members)
+		fail_expecting(lexer, "an ABI");
+	take(lexer);
+	return set;
 }
 
 /* An item may be named like one of these, so they count only with a parenthesis right after. */
@@ -40,7 +61,7 @@ static bool parse_modifier(struct lexer *lexer, struct item_syntax *item)
 	else if (take_opening(lexer, "at"))
 		item->at = parse_expression(lexer);
 	else if (take_opening(lexer, "only"))
-		item->only = parse_abi(lexer);
+		item->only = parse_abis(lexer);
 	else
 		return false;
 	expect(lexer, ")");

@@ -4,8 +4,6 @@
 
 #include "syntax.h"
 
-extern const char *const abi_names[ABI_COUNT];
-
 /* The file's declarations, in order. */
 struct declaration *parse_file(const char *path);
 
@@ -20,6 +18,6 @@ const struct type_syntax *parse_type(struct lexer *lexer);
 struct block_syntax parse_block(struct lexer *lexer, const char *open, const char *close);
 /* "{ LABELS: BLOCK ... }" */
 const struct case_syntax *parse_cases(struct lexer *lexer);
-enum abi parse_abi(struct lexer *lexer);
+struct abi_set parse_abis(struct lexer *lexer);
 
 #endif

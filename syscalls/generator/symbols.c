@@ -26,7 +26,9 @@ void declare(struct symbols *symbols, struct declaration *declaration)
 	struct declaration *last = NULL;
 
 	for (struct declaration *other = *slot; other; other = other->next_namesake) {
-		if (other->abi == declaration->abi && declaration->kind != DECLARE_CASES)
+		if (other->abis.specificity == declaration->abis.specificity &&
+		    other->abis.members & declaration->abis.members &&
+		    declaration->kind != DECLARE_CASES)
 			fail(declaration->place, "'%s' is already declared at %s:%u",
 			     declaration->name, other->place.file, other->place.line);
 		last = other;
@@ -43,16 +45,15 @@ void declare(struct symbols *symbols, struct declaration *declaration)
 
 static struct declaration *choose(struct dictionary *names, const char *name, enum abi abi)
 {
-	struct declaration *general = NULL;
+	struct declaration *best = NULL;
 
 	for (struct declaration *found = *dictionary_slot(names, name); found;
 	     found = found->next_namesake) {
-		if (found->abi == abi)
-			return found;
-		if (found->abi == ANY_ABI)
-			general = found;
+		if (abi_set_has(found->abis, abi) &&
+		    (!best || found->abis.specificity > best->abis.specificity))
+			best = found;
 	}
-	return general;
+	return best;
 }
 
 struct declaration *find_type(struct view view, const char *name)
@@ -80,7 +81,7 @@ struct entry *find_constant(struct view view, const char *name)
 bool is_in_effect(struct view view, const struct declaration *declaration)
 {
 	if (declaration->kind == DECLARE_CASES)
-		return declaration->abi == ANY_ABI || declaration->abi == view.abi;
+		return abi_set_has(declaration->abis, view.abi);
 	return choose(names_for(view.symbols, declaration->kind), declaration->name, view.abi) ==
 	       declaration;
 }

@@ -8,8 +8,23 @@
 
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))
 
-/* In place of an enum abi: for every ABI that has no declaration of its own. */
-#define ANY_ABI ABI_COUNT
+/* The ABIs that something is for. Of two declarations, the more specific one counts. */
+struct abi_set {
+	unsigned members; /* A bit for each enum abi. */
+	enum {
+		FOR_ANY,
+		FOR_WORD_SIZE,
+		FOR_FAMILY,
+		FOR_ONE
+	} specificity;
+};
+
+#define ANY_ABI ((struct abi_set){~0U, FOR_ANY})
+
+static inline bool abi_set_has(struct abi_set set, enum abi abi)
+{
+	return set.members >> abi & 1;
+}
 
 enum term_kind {
 	TERM_NUMBER,
@@ -77,7 +92,7 @@ struct item_syntax {
 	const struct term *condition;
 	const struct term *at;
 	unsigned flags; /* enum item_flag */
-	enum abi only;
+	struct abi_set only;
 	const struct case_syntax *cases;
 	struct item_syntax *next;
 };
@@ -128,11 +143,17 @@ enum declaration_kind {
 	DECLARE_CALL,
 };
 
+struct call_attributes {
+	bool are_given;
+	uint64_t bits;
+	const char *roles[ARGUMENT_ROLE_COUNT]; /* The names of items. */
+};
+
 struct declaration {
 	enum declaration_kind kind;
 	struct place place;
 	const char *name;
-	enum abi abi;
+	struct abi_set abis;
 	struct declaration *next;
 	struct declaration *next_namesake;
 
@@ -146,8 +167,10 @@ struct declaration {
 	/* STRUCT, CALL */
 	struct block_syntax block;
 	bool packed;
+	bool is_attributes; /* A layout of netlink attributes. */
 	const char *same_as;
 	uint32_t classes;
+	struct call_attributes attributes;
 
 	const struct type_syntax *type;  /* TYPE */
 	const struct case_syntax *cases; /* CASES */

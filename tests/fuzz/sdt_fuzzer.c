@@ -29,7 +29,7 @@ static void read_image(struct buffer *file)
 	size_t count = 0;
 
 	for (size_t i = 0; i < notes.count; i++)
-		count += min_u64(sdt_parse_operands(notes.items[i].arguments, sdt_word_size(image),
+		count += min_u64(sdt_parse_operands(image, notes.items[i].arguments,
 						    operands + count, MARKER_MAX_ARGS),
 				 MARKER_MAX_ARGS);
 	sdt_resolve_symbols(image, NULL, operands, count);

@@ -95,7 +95,7 @@ static void happen(struct world *world, pid_t tid, struct event event)
 	const uint64_t start_of_2025_ns = UINT64_C(1735689600) * NS_PER_SECOND;
 
 	event.tid = tid;
-	event.abi = tid == CHILD && event.kind != EVENT_ATTACHED ? ABI_I386 : ABI_NATIVE;
+	event.abi = tid == CHILD && event.kind != EVENT_ATTACHED ? ABI_I386 : ABI_X86_64;
 	event.monotonic_ns = world->event.monotonic_ns + 100123;
 	event.realtime_ns = start_of_2025_ns + event.monotonic_ns;
 	event.instruction_pointer = 0x401000;
@@ -108,7 +108,7 @@ static struct call *prepare(struct world *world, pid_t tid, const char *name, ui
 			    uint64_t second, uint64_t third)
 {
 	struct call *call = &world->calls[tid - MAIN];
-	enum abi abi = tid == CHILD ? ABI_I386 : ABI_NATIVE;
+	enum abi abi = tid == CHILD ? ABI_I386 : ABI_X86_64;
 	uint64_t number = (uint64_t)syscall_number_by_name(abi, name);
 
 	*call = (struct call){.abi = abi,
@@ -166,7 +166,7 @@ static void use_files(struct world *world)
 
 	call = prepare(world, MAIN, "restart_syscall", 0, 0, 0);
 	call->resumes =
-		syscall_by_number(ABI_NATIVE, (uint64_t)syscall_number_by_name(ABI_NATIVE, "poll"));
+		syscall_by_number(ABI_X86_64, (uint64_t)syscall_number_by_name(ABI_X86_64, "poll"));
 	run(world, MAIN, call, 0);
 }
 

@@ -90,7 +90,7 @@ static void note_event(struct sink *sink, const struct event *event)
 #define STOP(task, stop_kind, ...)                                                                 \
 	supervisor_handle(&tasks,                                                                  \
 			  &(struct stop){.tid = (task), .kind = STOP_##stop_kind, __VA_ARGS__})
-#define NUMBER(name) (uint64_t) syscall_number_by_name(ABI_NATIVE, #name)
+#define NUMBER(name) (uint64_t) syscall_number_by_name(ABI_X86_64, #name)
 #define ENTER(task, name) STOP(task, CALL_ENTRY, .entry.number = NUMBER(name))
 #define FILTERED(task, name, first)                                                                \
 	STOP(task, CALL_FILTERED, .entry = {NUMBER(name), {first}, SECCOMP_OUR_DATA})

@@ -65,10 +65,10 @@ static void assert_has(const char *text, const char *part)
 
 static struct call running_getpid(uint64_t entered_us)
 {
-	uint64_t number = (uint64_t)syscall_number_by_name(ABI_NATIVE, "getpid");
+	uint64_t number = (uint64_t)syscall_number_by_name(ABI_X86_64, "getpid");
 
 	return (struct call){.number = number,
-			     .syscall = syscall_by_number(ABI_NATIVE, number),
+			     .syscall = syscall_by_number(ABI_X86_64, number),
 			     .entered_ns = entered_us * 1000};
 }
 

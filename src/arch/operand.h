@@ -1,6 +1,6 @@
-/* The arguments of an SDT marker: assembler operands with a size, such as "-4@112(%rsp)". */
-#ifndef UTRACE_SYMBOLS_SDT_OPERAND_H
-#define UTRACE_SYMBOLS_SDT_OPERAND_H
+/* An argument of an SDT marker, as parsed from assembler text such as "-4@112(%rsp)". */
+#ifndef UTRACE_ARCH_OPERAND_H
+#define UTRACE_ARCH_OPERAND_H
 
 #include "base/buffer.h"
 
@@ -8,7 +8,7 @@ enum sdt_place {
 	SDT_UNKNOWN,
 	SDT_CONSTANT, /* The displacement itself. */
 	SDT_REGISTER, /* The base. */
-	SDT_VECTOR,   /* The base is the number of an xmm register. */
+	SDT_VECTOR,   /* The base is the number of a vector register. */
 	SDT_MEMORY,   /* At segment + base + index * scale + displacement. */
 };
 
@@ -46,12 +46,5 @@ struct sdt_operand {
 	struct bytes symbol; /* Still to be added to the displacement, unless it is empty. */
 	enum sdt_symbol_use symbol_use;
 };
-
-/*
- * Parses TEXT, in AT&T's or Intel's syntax, for x86 code whose words have WORD_SIZE bytes. Returns
- * the number of operands, of which the first LIMIT are stored. Their symbols point into TEXT.
- */
-size_t sdt_parse_operands(const char *text, unsigned word_size, struct sdt_operand *operands,
-			  size_t limit);
 
 #endif

@@ -1,5 +1,7 @@
-#include "unwind/x86.h"
+/* What x86 machine code says, for where there are no tables. */
+#include "arch/x86/x86.h"
 
+#define SYSCALL_INSTRUCTION_SIZE 2
 #define LONGEST_CALL 7
 #define LONGEST_SIGNAL_RETURN 9
 #define PROLOGUE_SIZE 64
@@ -18,8 +20,8 @@ struct signal_return {
 	enum abi abi;
 	const char *code;
 	size_t code_size;
-	unsigned context_offset; /* Of the kernel's struct sigcontext, from the stack pointer. */
-	unsigned popped;         /* By the code, before its call. */
+	int context_offset; /* Of the kernel's struct sigcontext, from the stack pointer. */
+	int popped;         /* By the code, before its call. */
 };
 
 static const struct signal_return signal_returns[] = {
@@ -186,8 +188,8 @@ bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start
 	       has_spread_prologue(code, early, prologue + 1) || has_go_prologue(code, early);
 }
 
-static const struct signal_return *find_signal_return(struct source *memory, enum abi abi,
-						      remote_ptr address, bool at_its_end)
+bool x86_find_signal_context(struct source *memory, enum abi abi, remote_ptr address,
+			     bool at_its_end, struct signal_context *context)
 {
 	char code[LONGEST_SIGNAL_RETURN];
 	size_t size =
@@ -198,31 +200,32 @@ static const struct signal_return *find_signal_return(struct source *memory, enu
 		size_t start = at_its_end ? sizeof code - known->code_size : 0;
 
 		if (known->abi == abi && start + known->code_size <= size &&
-		    memcmp(code + start, known->code, known->code_size) == 0)
-			return known;
+		    memcmp(code + start, known->code, known->code_size) == 0) {
+			*context = (struct signal_context){known->context_offset -
+								   (at_its_end ? known->popped : 0),
+							   context_words[abi]};
+			return true;
+		}
 	}
-	return NULL;
+	return false;
 }
 
-bool x86_is_signal_return(struct source *memory, enum abi abi, remote_ptr address, bool at_its_end)
+bool x86_makes_call(struct bytes code, uint32_t number)
 {
-	return find_signal_return(memory, abi, address, at_its_end);
-}
+	/* Compilers may load the number into any register first, but do so close by. */
+	const size_t reach = 64;
+	const uint8_t *end = code.data + code.length;
 
-bool x86_leave_signal_frame(struct cursor *cursor, remote_ptr address, bool at_its_end)
-{
-	enum abi abi = cursor->registers.abi;
-	const struct signal_return *known =
-		find_signal_return(cursor->stack->memory, abi, address, at_its_end);
-	uint64_t sp;
+	for (const uint8_t *call = code.data;
+	     (call = memmem(call, (size_t)(end - call), CODE("\x0f\x05"))); call++) {
+		const uint8_t *at = call - min_u64(reach, (size_t)(call - code.data));
 
-	if (!known || !cursor_get(cursor, cursor->registers.sp, &sp))
-		return false;
-	sp -= at_its_end ? known->popped : 0;
-	for (unsigned number = 0; number <= cursor->registers.ip; number++)
-		cursor_set_saved_at(cursor, number,
-				    sp + known->context_offset +
-					    (uint64_t)context_words[abi][number] *
-						    cursor->word_size);
-	return true;
+		for (; at + 1 + sizeof number <= call; at++) {
+			bool is_move = (*at & 0xf8) == 0xb8 || *at == 0xc0;
+
+			if (is_move && memcmp(at + 1, &number, sizeof number) == 0)
+				return true;
+		}
+	}
+	return false;
 }

@@ -1,52 +1,26 @@
-/* All that the tracer knows of registers and instructions. Errors are negative errno values. */
-#ifndef UTRACE_TRACER_ARCH_ARCH_H
-#define UTRACE_TRACER_ARCH_ARCH_H
+/* A live thread's registers, by what they are for. Errors are negative errno values. */
+#ifndef UTRACE_ARCH_REGISTERS_H
+#define UTRACE_ARCH_REGISTERS_H
 
-#include "abi/abi.h"
-#include "base/buffer.h"
-#include "unwind/unwinder.h"
-
-#include <sys/user.h>
-
-/* A function may use this much below its stack pointer. */
-#define ARCH_RED_ZONE 128
-
-/* A marker is a nop, and a breakpoint has its size: a thread that has trapped is past both. */
-#define ARCH_NOP 0x90
-#define ARCH_BREAKPOINT 0xcc
-#define ARCH_BREAKPOINT_SIZE 1
-
-struct registers {
-	struct user_regs_struct saved;
-};
+#include "arch/arch.h"
 
 int arch_get_registers(pid_t tid, struct registers *registers);
 int arch_set_registers(pid_t tid, const struct registers *registers);
 
-/* The ABI that PTRACE_GET_SYSCALL_INFO's "arch" stands for. */
-enum abi arch_abi_of(uint32_t audit_arch);
 /* The ABI of the running code, which a single call need not share. */
 enum abi arch_code_abi(const struct registers *registers);
-
 /* The call that the thread is in or is just leaving, or NO_SYSCALL. */
 uint64_t arch_call_number(const struct registers *registers);
 uint64_t arch_call_argument(const struct registers *registers, enum abi abi, unsigned index);
 int64_t arch_call_result(const struct registers *registers, enum abi abi);
 remote_ptr arch_stack_pointer(const struct registers *registers);
-void arch_unwind_registers(const struct registers *registers, struct unwind_registers *unwind);
 remote_ptr arch_instruction_pointer(const struct registers *registers);
-remote_ptr arch_fs_base(const struct registers *registers);
-remote_ptr arch_gs_base(const struct registers *registers);
-/* The low 8 bytes of a vector register. */
-int arch_get_vector(pid_t tid, unsigned number, uint64_t *value);
 
+void arch_unwind_registers(const struct registers *registers, struct unwind_registers *unwind);
 /* For a thread that is not stopped: what is known from its call. ARGS is NULL outside one. */
 void arch_unwind_registers_of_sleeper(enum abi abi, remote_ptr ip, remote_ptr sp,
 				      const uint64_t *args, struct unwind_registers *unwind);
-
-/* For perf's sample_regs_user: the ip and the sp, or all that unwinding needs. */
-uint64_t arch_sampled_registers(bool for_unwinding);
-/* VALUES has one for each bit of MASK. */
+/* From a sample of perf's. VALUES has one for each bit of MASK. */
 void arch_unwind_sampled_registers(bool is_32_bit, uint64_t mask, const uint64_t *values,
 				   struct unwind_registers *unwind);
 
@@ -56,10 +30,6 @@ int arch_change_argument(pid_t tid, enum abi abi, unsigned index, uint64_t value
 int arch_change_result(pid_t tid, int64_t result);
 int arch_change_instruction_pointer(pid_t tid, remote_ptr address);
 
-/* The machine code that makes a syscall. */
-struct bytes arch_call_instruction(enum abi abi);
-/* Whether CODE seems to make the native call NUMBER with an instruction of its own. */
-bool arch_code_makes_call(struct bytes code, uint32_t number);
 /* Turns registers from a call's entry into those from just before its instruction. */
 void arch_rewind_call(struct registers *registers);
 /* Sets registers up to make a call with the instruction at INSTRUCTION. */

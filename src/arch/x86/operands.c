@@ -1,4 +1,5 @@
-#include "symbols/sdt_operand.h"
+/* The operands of SDT markers, in the syntax of AT&T or of Intel. */
+#include "arch/x86/x86.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -325,7 +326,7 @@ static const char *end_of_operand(const char *start)
 	return end;
 }
 
-size_t sdt_parse_operands(const char *text, unsigned word_size, struct sdt_operand *operands,
+size_t x86_parse_operands(const char *text, unsigned word_size, struct sdt_operand *operands,
 			  size_t limit)
 {
 	bool intel = !strpbrk(text, "%$");

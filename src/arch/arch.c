@@ -1,0 +1,20 @@
+#include "arch/arch.h"
+
+#include "arch/x86/x86.h"
+
+const struct arch *arch_of(enum abi abi)
+{
+	static const struct arch *const tables[ABI_COUNT] = {
+		[ABI_X86_64] = &arch_x86,
+		[ABI_I386] = &arch_x86,
+	};
+
+	return tables[abi];
+}
+
+const struct arch *arch_host(void)
+{
+#ifdef __x86_64__
+	return &arch_x86;
+#endif
+}

@@ -1,0 +1,107 @@
+/*
+ * All that names a register or an instruction.
+ *
+ * An architecture is a table, and the table is chosen at run time: by the ABI of a thread, of a
+ * file or of a recording. So any host can read any machine's code and stacks. Only the functions
+ * that ask the kernel for registers need the host's own table, and they are in registers.h.
+ *
+ * To add an architecture, add its ABIs to abi/abi.h, a folder here that fills the table in, and its
+ * numbers to syscalls/.
+ */
+#ifndef UTRACE_ARCH_ARCH_H
+#define UTRACE_ARCH_ARCH_H
+
+#include "arch/operand.h"
+#include "event/source.h"
+
+#include <sys/types.h>
+
+#define REGISTER_LIMIT 36
+#define UNWIND_REGISTER_LIMIT 33
+
+/* A stopped thread's registers. The table says which word is which. */
+struct registers {
+	uint64_t words[REGISTER_LIMIT];
+};
+
+/* The same by their DWARF numbers in one ABI, and which of them have a role. */
+struct unwind_registers {
+	enum abi abi; /* Of the running code, which a single call need not share. */
+	uint8_t ip, sp, fp;
+	bool in_syscall;  /* Stopped at a call, not by a signal: the ip follows its instruction. */
+	uint64_t unknown; /* A bit for each value that could not be had. */
+	uint64_t value[UNWIND_REGISTER_LIMIT];
+};
+
+/* How one ABI uses the registers. */
+struct arch_abi {
+	uint8_t argument_words[SYSCALL_MAX_ARGS];
+	uint8_t dwarf_words[UNWIND_REGISTER_LIMIT]; /* For each DWARF number up to the ip's. */
+	uint8_t ip, sp, fp;                         /* DWARF numbers. */
+	/* A bit for each DWARF number that a call leaves alone, and for sp and ip. */
+	uint64_t preserved;
+	struct bytes call_instruction;
+};
+
+/* Where the kernel has saved the registers of the code that a signal interrupted. */
+struct signal_context {
+	int64_t offset;       /* From the stack pointer. */
+	const uint8_t *slots; /* For each DWARF number up to the ip's, its word from there. */
+};
+
+struct arch {
+	enum abi native, compat; /* The second runs 32-bit programs. */
+	const struct arch_abi *abis[ABI_COUNT];
+	/* A call's number before its instruction, and during it. */
+	uint8_t request_word, number_word;
+	uint8_t result_word, ip_word, sp_word;
+	unsigned red_zone; /* A function may use this much below its stack pointer. */
+
+	/* A marker is a nop. Its breakpoint has the same size, and a trap leaves the ip past it. */
+	uint32_t nop, breakpoint;
+	unsigned breakpoint_size, trap_ip_offset;
+	/* Counts the operands in TEXT, and stores up to LIMIT. Symbols point into TEXT. */
+	size_t (*parse_operands)(const char *text, unsigned word_size, struct sdt_operand *operands,
+				 size_t limit);
+
+	/* Whether the instruction that ends at ADDRESS can be a call, or a system call. */
+	bool (*follows_call)(struct source *memory, remote_ptr address);
+	bool (*follows_syscall)(struct source *memory, remote_ptr address);
+	/* What the instruction that ends at ADDRESS calls, if it is a direct call; else 0. */
+	remote_ptr (*direct_call_target)(struct source *memory, remote_ptr address);
+	/* Whether the code at ADDRESS only jumps through a pointer, as an entry of the PLT does. */
+	bool (*is_jump_stub)(struct source *memory, remote_ptr address);
+	/* From the stack pointer to the frame pointer, if START holds a plain prologue. */
+	bool (*frame_size)(struct source *memory, remote_ptr start, uint64_t *size);
+	/* Whether the function at START has set up a frame pointer when it reaches IP. */
+	bool (*has_frame_pointer)(struct source *memory, enum abi abi, remote_ptr start,
+				  remote_ptr ip);
+	/* True if the code that makes a handler's sigreturn call starts, or ends, at ADDRESS. */
+	bool (*find_signal_context)(struct source *memory, enum abi abi, remote_ptr address,
+				    bool at_its_end, struct signal_context *context);
+	/* Whether CODE seems to make the native call NUMBER with an instruction of its own. */
+	bool (*makes_call)(struct bytes code, uint32_t number);
+
+	/* For perf's sample_regs_user: the word that each bit stands for, and two sets of bits. */
+	const uint8_t *perf_words;
+	uint64_t perf_position, perf_general;
+
+	enum abi (*code_abi)(const struct registers *registers);
+	remote_ptr (*segment_base)(const struct registers *registers, enum sdt_segment segment);
+	/* NULL unless this is the host. They return 0 or a negative errno value. */
+	int (*get_registers)(pid_t tid, struct registers *registers);
+	int (*set_registers)(pid_t tid, const struct registers *registers);
+	int (*set_word)(pid_t tid, unsigned word, uint64_t value);
+	int (*get_vector)(pid_t tid, unsigned number, uint64_t *low_bytes);
+};
+
+const struct arch *arch_of(enum abi abi);
+/* That of the machine that we run on, and so of a live run. */
+const struct arch *arch_host(void);
+
+static inline const struct arch_abi *arch_abi(enum abi abi)
+{
+	return arch_of(abi)->abis[abi];
+}
+
+#endif
