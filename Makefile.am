@@ -26,12 +26,14 @@ include src/emit/files.am
 include src/decode/files.am
 include src/filter/files.am
 include src/proc/files.am
+include src/facts/files.am
 include src/symbols/files.am
 include src/unwind/files.am
 include src/variables/files.am
 include src/locks/files.am
 include src/perf/files.am
 include src/tracer/files.am
+include src/run/files.am
 include src/record/files.am
 include src/report/files.am
 include src/diff/files.am

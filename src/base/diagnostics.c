@@ -1,6 +1,6 @@
 #include "base/diagnostics.h"
 
-#include "base/outflow.h"
+#include "base/output_queue.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -30,7 +30,7 @@ static struct {
 
 static void write_line(struct bytes line)
 {
-	outflow_write(STDERR_FILENO, &line);
+	output_queue_write(STDERR_FILENO, &line);
 }
 
 /* One write, so that the traced program's output cannot land inside the line. */

@@ -121,7 +121,7 @@ static struct identity *find_identity(const char *user)
 
 void command_prepare(struct settings *settings)
 {
-	struct command *command = &settings->tracer.command;
+	struct command *command = &settings->run.command;
 
 	if (settings->user)
 		command->identity = find_identity(settings->user);

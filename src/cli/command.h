@@ -4,7 +4,7 @@
 
 #include "cli/settings.h"
 
-/* Fills in settings->tracer.command. Ends the program if it or its user cannot be found. */
+/* Fills in settings->run.command. Ends the program if it or its user cannot be found. */
 void command_prepare(struct settings *settings);
 
 #endif

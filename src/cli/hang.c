@@ -31,7 +31,7 @@ static void refuse_conflicts(const struct settings *settings)
 		die_usage("--color cannot be used with --hang");
 	if (settings->selection.hidden_locks)
 		die_usage("--locks=... cannot be used with --hang");
-	if (*settings->command || !(settings->tracer.pid_count || settings->replay))
+	if (*settings->command || !(settings->run.tracer.pid_count || settings->replay))
 		die_usage("--hang needs -p PID or --replay, and takes no PROG");
 	if (!settings->replay && !proc_is_usable())
 		die("--hang needs a /proc that shows this pid namespace, and none is mounted");
@@ -47,7 +47,7 @@ static void resolve(struct settings *settings)
 	settings->selection.restarts_need_lock = false;
 
 	settings->is_snapshot = !settings->replay;
-	settings->tracer.follow_forks = !settings->replay;
+	settings->run.tracer.follow_forks = !settings->replay;
 	settings->reports_need_stacks = true;
 	settings->format.locks = true;
 	settings->format.decode.fd_details |= FD_DETAIL_PATH;

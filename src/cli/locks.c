@@ -44,9 +44,9 @@ static void resolve(struct settings *settings)
 {
 	if (!settings->format.locks)
 		return;
-	settings->tracer.finds_locks = true;
-	settings->tracer.uses_debuginfod = settings->unwind.debuginfod;
-	settings->tracer.follow_forks |= !settings->replay;
+	settings->run.finds_locks = true;
+	settings->run.uses_debuginfod = settings->unwind.debuginfod;
+	settings->run.tracer.follow_forks |= !settings->replay;
 	if (!settings->calls_given) {
 		syscall_set_fill(&settings->selection.calls, false);
 		syscall_set_add_having(&settings->selection.calls, CALL_FUTEX);

@@ -16,6 +16,7 @@
 #include "report/trace_lines.h"
 
 #include "base/process_title.h"
+#include "tracer/snapshot/events.h"
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -60,26 +61,27 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 			       struct sink_group *sinks)
 {
 	bool has_command = *settings->command;
-	bool follows_forks = settings->tracer.follow_forks;
+	bool follows_forks = settings->run.tracer.follow_forks;
 
 	settings_fit_run(settings, follows_forks, has_command,
-			 settings->tracer.pid_count + has_command);
+			 settings->run.tracer.pid_count + has_command);
 	destination_open(destination, settings);
 	command_prepare(settings);
-	settings->tracer.quiet = settings->format.quiet & QUIET_ATTACH;
-	settings->tracer.hint_at_unfollowed = !follows_forks && !settings->json &&
-					      !settings->tracer.quiet &&
-					      isatty(destination->output.fd);
-	settings->tracer.hint_at_stops = !settings->quiet.repeats && !settings->quiet.long_given &&
-					 !(settings->json && !settings->output) &&
-					 isatty(STDERR_FILENO);
-	settings->tracer.outlives_trace = destination->reader || settings->tracer.detach_on_exec;
+	settings->run.tracer.quiet = settings->format.quiet & QUIET_ATTACH;
+	settings->run.hint_at_unfollowed = !follows_forks && !settings->json &&
+					   !settings->run.tracer.quiet &&
+					   isatty(destination->output.fd);
+	settings->run.hint_at_stops = !settings->quiet.repeats && !settings->quiet.long_given &&
+				      !(settings->json && !settings->output) &&
+				      isatty(STDERR_FILENO);
+	settings->run.tracer.outlives_trace =
+		destination->reader || settings->run.tracer.detach_on_exec;
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
 		sink_group_add(sinks, recording_start(settings));
 	if (settings->is_snapshot)
-		return tracer_snapshot(&settings->tracer, &sinks->sink);
-	return tracer_run(&settings->tracer, &sinks->sink);
+		return snapshot_publish(&settings->run.tracer, &sinks->sink);
+	return run_traced(&settings->run, &sinks->sink);
 }
 
 static struct outcome run_replay(struct settings *settings, struct destination *destination,

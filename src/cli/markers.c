@@ -10,13 +10,12 @@
 
 static void add_pattern(struct settings *settings, const struct given *given)
 {
-	struct tracer_options *tracer = &settings->tracer;
 	struct selection *selection = &settings->selection;
 	struct marker_pattern pattern = marker_pattern_parse(given->value);
 
-	tracer->markers = array_grow(tracer->markers, tracer->marker_count,
-				     &settings->markers.pattern_capacity, sizeof pattern);
-	tracer->markers[tracer->marker_count++] = pattern;
+	settings->run.markers = array_grow(settings->run.markers, settings->run.marker_count,
+					   &settings->markers.pattern_capacity, sizeof pattern);
+	settings->run.markers[settings->run.marker_count++] = pattern;
 	selection->markers = array_grow(selection->markers, selection->marker_count,
 					&settings->markers.glob_capacity, sizeof pattern.glob);
 	selection->markers[selection->marker_count++] = pattern.glob;
@@ -43,8 +42,8 @@ static const struct option_entry options[] = {
 
 static _Noreturn void list_markers(const struct settings *settings)
 {
-	const struct tracer_options *tracer = &settings->tracer;
-	struct marker_list_options list = {tracer->markers, tracer->marker_count, settings->json};
+	struct marker_list_options list = {settings->run.markers, settings->run.marker_count,
+					   settings->json};
 	struct destination destination;
 
 	if (*settings->command)
@@ -62,18 +61,17 @@ static void resolve(struct settings *settings)
 {
 	if (settings->markers.listed)
 		list_markers(settings);
-	if (settings->tracer.marker_count && !settings->replay && !proc_is_usable())
+	if (settings->run.marker_count && !settings->replay && !proc_is_usable())
 		die("--usdt needs a /proc that shows this pid namespace, and none is mounted");
 }
 
 static void fit_recording(struct settings *settings, const struct recording_settings *run)
 {
-	const struct tracer_options *tracer = &settings->tracer;
 	bool has_types = false;
 
-	for (size_t i = 0; i < tracer->marker_count; i++)
-		has_types |= tracer->markers[i].type_count > 0;
-	if (tracer->marker_count && !run->markers.count)
+	for (size_t i = 0; i < settings->run.marker_count; i++)
+		has_types |= settings->run.markers[i].type_count > 0;
+	if (settings->run.marker_count && !run->markers.count)
 		say("%s: there are no markers: it was recorded without --usdt", settings->replay);
 	else if (has_types)
 		say("%s: markers are shown with the types that they were recorded with",
@@ -83,7 +81,7 @@ static void fit_recording(struct settings *settings, const struct recording_sett
 static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
 {
 	/* In a live run, the tracer knows of markers that were never hit, and tells itself. */
-	bool names_unhit = settings->replay && settings->tracer.marker_count;
+	bool names_unhit = settings->replay && settings->run.marker_count;
 
 	if (settings->selection.marker_count && (settings->summary_mode || names_unhit))
 		sink_group_add(sinks, marker_counts_new(&settings->summary,

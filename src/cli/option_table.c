@@ -144,7 +144,7 @@ const struct option_entry control_options[] = {
 	 "leave a process when it runs another program"},
 	{0, "syscall-limit", "N", DOES(set_call_limit), 0, NULL,
 	 "detach after N calls"},
-	{0, "kill-on-exit", NULL, SETS(tracer.kill_on_exit), 0, NULL,
+	{0, "kill-on-exit", NULL, SETS(run.tracer.kill_on_exit), 0, NULL,
 	 "kill what is traced if utrace ends first"},
 	{'D', "daemonize daemonised daemonized", "HOW", DOES(set_daemon), VALUE_OPTIONAL, NULL,
 	 "trace from a grandchild (-D), its own pgroup (-DD)\nor session (-DDD)"},
@@ -154,7 +154,7 @@ const struct option_entry control_options[] = {
 	{0, "kvm", "WHAT", DOES(refuse_unsupported), 0, "kvm", NULL},
 
 	HEADING("About utrace"),
-	{'d', "debug", NULL, SETS(tracer.debug), 0, NULL,
+	{'d', "debug", NULL, SETS(run.tracer.debug), 0, NULL,
 	 "report each stop of each thread on stderr"},
 	{0, "tips", "ID,FORMAT", DOES(set_tip), VALUE_OPTIONAL, NULL,
 	 "end with a tip: a number or random; compact, full or none"},

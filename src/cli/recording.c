@@ -56,9 +56,9 @@ static struct recording_settings describe_run(const struct settings *settings)
 	bool has_command = *settings->command;
 	struct recording_settings run = {
 		.native_abi = arch_host()->native,
-		.follows_forks = settings->tracer.follow_forks,
+		.follows_forks = settings->run.tracer.follow_forks,
 		.has_command = has_command,
-		.process_count = (uint32_t)settings->tracer.pid_count + has_command,
+		.process_count = (uint32_t)settings->run.tracer.pid_count + has_command,
 		.is_snapshot = settings->is_snapshot,
 		.string_limit = settings->string_limit_given ? format->decode.string_limit
 							     : RECORDED_STRING_LIMIT,

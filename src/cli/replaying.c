@@ -155,7 +155,7 @@ void replaying_fit(struct settings *settings, const struct recording_settings *r
 {
 	fit_details(settings, run);
 	fit_stacks(settings, run);
-	if (settings->tracer.follow_forks && !run->follows_forks)
+	if (settings->run.tracer.follow_forks && !run->follows_forks)
 		say("%s: there are no other threads or children: it was recorded without -f",
 		    settings->replay);
 	check_calls(settings, run);

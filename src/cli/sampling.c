@@ -1,3 +1,4 @@
+#include "perf/sampling.h"
 #include "base/diagnostics.h"
 #include "cli/feature.h"
 #include "report/activity_counts.h"
@@ -43,7 +44,7 @@ static uint32_t rate_from(const struct given *given)
 static void set_sample(struct settings *settings, const struct given *given)
 {
 	settings->selection.samples = true;
-	settings->tracer.sample_rate = given->value ? rate_from(given) : 0;
+	settings->run.perf.sample_rate = given->value ? rate_from(given) : 0;
 }
 
 /* clang-format off */
@@ -62,9 +63,11 @@ static void resolve(struct settings *settings)
 {
 	if (settings->replay)
 		return;
-	if (settings->selection.samples && !settings->tracer.sample_rate)
-		settings->tracer.sample_rate = DEFAULT_SAMPLE_RATE;
-	tracer_require_perf_events(&settings->tracer);
+	if (settings->selection.samples && !settings->run.perf.sample_rate)
+		settings->run.perf.sample_rate = DEFAULT_SAMPLE_RATE;
+	settings->run.perf.minor_faults = settings->selection.minor_faults;
+	settings->run.perf.major_faults = settings->selection.major_faults;
+	sampling_require_perf_events(&settings->run.perf);
 }
 
 static void fit_recording(struct settings *settings, const struct recording_settings *run)
@@ -84,7 +87,7 @@ static void fit_recording(struct settings *settings, const struct recording_sett
 	if (selection->samples && !run->has_samples)
 		say("%s: there are no CPU samples: it was recorded without --sample",
 		    settings->replay);
-	else if (settings->tracer.sample_rate)
+	else if (settings->run.perf.sample_rate)
 		say("%s: samples are shown at the rate that they were recorded at",
 		    settings->replay);
 }

@@ -14,8 +14,8 @@ static const struct option_entry options[] = {
 
 static void resolve(struct settings *settings)
 {
-	settings->tracer.measure_schedules = settings->format.schedules;
-	settings->tracer.publish_switches = settings->record || settings->timeline;
+	settings->run.perf.measure_schedules = settings->format.schedules;
+	settings->run.perf.publish_switches = settings->record || settings->timeline;
 }
 
 static void fit_recording(struct settings *settings, const struct recording_settings *run)

@@ -25,7 +25,7 @@ void settings_init(struct settings *settings)
 		.format = {.selection = &settings->selection,
 			   .decode = {.string_limit = DEFAULT_STRING_LIMIT, .abbreviate = true},
 			   .result_column = DEFAULT_RESULT_COLUMN},
-		.tracer.selection = &settings->selection,
+		.run.tracer.selection = &settings->selection,
 		.unwind.frame_limit = DEFAULT_FRAME_LIMIT,
 	};
 	selection_init(&settings->selection);
@@ -49,7 +49,7 @@ static void resolve_repeated_options(struct settings *settings)
 		if (count > DAEMON_SESSION)
 			die_usage("Too many -D's (%u), maximum supported -D count is %d", count,
 				  DAEMON_SESSION);
-		settings->tracer.daemon = (enum daemon_mode)count;
+		settings->run.daemon = (enum daemon_mode)count;
 	}
 	if ((count = repeats_of(&settings->fd_details, "-y and --decode-fds")))
 		format->decode.fd_details = count == 1 ? FD_DETAIL_PATH : ~0U;
@@ -72,20 +72,20 @@ static void resolve_repeated_options(struct settings *settings)
 		    count || settings->follow.long_given
 			    ? "deprecated option -F ignored"
 			    : "option -F is deprecated, please use -f/--follow-forks instead");
-	settings->tracer.follow_forks =
+	settings->run.tracer.follow_forks =
 		count || settings->follow.long_given || settings->deprecated_follow;
 	settings->output_separately |= count > 1;
 }
 
 static void check_targets(const struct settings *settings)
 {
-	const struct tracer_options *tracer = &settings->tracer;
+	const struct tracer_options *tracer = &settings->run.tracer;
 
 	if (settings->replay) {
 		if (*settings->command || tracer->pid_count || settings->record)
 			die_usage("--replay cannot be used with PROG, -p/--attach or --record");
 		if (settings->tampering || settings->user || settings->argv0 ||
-		    settings->environment_change_count || tracer->daemon ||
+		    settings->environment_change_count || settings->run.daemon ||
 		    tracer->detach_on_exec || tracer->kill_on_exit || tracer->call_limit ||
 		    tracer->interrupts || tracer->debug || settings->filter ||
 		    settings->frame_limit_given || settings->unwind.debuginfod)
@@ -101,7 +101,7 @@ static void check_targets(const struct settings *settings)
 		die_usage("must have PROG [ARGS] or -p PID");
 	if (!*settings->command && settings->argv0)
 		die_usage("PROG [ARGS] must be specified with --argv0");
-	if (!*settings->command && tracer->daemon)
+	if (!*settings->command && settings->run.daemon)
 		die_usage("PROG [ARGS] must be specified with -D/--daemonize");
 	if (tracer->kill_on_exit && tracer->pid_count)
 		die("--kill-on-exit and -p/--attach are mutually exclusive options");
@@ -169,7 +169,7 @@ static void check_proc(const struct settings *settings)
 	const struct decode_options *decode = &settings->format.decode;
 	bool needs_it = settings_need_stacks(settings) || settings->format.locks ||
 			decode->fd_details || decode->pid_details ||
-			(settings->tracer.pid_count && settings->tracer.follow_forks);
+			(settings->run.tracer.pid_count && settings->run.tracer.follow_forks);
 
 	if (needs_it && !proc_is_usable())
 		say("no /proc shows this pid namespace, so stacks, paths, names and the threads "
@@ -183,7 +183,7 @@ static void check_output(struct settings *settings)
 
 	warn_if(!output && settings->format.append, "-A/--output-append-mode",
 		"without -o/--output");
-	warn_if(!output && settings->output_separately && !settings->tracer.follow_forks,
+	warn_if(!output && settings->output_separately && !settings->run.tracer.follow_forks,
 		"--output-separately", "without -o/--output");
 	warn_if(settings->frame_limit_given && !settings_need_stacks(settings),
 		"--stack-trace-frame-limit", "without -k/--stack-trace");
@@ -210,11 +210,11 @@ static void check_output(struct settings *settings)
 /* Why the filter would change what is shown, or could not be undone; NULL if it would not. */
 static const char *obstacle_to_filter(const struct settings *settings)
 {
-	if (settings->tracer.detach_on_exec)
+	if (settings->run.tracer.detach_on_exec)
 		return "because it is not compatible with -b";
-	if (settings->tracer.call_limit)
+	if (settings->run.tracer.call_limit)
 		return "because it is not compatible with --syscall-limit";
-	if (settings->tracer.pid_count)
+	if (settings->run.tracer.pid_count)
 		return "for processes attached with -p";
 	/* The kernel drops a signal that a tracer adds at a seccomp stop. */
 	if (settings->tampering && settings->tampering->sends_signals)
@@ -240,23 +240,22 @@ static bool filter_would_disable_setuid(void)
 /* A filter cannot be taken off again, so the program would never be free of us. */
 static bool program_is_to_outlive_trace(const struct settings *settings)
 {
-	return settings->selection.duration_ns || settings->tracer.interrupts == INTERRUPT_ANYWHERE;
+	return settings->selection.duration_ns ||
+	       settings->run.tracer.interrupts == INTERRUPT_ANYWHERE;
 }
 
 static void choose_filter_by_default(struct settings *settings)
 {
-	struct tracer_options *tracer = &settings->tracer;
-
 	if (program_is_to_outlive_trace(settings))
 		return;
 	/* A filter that we inherited may outrank ours, and hide calls. */
 	if (prctl(PR_GET_SECCOMP) != 0 || filter_would_disable_setuid()) {
-		tracer->filter_options = "--seccomp-bpf";
-	} else if (tracer->follow_forks) {
-		tracer->filter = FILTER_AT_LAUNCH;
+		settings->run.filter_options = "--seccomp-bpf";
+	} else if (settings->run.tracer.follow_forks) {
+		settings->run.filter = FILTER_AT_LAUNCH;
 	} else {
-		tracer->filter = FILTER_LATE;
-		tracer->filter_options = "-f or --seccomp-bpf";
+		settings->run.filter = FILTER_LATE;
+		settings->run.filter_options = "-f or --seccomp-bpf";
 	}
 }
 
@@ -276,9 +275,9 @@ static void choose_filter(struct settings *settings)
 		say("Seccomp filter is requested but there are no syscalls to filter.  "
 		    "See -e trace to filter syscalls.");
 	} else {
-		settings->tracer.filter = FILTER_AT_LAUNCH;
-		settings->tracer.kill_on_exit |=
-			settings->tracer.follow_forks && !settings->selection.duration_ns;
+		settings->run.filter = FILTER_AT_LAUNCH;
+		settings->run.tracer.kill_on_exit |=
+			settings->run.tracer.follow_forks && !settings->selection.duration_ns;
 	}
 }
 
@@ -295,12 +294,12 @@ static bool wants_only_samples(const struct settings *settings)
 
 static void resolve_tracer(struct settings *settings)
 {
-	struct tracer_options *tracer = &settings->tracer;
+	struct tracer_options *tracer = &settings->run.tracer;
 	bool summary_needs_it = settings->summary_mode && !settings->summary.wall_clock;
 
 	choose_filter(settings);
-	if (tracer->filter != FILTER_AT_LAUNCH && wants_only_samples(settings)) {
-		tracer->filter = FILTER_NEVER;
+	if (settings->run.filter != FILTER_AT_LAUNCH && wants_only_samples(settings)) {
+		settings->run.filter = FILTER_NEVER;
 		tracer->needs_no_calls = true;
 	}
 	tracer->tampering = settings->tampering;
@@ -308,9 +307,10 @@ static void resolve_tracer(struct settings *settings)
 	settings->unwind.detail = settings->format.stack_detail;
 	if (settings_need_stacks(settings))
 		tracer->stacks = &settings->unwind;
+	settings->run.perf.with_stacks = tracer->stacks;
 	if (tracer->interrupts)
 		return;
-	if (tracer->daemon)
+	if (settings->run.daemon)
 		tracer->interrupts = INTERRUPT_NEVER_TSTP;
 	else if ((settings->output || settings->record) && *settings->command)
 		tracer->interrupts = INTERRUPT_NEVER;

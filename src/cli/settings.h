@@ -9,7 +9,7 @@
 #include "cli/tips.h"
 #include "report/format.h"
 #include "report/summary.h"
-#include "tracer/tracer.h"
+#include "run/run.h"
 
 enum summary_mode {
 	SUMMARY_NONE,
@@ -44,7 +44,7 @@ struct noted_option {
 struct settings {
 	struct selection selection;
 	struct tampering *tampering;
-	struct tracer_options tracer;
+	struct run_options run;
 	struct trace_format format;
 	struct summary_options summary;
 	struct unwind_options unwind;

@@ -7,7 +7,7 @@ static void set_timeline(struct settings *settings, const struct given *given)
 {
 	settings->timeline = given->value;
 	settings->trace_is_replaced = true;
-	settings->tracer.publish_switches = true;
+	settings->run.perf.publish_switches = true;
 }
 
 /* clang-format off */

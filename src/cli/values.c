@@ -29,7 +29,7 @@ void add_environment_change(struct settings *settings, const struct given *given
 
 void add_pids(struct settings *settings, const struct given *given)
 {
-	struct tracer_options *tracer = &settings->tracer;
+	struct tracer_options *tracer = &settings->run.tracer;
 	AUTO_FREE char *list = xstrdup(given->value);
 
 	for (char *rest = list; rest && *rest;) {
@@ -62,7 +62,7 @@ void set_detach_on(struct settings *settings, const struct given *given)
 {
 	if (strcmp(given->value, "execve") != 0)
 		die("Syscall '%s' for -b isn't supported", given->value);
-	settings->tracer.detach_on_exec = true;
+	settings->run.tracer.detach_on_exec = true;
 }
 
 void set_daemon(struct settings *settings, const struct given *given)
@@ -74,7 +74,7 @@ void set_daemon(struct settings *settings, const struct given *given)
 						  {NULL, 0}};
 
 	if (note_form(&settings->daemon, given))
-		settings->tracer.daemon = choice_from(given, modes, DAEMON_GRANDCHILD);
+		settings->run.daemon = choice_from(given, modes, DAEMON_GRANDCHILD);
 }
 
 void set_follow(struct settings *settings, const struct given *given)
@@ -89,7 +89,7 @@ void set_interrupts(struct settings *settings, const struct given *given)
 		{"waiting", INTERRUPT_WAITING},       {"never", INTERRUPT_NEVER},
 		{"never_tstp", INTERRUPT_NEVER_TSTP}, {NULL, 0}};
 
-	settings->tracer.interrupts =
+	settings->run.tracer.interrupts =
 		isdigit((unsigned char)*given->value)
 			? (unsigned)number_from(given, 1, INTERRUPT_NEVER_TSTP)
 			: choice_from(given, modes, 0);
@@ -97,7 +97,7 @@ void set_interrupts(struct settings *settings, const struct given *given)
 
 void set_call_limit(struct settings *settings, const struct given *given)
 {
-	settings->tracer.call_limit = (uint64_t)number_from(given, 1, INT64_MAX);
+	settings->run.tracer.call_limit = (uint64_t)number_from(given, 1, INT64_MAX);
 }
 
 void ask_for_filter(struct settings *settings, UNUSED const struct given *given)

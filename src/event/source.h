@@ -52,6 +52,11 @@ struct source {
 	void (*unread)(struct source *source, remote_ptr address);
 };
 
+/* For a thread that has run on since its event. */
+extern struct source empty_source;
+bool source_knows_no_fact(struct source *source, enum fact_kind kind, uint64_t key,
+			  struct bytes *value);
+
 /* After reading past a string's NUL: what lies there is nothing that a recording should hold. */
 static inline void source_end_string(struct source *source, remote_ptr nul)
 {

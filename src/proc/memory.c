@@ -171,3 +171,17 @@ bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length
 	}
 	return true;
 }
+
+static size_t read_as_source(struct source *source, remote_ptr address, void *into, size_t length)
+{
+	return remote_read(CONTAINER_OF(source, struct remote_source, source)->tid, address, into,
+			   length);
+}
+
+struct remote_source remote_source_of(pid_t tid)
+{
+	struct remote_source remote = {empty_source, tid};
+
+	remote.source.read = read_as_source;
+	return remote;
+}

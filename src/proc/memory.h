@@ -2,7 +2,7 @@
 #ifndef UTRACE_PROC_MEMORY_H
 #define UTRACE_PROC_MEMORY_H
 
-#include "abi/abi.h"
+#include "event/source.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -11,6 +11,14 @@
 size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length);
 /* Writes to read-only pages too, as a debugger does. */
 bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length);
+
+/* remote_read as a source, which has no facts and no stack. */
+struct remote_source {
+	struct source source;
+	pid_t tid;
+};
+
+struct remote_source remote_source_of(pid_t tid);
 
 /* Whether the kernel keeps us out of all of it. Says so, once in a run. */
 bool remote_memory_is_closed(pid_t tid);

@@ -9,7 +9,7 @@
 /* Clock ids are small or negative, and nothing is mapped this low. */
 #define LOWEST_ADDRESS 4096
 
-static bool read_state_and_name(pid_t tid, struct glimpse *glimpse)
+static bool read_state_and_name(pid_t tid, struct proc_syscall *glimpse)
 {
 	AUTO_BUFFER struct buffer stat = {0};
 	char path[32];
@@ -28,7 +28,7 @@ static bool read_state_and_name(pid_t tid, struct glimpse *glimpse)
 	return glimpse->state != 'Z' && glimpse->state != 'X';
 }
 
-static enum abi abi_of_program(pid_t tid, const struct glimpse *glimpse)
+static enum abi abi_of_program(pid_t tid, const struct proc_syscall *glimpse)
 {
 	bool is_wide = (glimpse->stack_pointer | glimpse->instruction_pointer) > UINT32_MAX ||
 		       proc_word_size(tid) == sizeof(uint64_t);
@@ -37,7 +37,7 @@ static enum abi abi_of_program(pid_t tid, const struct glimpse *glimpse)
 }
 
 /* The file has "running", or "-1 SP IP", or "NUMBER ARG... SP IP". */
-static bool read_call(pid_t tid, struct glimpse *glimpse)
+static bool read_call(pid_t tid, struct proc_syscall *glimpse)
 {
 	AUTO_BUFFER struct buffer line = {0};
 	char *next;
@@ -59,7 +59,7 @@ static bool read_call(pid_t tid, struct glimpse *glimpse)
  * An earlier stop, perhaps ours, has turned a timed wait into restart_syscall. The arguments are
  * still in their registers, and the kernel function that sleeps tells whose they are.
  */
-static const char *name_of_resumed(pid_t tid, const struct glimpse *glimpse)
+static const char *name_of_resumed(pid_t tid, const struct proc_syscall *glimpse)
 {
 	AUTO_BUFFER struct buffer function = {0};
 
@@ -78,7 +78,7 @@ static const char *name_of_resumed(pid_t tid, const struct glimpse *glimpse)
 	return NULL;
 }
 
-static bool is_in(const struct glimpse *glimpse, const char *name)
+static bool is_in(const struct proc_syscall *glimpse, const char *name)
 {
 	const struct syscall *syscall =
 		glimpse->asleep ? syscall_by_number(glimpse->abi, glimpse->number) : NULL;
@@ -86,9 +86,9 @@ static bool is_in(const struct glimpse *glimpse, const char *name)
 	return syscall && strcmp(syscall->name, name) == 0;
 }
 
-bool glimpse_take(pid_t tid, struct glimpse *glimpse)
+bool proc_syscall_read(pid_t tid, struct proc_syscall *glimpse)
 {
-	*glimpse = (struct glimpse){.resumed = NO_SYSCALL};
+	*glimpse = (struct proc_syscall){.resumed = NO_SYSCALL};
 	if (!read_state_and_name(tid, glimpse))
 		return false;
 	glimpse->asleep = read_call(tid, glimpse);

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct glimpse {
+struct proc_syscall {
 	char state; /* As ps shows it. */
 	char name[16];
 	bool asleep; /* The rest is known only then. */
@@ -19,6 +19,6 @@ struct glimpse {
 };
 
 /* False if the thread has ended. */
-bool glimpse_take(pid_t tid, struct glimpse *glimpse);
+bool proc_syscall_read(pid_t tid, struct proc_syscall *glimpse);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/diagnostics.h"
 #include "base/files.h"
-#include "base/outflow.h"
+#include "base/output_queue.h"
 #include "record/format.h"
 
 #include <endian.h>
@@ -74,7 +74,7 @@ int block_write(struct block_writer *writer, const struct records *contents)
 	memcpy(packed->data, &header, sizeof header);
 
 	struct bytes block = buffer_bytes(packed);
-	return outflow_write(writer->fd, &block);
+	return output_queue_write(writer->fd, &block);
 }
 
 void block_writer_release(struct block_writer *writer)

@@ -3,7 +3,7 @@
 #include "base/diagnostics.h"
 #include "base/files.h"
 #include "base/memory.h"
-#include "base/outflow.h"
+#include "base/output_queue.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,7 +63,7 @@ static int append_to_file(const char *name, struct bytes *unwritten)
 {
 	AUTO_CLOSE int fd = open_thread_file(name, O_APPEND);
 
-	return fd < 0 ? -errno : outflow_write(fd, unwritten);
+	return fd < 0 ? -errno : output_queue_write(fd, unwritten);
 }
 
 void output_flush(struct output *output)
@@ -73,7 +73,7 @@ void output_flush(struct output *output)
 
 	struct bytes unwritten = buffer_bytes(&output->pending);
 	int error = output->fd < 0 ? append_to_file(output->name, &unwritten)
-				   : outflow_write(output->fd, &unwritten);
+				   : output_queue_write(output->fd, &unwritten);
 	if (!error) {
 		output->pending.length = 0;
 		return;

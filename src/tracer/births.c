@@ -1,9 +1,7 @@
 #include "tracer/births.h"
 
 #include "proc/threads.h"
-#include "tracer/guard.h"
-#include "tracer/markers.h"
-#include "tracer/perf_watch.h"
+#include "tracer/hidden.h"
 
 #include "abi/names.h"
 #include "tracer/call_reading.h"
@@ -28,7 +26,7 @@ static struct task *add_child(struct tasks *tasks, pid_t tid, const struct task 
 		task_set_awaited(tasks, child, true);
 	}
 	tasks->saw_unfollowed |= !tasks->options->follow_forks;
-	guard_inherit(tasks, child, parent);
+	hidden_inherit(child, parent);
 	return child;
 }
 
@@ -45,6 +43,7 @@ struct task *task_add_unreported(struct tasks *tasks, pid_t tid)
 	struct task *child = add_child(tasks, tid, kin && kin->role == ROLE_HIDDEN ? kin : NULL);
 	if (tasks->masked_clone_count)
 		task_set_hold(tasks, child, HOLD_ORIGIN);
+	TELL_OBSERVERS(tasks, birth, child, NULL);
 	return child;
 }
 
@@ -60,7 +59,7 @@ struct task *task_add_reported(struct tasks *tasks, struct task *parent, pid_t t
 	struct task *child = tasks_find(tasks, tid);
 
 	if (child) {
-		guard_inherit(tasks, child, parent);
+		hidden_inherit(child, parent);
 		if (child->hold == HOLD_ORIGIN) {
 			child->role = role_of_child(tasks, parent);
 			task_set_awaited(tasks, child, child->role == ROLE_SHOWN);
@@ -71,8 +70,11 @@ struct task *task_add_reported(struct tasks *tasks, struct task *parent, pid_t t
 		if (!parent->call_shown)
 			task_announce(tasks, child, 1);
 	}
-	guard_call_ended(tasks, parent);
-	return child && tasks->markers && markers_inherit(tasks, parent, child) ? child : NULL;
+	hidden_note_call_end(tasks, parent);
+	if (!child)
+		return NULL;
+	TELL_OBSERVERS(tasks, birth, child, parent);
+	return child->hold == HOLD_PARENT ? child : NULL;
 }
 
 static bool is_in_interrupted_call(pid_t tid)
@@ -91,7 +93,6 @@ void task_start(struct tasks *tasks, struct task *task)
 	task_set_state(tasks, task, TASK_BETWEEN_CALLS);
 	task->was_attached_in_call = task->origin != ORIGIN_FORKED && task->role == ROLE_SHOWN &&
 				     is_in_interrupted_call(task->tid);
-	guard_first_stop(task);
+	hidden_note_first_stop(task);
 	task_announce(tasks, task, 1);
-	perf_watch_begin(tasks, task);
 }

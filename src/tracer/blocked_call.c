@@ -134,7 +134,7 @@ static bool transfer_survives_stop(pid_t tid, const struct call *call)
 	return S_ISFIFO(file.stx_mode) || !(file.stx_mode & S_IFMT);
 }
 
-bool thread_survives_stop(pid_t tid, const struct glimpse *glimpse)
+bool thread_survives_stop(pid_t tid, const struct proc_syscall *glimpse)
 {
 	struct call call;
 

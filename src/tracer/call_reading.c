@@ -46,7 +46,7 @@ bool call_of_stopped(pid_t tid, const struct registers *registers, struct call *
 	return identify(tid, call);
 }
 
-bool call_of_sleeper(pid_t tid, const struct glimpse *glimpse, struct call *call)
+bool call_of_sleeper(pid_t tid, const struct proc_syscall *glimpse, struct call *call)
 {
 	*call = (struct call){.abi = glimpse->abi,
 			      .number = glimpse->number,

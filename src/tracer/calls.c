@@ -2,16 +2,11 @@
 
 #include "abi/names.h"
 #include "base/clock.h"
-#include "tracer/guard.h"
+#include "tracer/hidden.h"
 #include "tracer/restart.h"
-#include "tracer/sampling.h"
-#include "tracer/scheduling.h"
-#include "tracer/seccomp.h"
 #include "tracer/tamper.h"
 
 #include "tracer/call_reading.h"
-#include "tracer/late_filter.h"
-#include "tracer/strict_mode.h"
 
 static void begin_call(struct task *task, const struct stop *stop)
 {
@@ -44,7 +39,7 @@ static void note_abi(struct tasks *tasks, struct task *task, const struct stop *
 	if (task->role == ROLE_SHOWN) {
 		struct event event = task_event(tasks, task, stop, EVENT_ABI_CHANGED);
 
-		tasks_publish(tasks, &event);
+		publish(tasks->publisher, &event);
 	}
 }
 
@@ -62,14 +57,12 @@ static void show_entry(struct tasks *tasks, struct task *task, const struct stop
 	struct event event = task_event(tasks, task, stop, EVENT_CALL_ENTRY);
 	event.call = &task->call;
 	tasks->source.entry = stop;
-	if (tasks->source.locks)
-		task->call.lock = lock_watch_entry(tasks->source.locks, &event);
+	TELL_OBSERVERS(tasks, call, task, &event);
 	if (!selection_wants_entry(tasks->options->selection, &event))
 		return;
 	tamper_with_entry(tasks, task);
 	task->call_shown = true;
-	tasks_publish(tasks, &event);
-	scheduling_begin_call(tasks, task);
+	publish(tasks->publisher, &event);
 
 	/* The call's time starts here: decoding and unwinding are ours, not the program's. */
 	task->call_resumed_ns = clock_ns(CLOCK_MONOTONIC);
@@ -95,25 +88,21 @@ void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
 	bool filtered = stop->kind == STOP_CALL_FILTERED;
 
-	if (!filtered || task->state != TASK_IN_CALL) {
-		restart_note_entry(task, stop);
-		begin_call(task, stop);
-		note_abi(tasks, task, stop);
-		watch_mappings(tasks, &task->call);
-		if (task->role == ROLE_SHOWN || starts_command(task))
-			show_entry(tasks, task, stop);
-		else
-			tasks->hidden_stops += filtered;
-		if (tasks_follow_all(tasks) && task->role != ROLE_LAUNCHER &&
-		    !tamper_skips_call(task))
-			guard_entry(tasks, task);
-		if (!filtered || task->call_shown || task->masked_clone.active ||
-		    task->strict_mode || starts_command(task) ||
-		    sampling_needs_result(tasks, &task->call))
-			task_set_state(tasks, task, TASK_IN_CALL);
-	}
-	if (filtered && stop->entry.filter_data != SECCOMP_OUR_DATA)
-		seccomp_fail_untraced(task->tid);
+	/* A task that sees every call stops twice at those that the filter picks. */
+	if (filtered && task->state == TASK_IN_CALL)
+		return;
+	restart_note_entry(task, stop);
+	begin_call(task, stop);
+	note_abi(tasks, task, stop);
+	watch_mappings(tasks, &task->call);
+	if (task->role == ROLE_SHOWN || starts_command(task))
+		show_entry(tasks, task, stop);
+	else
+		tasks->hidden_stops += filtered;
+	if (tasks_follow_all(tasks) && task->role != ROLE_LAUNCHER && !tamper_skips_call(task))
+		hidden_note_entry(tasks, task);
+	if (!filtered || task->call_shown || task->masked_clone.active || starts_command(task))
+		task_set_state(tasks, task, TASK_IN_CALL);
 }
 
 void call_enter_unseen(struct tasks *tasks, struct task *task, const struct stop *stop)
@@ -137,11 +126,9 @@ static void show_exit(struct tasks *tasks, struct task *task, const struct stop 
 	event.call = &task->call;
 	task->call.wall_ns =
 		event.monotonic_ns - min_u64(task->call_resumed_ns, event.monotonic_ns);
-	if (task->call.lock)
-		lock_watch_exit(tasks->source.locks, &event);
-	task->call.schedule = scheduling_end_call(task);
+	TELL_OBSERVERS(tasks, call, task, &event);
 	task->call_shown = false;
-	tasks_publish(tasks, &event);
+	publish(tasks->publisher, &event);
 	count_toward_limit(tasks, task);
 }
 
@@ -172,21 +159,13 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 	call->result = stop->result;
 	call->error = failed ? (int)-stop->result : 0;
 
-	guard_call_ended(tasks, task);
+	hidden_note_call_end(tasks, task);
 	tamper_with_exit(tasks, task);
-	if (task->strict_mode)
-		strict_mode_note_exit(task, stop);
+
 	restart_note_exit(task, stop);
-	/* Whether the filter is in place is known only from the launcher's own attempt. */
-	if (task->role == ROLE_LAUNCHER && call_is(call, "seccomp") && !call->error)
-		tasks_note_filter(tasks, task);
-	if (tasks->late_filter_due && made_task(call))
-		late_filter_put_off(tasks);
-	if (tasks->options->hint_at_unfollowed && made_task(call))
-		tasks->saw_unfollowed = true;
+	tasks->saw_unfollowed |= made_task(call);
 	watch_mappings(tasks, call);
-	if (sampling_needs_result(tasks, call))
-		sampling_note_result(tasks, task, stop);
+
 	if (tasks->mapping_epoch && made_task(call) && !is_shown(tasks, (pid_t)call->result))
 		tasks_set_mapping_epoch(tasks, 0);
 	if (task->call_shown) {
@@ -195,8 +174,6 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 		show_exit(tasks, task, stop);
 	}
 	note_abi(tasks, task, stop);
-	if (tasks->late_filter_due)
-		late_filter_consider(tasks, task, stop);
 }
 
 void call_cut_short(struct tasks *tasks, struct task *task, const struct stop *stop,

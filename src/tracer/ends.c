@@ -1,25 +1,22 @@
 #include "tracer/ends.h"
 
 #include "base/clock.h"
+#include "facts/facts.h"
 #include "tracer/calls.h"
-#include "tracer/facts.h"
-#include "tracer/guard.h"
-#include "tracer/markers.h"
-#include "tracer/perf_watch.h"
+#include "tracer/hidden.h"
 
-#include "tracer/strict_mode.h"
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 
 void task_stop_showing(struct tasks *tasks, struct task *task)
 {
-	perf_watch_end(tasks, task);
+	TELL_OBSERVERS(tasks, end, task, false);
 	if (task->announced) {
 		call_cut_short(tasks, task, NULL, CALL_DETACHED);
 
 		struct event event = task_event(tasks, task, NULL, EVENT_DETACHED);
-		tasks_publish(tasks, &event);
+		publish(tasks->publisher, &event);
 	}
 	task->announced = false;
 	task->role = ROLE_HIDDEN;
@@ -27,9 +24,9 @@ void task_stop_showing(struct tasks *tasks, struct task *task)
 
 void task_forget(struct tasks *tasks, struct task *task)
 {
-	guard_call_ended(tasks, task);
+	hidden_note_call_end(tasks, task);
 	task_stop_showing(tasks, task);
-	markers_forget(task);
+
 	tasks_remove(tasks, task);
 }
 
@@ -57,14 +54,6 @@ static struct stop death_by(const struct task *task, int signal)
 
 void task_handle_death(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
-	struct stop as_the_kernel_would;
-
-	if (task->strict_mode == STRICT_BROKEN && stop->kind == STOP_EXITED &&
-	    stop->exit_status == STRICT_MODE_STATUS) {
-		as_the_kernel_would = death_by(task, SIGKILL);
-		stop = &as_the_kernel_would;
-	}
-
 	bool killed = stop->kind == STOP_KILLED;
 	if (task->tid == tasks->command_pid) {
 		tasks->command_pid = 0;
@@ -72,7 +61,7 @@ void task_handle_death(struct tasks *tasks, struct task *task, const struct stop
 					: (struct outcome){.status = stop->exit_status};
 	}
 	task_announce(tasks, task, 1);
-	perf_watch_end(tasks, task);
+	TELL_OBSERVERS(tasks, end, task, false);
 	call_cut_short(tasks, task, stop, CALL_UNFINISHED);
 	if (task->announced) {
 		struct event event =
@@ -85,7 +74,7 @@ void task_handle_death(struct tasks *tasks, struct task *task, const struct stop
 			event.exit_status = stop->exit_status;
 		}
 		live_source_supply_name(&tasks->source, task->last_name);
-		tasks_publish(tasks, &event);
+		publish(tasks->publisher, &event);
 		task->announced = false;
 	}
 	task_forget(tasks, task);
@@ -119,15 +108,15 @@ static struct task *replace_leader(struct tasks *tasks, struct task *leader, str
 	pid_t former_tid = thread->tid;
 	bool superseded = thread->announced && leader->announced;
 
-	perf_watch_end(tasks, leader);
+	TELL_OBSERVERS(tasks, end, leader, false);
 	call_cut_short(tasks, leader, stop, CALL_UNFINISHED);
-	guard_call_ended(tasks, leader);
+	hidden_note_call_end(tasks, leader);
 	if (!superseded)
 		task_stop_showing(tasks, thread);
 	/* After a hidden thread's execve, nothing is shown but how the process ends. */
 	thread->announced = leader->announced;
 	task_set_awaited(tasks, thread, leader->awaited);
-	markers_forget(leader);
+
 	tasks_remove(tasks, leader);
 
 	live_source_forget(&tasks->source, former_tid);
@@ -139,7 +128,7 @@ static struct task *replace_leader(struct tasks *tasks, struct task *leader, str
 		struct event event = task_event(tasks, thread, stop, EVENT_SUPERSEDED);
 
 		event.former_tid = former_tid;
-		tasks_publish(tasks, &event);
+		publish(tasks->publisher, &event);
 	}
 	return thread;
 }
@@ -150,16 +139,13 @@ struct task *task_handle_exec(struct tasks *tasks, struct task *task, const stru
 
 	if (thread && thread != task)
 		task = replace_leader(tasks, task, thread, stop);
-	perf_watch_note_exec(tasks, task);
+
 	live_source_forget(&tasks->source, task->tid);
 
-	if (task->role == ROLE_LAUNCHER) {
+	if (task->role == ROLE_LAUNCHER)
 		task->role = ROLE_SHOWN;
-		live_source_prepare(&tasks->source, task->tid);
-	} else if (tasks->options->detach_on_exec) {
+	else if (tasks->options->detach_on_exec)
 		task->plan = PLAN_DETACH;
-	} else if (tasks->filtered) {
-		guard_exec(tasks, task);
-	}
+	TELL_OBSERVERS(tasks, exec, task, stop->other_tid);
 	return task;
 }

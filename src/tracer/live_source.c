@@ -2,10 +2,10 @@
 
 #include "arch/registers.h"
 #include "base/memory.h"
+#include "facts/facts.h"
 #include "proc/entry.h"
 #include "proc/memory.h"
 #include "proc/residency.h"
-#include "tracer/facts.h"
 
 #define LONGEST_THREAD_NAME 15
 #define SMALLEST_UNCACHED_READ 64
@@ -150,7 +150,7 @@ void live_source_release(struct live_source *live)
 {
 	if (live->unwinder)
 		unwinder_free(live->unwinder);
-	lock_watch_free(live->locks);
+
 	buffer_release(&live->fact);
 	free(live->pages);
 }
@@ -160,17 +160,10 @@ void live_source_supply_name(struct live_source *live, const char *name)
 	live->supplied_name = name;
 }
 
-void live_source_prepare(struct live_source *live, pid_t tid)
-{
-	live_source_aim(live, tid);
-	if (live->locks)
-		lock_watch_prepare(live->locks, tid, &live->source);
-}
-
 void live_source_forget(struct live_source *live, pid_t tid)
 {
 	if (live->unwinder)
 		unwinder_forget(live->unwinder, tid);
-	lock_watch_forget(live->locks, tid);
+
 	residency_forget(tid);
 }

@@ -3,7 +3,6 @@
 #define UTRACE_TRACER_LIVE_SOURCE_H
 
 #include "event/source.h"
-#include "tracer/lock_watch.h"
 #include "tracer/stop.h"
 #include "unwind/unwinder.h"
 
@@ -32,7 +31,6 @@ struct live_source {
 	unsigned tries_to_skip;
 	const struct stack *stack;
 	const struct unwind_registers *stack_start; /* NULL for the thread's registers. */
-	struct lock_watch *locks;                   /* NULL unless they are asked for. */
 };
 
 /* STACKS is NULL if none will be asked for. */
@@ -55,8 +53,5 @@ void live_source_supply_name(struct live_source *live, const char *name);
 
 /* The thread has ended or runs another program. */
 void live_source_forget(struct live_source *live, pid_t tid);
-
-/* Reads ahead what the locks of TID's program will need, if they are wanted. */
-void live_source_prepare(struct live_source *live, pid_t tid);
 
 #endif

@@ -2,10 +2,8 @@
 
 #include "base/clock.h"
 #include "base/diagnostics.h"
-#include "base/outflow.h"
+#include "base/output_queue.h"
 #include "tracer/attach.h"
-#include "tracer/markers.h"
-#include "tracer/perf_watch.h"
 #include "tracer/signals.h"
 #include "tracer/supervisor.h"
 #include "tracer/waiter.h"
@@ -15,7 +13,6 @@
 #include <errno.h>
 #include <signal.h>
 
-#define FLUSH_DELAY_NS (25 * NS_PER_MS)
 /* A task in an uninterruptible sleep does not stop, and must not keep us from leaving. */
 #define DETACH_PATIENCE_NS (2 * NS_PER_SECOND)
 #define READER_POLL_NS (5 * NS_PER_MS)
@@ -25,12 +22,11 @@ struct loop {
 	struct tasks *tasks;
 	struct waiter waiter;
 	int fatal_signal;
-	bool attach_settled;
+
 	size_t fewest_awaited; /* Since letting go began. */
 
 	/* Moments of CLOCK_MONOTONIC, or 0 for never. */
-	uint64_t flush_ns;
-	uint64_t wake_ns;
+
 	uint64_t leave_ns;
 	uint64_t abandon_ns;
 	uint64_t drain_ns;
@@ -40,7 +36,7 @@ struct loop {
 static void let_go(struct loop *loop)
 {
 	loop->abandon_ns = clock_ns(CLOCK_MONOTONIC) + DETACH_PATIENCE_NS;
-	outflow_hurry();
+	output_queue_hurry();
 	supervisor_let_go(loop->tasks);
 	loop->fewest_awaited = loop->tasks->awaited_count;
 }
@@ -56,7 +52,7 @@ static bool handle_stops(struct loop *loop)
 	struct tasks *tasks = loop->tasks;
 	int error = waiter_collect(&loop->waiter, &tasks->by_tid);
 
-	perf_watch_scan(tasks);
+	tasks->wait_count++;
 	for (size_t i = 0; i < loop->waiter.count; i++) {
 		const struct wait_result *result = &loop->waiter.results[i];
 		struct stop stop;
@@ -125,14 +121,27 @@ static void set_alarm(struct loop *loop, uint64_t moment_ns)
 /* Hidden tasks must not wait for the reader, so the shown ones are held in our place. */
 static uint64_t serve_reader(struct loop *loop, uint64_t now_ns)
 {
-	outflow_set_impatient(loop->tasks->by_tid.count > loop->tasks->awaited_count);
-	if (!outflow_is_behind())
+	output_queue_set_impatient(loop->tasks->by_tid.count > loop->tasks->awaited_count);
+	if (!output_queue_is_behind())
 		return 0;
 	if (now_ns >= loop->drain_ns) {
-		outflow_drain();
+		output_queue_drain();
 		loop->drain_ns = clock_ns(CLOCK_MONOTONIC) + READER_POLL_NS;
 	}
 	return loop->drain_ns;
+}
+
+static uint64_t tick(const struct tasks *tasks, uint64_t now_ns)
+{
+	uint64_t next_ns = 0;
+
+	for (size_t i = 0; i < tasks->observer_count; i++) {
+		struct observer *observer = tasks->observers[i];
+
+		if (observer->tick)
+			next_ns = earlier_moment(next_ns, observer->tick(observer, now_ns));
+	}
+	return next_ns;
 }
 
 static void keep_deadlines(struct loop *loop)
@@ -140,7 +149,7 @@ static void keep_deadlines(struct loop *loop)
 	struct tasks *tasks = loop->tasks;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t leave_ns = moment_to_leave(loop);
-	uint64_t perf_ns = perf_watch_keep_up(tasks, now_ns);
+	uint64_t next_ns = tick(tasks, now_ns);
 
 	if (leave_ns && now_ns >= leave_ns)
 		let_go(loop);
@@ -151,51 +160,32 @@ static void keep_deadlines(struct loop *loop)
 	}
 	if (loop->abandon_ns && now_ns >= loop->abandon_ns)
 		supervisor_abandon(tasks);
-	if (tasks->unflushed && !loop->flush_ns)
-		loop->flush_ns = now_ns + FLUSH_DELAY_NS;
 
-	uint64_t sink_ns = earlier_moment(loop->flush_ns, loop->wake_ns);
-	if (sink_ns && now_ns >= sink_ns) {
-		loop->wake_ns = tasks->sink->wake(tasks->sink, now_ns);
-		tasks->sink->flush(tasks->sink);
-		tasks->unflushed = false;
-		loop->flush_ns = 0;
-		sink_ns = loop->wake_ns;
-	}
-
-	uint64_t next_ns = earlier_moment(earlier_moment(sink_ns, perf_ns),
-					  loop->abandon_ns ? loop->abandon_ns : leave_ns);
+	next_ns = earlier_moment(next_ns, publisher_keep_up(tasks->publisher, now_ns));
+	next_ns = earlier_moment(next_ns, loop->abandon_ns ? loop->abandon_ns : leave_ns);
 	next_ns = earlier_moment(next_ns, serve_reader(loop, now_ns));
 	if (tasks->held_count)
 		next_ns = earlier_moment(next_ns, supervisor_end_delays(tasks, now_ns));
 	set_alarm(loop, earlier_moment(next_ns, keep_timeouts(tasks, now_ns)));
 }
 
-static void settle_attach(struct loop *loop)
-{
-	loop->attach_settled = attach_latecomers(loop->tasks) == 0;
-	if (loop->attach_settled && loop->tasks->markers)
-		markers_attached(loop->tasks);
-}
-
 void loop_while_shown(struct tasks *tasks)
 {
-	struct loop loop = {.tasks = tasks,
-			    .attach_settled = !tasks->options->follow_forks && !tasks->markers};
+	struct loop loop = {.tasks = tasks};
 
 	if (tasks->options->selection->duration_ns)
 		loop.leave_ns = clock_ns(CLOCK_MONOTONIC) + tasks->options->selection->duration_ns;
-	outflow_hurry_at(loop.leave_ns);
+	output_queue_hurry_at(loop.leave_ns);
 	waiter_init(&loop.waiter, tasks->options->measure_system_time);
 	for (;;) {
 		int signal = signals_take_fatal();
 
 		if (signal)
 			handle_fatal_signal(&loop, signal);
-		if (!loop.attach_settled && !tasks->attaching_count && !tasks->letting_go)
-			settle_attach(&loop);
-		/* Threads that were followed only for markers may be left. */
-		if (tasks->markers && !tasks->awaited_count && !tasks->letting_go)
+		if (!tasks->has_all_threads && !tasks->attaching_count && !tasks->letting_go)
+			tasks->has_all_threads = attach_latecomers(tasks) == 0;
+		/* Threads that were followed only for an observer may be left. */
+		if (tasks->options->follows_all && !tasks->awaited_count && !tasks->letting_go)
 			let_go(&loop);
 		keep_deadlines(&loop);
 		if (!tasks->awaited_count || !handle_stops(&loop))
@@ -204,7 +194,7 @@ void loop_while_shown(struct tasks *tasks)
 	supervisor_abandon(tasks);
 	/* Hidden tasks need us, and must not wait for the reader of the last reports. */
 	if (tasks->by_tid.count)
-		outflow_hurry();
+		output_queue_hurry();
 	alarm_set(0);
 	waiter_release(&loop.waiter);
 	if (loop.fatal_signal)
@@ -215,11 +205,11 @@ void loop_until_written(struct tasks *tasks)
 {
 	struct loop loop = {.tasks = tasks};
 
-	if (outflow_catch_up())
+	if (output_queue_catch_up())
 		return;
 	waiter_init(&loop.waiter, false);
 	alarm_set(1);
-	while (!outflow_catch_up()) {
+	while (!output_queue_catch_up()) {
 		int signal = signals_take_fatal();
 
 		if (signal && !loop.fatal_signal) {
@@ -232,7 +222,7 @@ void loop_until_written(struct tasks *tasks)
 		}
 		keep_timeouts(tasks, clock_ns(CLOCK_MONOTONIC));
 		if (!handle_stops(&loop))
-			outflow_await();
+			output_queue_await();
 	}
 	alarm_set(0);
 	waiter_release(&loop.waiter);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/diagnostics.h"
-#include "base/outflow.h"
+#include "base/output_queue.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -57,7 +57,7 @@ static void on_fatal(int signal)
 	int saved_errno = errno;
 
 	fatal_signal = signal == ORPHAN_SIGNAL ? SIGKILL : signal;
-	outflow_hurry();
+	output_queue_hurry();
 	arm(clock_ns(CLOCK_MONOTONIC) + ALARM_REPEAT_NS);
 	errno = saved_errno;
 }

@@ -2,7 +2,7 @@
 #ifndef UTRACE_TRACER_SIGNALS_H
 #define UTRACE_TRACER_SIGNALS_H
 
-#include "tracer/tracer.h"
+#include "tracer/options.h"
 
 /* Call after the command has been forked, so that it inherits none of this. */
 void signals_catch(enum interrupt_mode mode);

@@ -1,5 +1,7 @@
 #include "tracer/stop.h"
 
+#include "base/clock.h"
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -147,4 +149,15 @@ const char *stop_kind_name(enum stop_kind kind)
 	};
 
 	return names[kind];
+}
+
+void stop_await(pid_t tid, uint64_t deadline_ns)
+{
+	while (!stop_is_current(tid) && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+		sched_yield();
+}
+
+uint64_t stop_patience_ends(void)
+{
+	return clock_ns(CLOCK_MONOTONIC) + 200 * NS_PER_MS;
 }

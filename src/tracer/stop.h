@@ -53,13 +53,21 @@ struct stop {
 void stop_classify(struct stop *stop, pid_t tid, int wait_status);
 /* Whether the task is in a stop, be that collected or not. */
 bool stop_is_current(pid_t tid);
-/* The same for the stop that a task is in, without its wait status. False if it is in none. */
+/* Spins until it is, but not past DEADLINE_NS: a task in an uninterruptible sleep may never be. */
+void stop_await(pid_t tid, uint64_t deadline_ns);
+uint64_t stop_patience_ends(void);
+/* The same as stop_classify for the stop that a task is in. False if it is in none. */
 bool stop_classify_current(struct stop *stop, pid_t tid);
 const char *stop_kind_name(enum stop_kind kind);
 
 static inline bool stop_is_death(const struct stop *stop)
 {
 	return stop->kind == STOP_EXITED || stop->kind == STOP_KILLED;
+}
+
+static inline bool stop_ends_task(const struct stop *stop)
+{
+	return stop_is_death(stop) || stop->kind == STOP_VANISHED;
 }
 
 static inline bool stop_is_signal(const struct stop *stop, int number)

@@ -2,17 +2,13 @@
 
 #include "base/diagnostics.h"
 #include "base/memory.h"
-#include "base/outflow.h"
+#include "base/output_queue.h"
 #include "tracer/births.h"
 #include "tracer/blocked_call.h"
 #include "tracer/calls.h"
 #include "tracer/ends.h"
-#include "tracer/handover.h"
 #include "tracer/init_fault.h"
-#include "tracer/markers.h"
-#include "tracer/perf_watch.h"
 #include "tracer/restart.h"
-#include "tracer/scheduling.h"
 #include "tracer/tamper.h"
 #include "tracer/transfer.h"
 
@@ -27,7 +23,7 @@ static void show_signal(struct tasks *tasks, struct task *task, const struct sto
 					stop->kind == STOP_GROUP ? EVENT_GROUP_STOP : EVENT_SIGNAL);
 	event.signal.number = stop->signal.number;
 	event.signal.info = stop->signal.info;
-	tasks_publish(tasks, &event);
+	publish(tasks->publisher, &event);
 }
 
 /* Resuming */
@@ -38,31 +34,29 @@ static bool can_detach(const struct tasks *tasks, const struct task *task)
 	bool wanted =
 		task->plan == PLAN_DETACH || (task->plan == PLAN_HAND_OVER && !tasks->filtered);
 
-	return wanted && !task->transfer && !tamper_skips_call(task) &&
-	       !restart_must_see_exit(task);
+	return wanted && !task->resumption.must_stay && !task->transfer &&
+	       !tamper_skips_call(task) && !restart_must_see_exit(task);
 }
 
 static void go_on(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
+	task->resumption = (struct resumption){0};
+	for (size_t i = tasks->observer_count; i-- > 0;) {
+		if (tasks->observers[i]->resume)
+			tasks->observers[i]->resume(tasks->observers[i], task, stop);
+	}
 	if (task->hold != HOLD_NONE)
 		return;
-
-	bool may_leave = !tasks->markers || markers_prepare(tasks, task, stop);
-	if (may_leave && can_detach(tasks, task)) {
+	if (can_detach(tasks, task)) {
 		task_detach(tasks, task);
-	} else if (may_leave && tasks->filtered && task->plan == PLAN_HAND_OVER && stop &&
-		   !task->transfer && handover_is_possible_at(stop)) {
-		if (handover_try(tasks, task, stop))
-			task_forget(tasks, task);
-	} else {
-		scheduling_note_resume(task);
-		task_resume(tasks, task);
-		/* Any stop uses an interrupt up. */
-		if (task->plan != PLAN_STAY)
-			task_interrupt(task);
-		if (tasks->markers)
-			markers_after_resume(task);
+		return;
 	}
+	task_resume(tasks, task);
+	/* Any stop uses an interrupt up. */
+	if (task->plan != PLAN_STAY)
+		task_interrupt(task);
+	if (task->resumption.runs_alone)
+		stop_await(task->tid, stop_patience_ends());
 }
 
 static void end_hold(struct tasks *tasks, struct task *task)
@@ -99,10 +93,10 @@ uint64_t supervisor_end_delays(struct tasks *tasks, uint64_t now_ns)
 	uint64_t next_ns = 0;
 
 	for (struct task **task = all; *task; task++) {
-		bool is_delayed = (*task)->hold == HOLD_DELAY;
+		bool is_delayed = (*task)->hold == HOLD_DELAY || (*task)->hold == HOLD_PARENT;
 
 		if (is_delayed ? (*task)->held_until_ns <= now_ns
-			       : (*task)->hold == HOLD_OUTPUT && !outflow_is_behind())
+			       : (*task)->hold == HOLD_OUTPUT && !output_queue_is_behind())
 			end_hold(tasks, *task);
 		else if (is_delayed && (!next_ns || (*task)->held_until_ns < next_ns))
 			next_ns = (*task)->held_until_ns;
@@ -176,29 +170,36 @@ static struct task *act_on_stop(struct tasks *tasks, struct task *task, const st
 	return task;
 }
 
-static void handle_stopped(struct tasks *tasks, struct task *task, const struct stop *stop)
+static bool is_observers_own(struct tasks *tasks, struct task *task, struct stop *stop)
+{
+	for (size_t i = 0; i < tasks->observer_count; i++) {
+		struct observer *observer = tasks->observers[i];
+
+		if (observer->stop && observer->stop(observer, task, stop))
+			return true;
+	}
+	return false;
+}
+
+static void handle_stopped(struct tasks *tasks, struct task *task, struct stop *stop)
 {
 	if (task->state == TASK_NEW)
 		task_start(tasks, task);
 	else if (task->state == TASK_GROUP_STOPPED)
 		task_set_state(tasks, task, TASK_BETWEEN_CALLS);
 
-	if (task->transfer && transfer_take_stop(task, stop)) {
-		/* Those are our calls, not the program's. */
-	} else if (!tasks->markers) {
+	bool is_ours = (task->transfer && transfer_take_stop(task, stop)) ||
+		       is_observers_own(tasks, task, stop);
+	if (!is_ours)
 		task = act_on_stop(tasks, task, stop);
-	} else if (!markers_take_stop(tasks, task, stop)) {
-		task = act_on_stop(tasks, task, stop);
-		markers_follow_stop(tasks, task, stop);
-	}
 	if (stop->kind == STOP_SIGNAL && task->resume_signal && init_fault_prepare(stop)) {
 		task_detach_to_die(tasks, task, stop);
 		return;
 	}
-	if (outflow_is_behind() && task->role == ROLE_SHOWN && task->plan == PLAN_STAY &&
+	if (output_queue_is_behind() && task->role == ROLE_SHOWN && task->plan == PLAN_STAY &&
 	    task->hold == HOLD_NONE)
 		task_set_hold(tasks, task, HOLD_OUTPUT);
-	go_on(tasks, task, stop);
+	go_on(tasks, task, is_ours ? NULL : stop);
 }
 
 static struct task *find_or_add(struct tasks *tasks, const struct stop *stop)
@@ -211,7 +212,7 @@ static struct task *find_or_add(struct tasks *tasks, const struct stop *stop)
 		return task;
 	}
 	/* Not a tracee: a child that this process had before it became utrace, or -o's command. */
-	if (stop_is_death(stop) || stop->kind == STOP_VANISHED)
+	if (stop_ends_task(stop))
 		return NULL;
 	if (stop->kind != STOP_EXEC)
 		return task_add_unreported(tasks, stop->tid);
@@ -221,26 +222,16 @@ static struct task *find_or_add(struct tasks *tasks, const struct stop *stop)
 	return tasks_add(tasks, stop->tid, thread ? thread->role : ROLE_HIDDEN, ORIGIN_FORKED);
 }
 
-static void account_for_time(struct tasks *tasks, const struct stop *stop)
-{
-	struct task *task =
-		tasks_find(tasks, stop->kind == STOP_EXEC ? stop->other_tid : stop->tid);
-
-	perf_watch_catch_up(tasks, task, stop);
-	scheduling_note_stop(task, stop);
-}
-
-void supervisor_handle(struct tasks *tasks, const struct stop *stop)
+void supervisor_handle(struct tasks *tasks, struct stop *stop)
 {
 	if (tasks->options->debug)
 		say("%d: %s", stop->tid, stop_kind_name(stop->kind));
 
-	if (tasks->perf || tasks->scheduling)
-		account_for_time(tasks, stop);
-
 	struct task *task = find_or_add(tasks, stop);
 	if (!task)
 		return;
+	if (stop_ends_task(stop))
+		is_observers_own(tasks, task, stop);
 	if (stop_is_death(stop))
 		task_handle_death(tasks, task, stop);
 	else if (stop->kind == STOP_VANISHED)
@@ -255,18 +246,18 @@ void supervisor_handle(struct tasks *tasks, const struct stop *stop)
 /* A detach needs a stop, but our exit lets go of a task without one. */
 static bool is_better_left_asleep(const struct tasks *tasks, const struct task *task)
 {
-	struct glimpse glimpse;
+	struct proc_syscall glimpse;
 
-	return !tasks->options->outlives_trace && !tasks->markers && task->state == TASK_IN_CALL &&
-	       !task->tamper_rule && !task->deadline.ns && glimpse_take(task->tid, &glimpse) &&
-	       !thread_survives_stop(task->tid, &glimpse);
+	return !tasks->options->outlives_trace && !tasks->options->follows_all &&
+	       task->state == TASK_IN_CALL && !task->tamper_rule && !task->deadline.ns &&
+	       proc_syscall_read(task->tid, &glimpse) && !thread_survives_stop(task->tid, &glimpse);
 }
 
 static void let_go(struct tasks *tasks, struct task *task)
 {
-	/* With markers, a new child waits to hear what it has inherited. */
-	bool awaits_parent = tasks->markers && !task->marked && !tasks->filtered;
-	bool delayed = (task->hold == HOLD_DELAY && !awaits_parent) || task->hold == HOLD_OUTPUT;
+	/* A child that is to be detached must first hear what it has inherited. */
+	bool delayed = task->hold == HOLD_DELAY || task->hold == HOLD_OUTPUT ||
+		       (task->hold == HOLD_PARENT && tasks->filtered);
 
 	if (tasks->filtered) {
 		task_stop_showing(tasks, task);
@@ -290,8 +281,7 @@ static void let_go(struct tasks *tasks, struct task *task)
 static void begin_letting_go(struct tasks *tasks)
 {
 	tasks->letting_go = true;
-	if (tasks->markers)
-		markers_unpatch_all(tasks);
+	TELL_OBSERVERS(tasks, let_go);
 }
 
 void supervisor_let_go(struct tasks *tasks)

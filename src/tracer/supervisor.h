@@ -5,7 +5,7 @@
 #include "tracer/stop.h"
 #include "tracer/tasks.h"
 
-void supervisor_handle(struct tasks *tasks, const struct stop *stop);
+void supervisor_handle(struct tasks *tasks, struct stop *stop);
 
 /*
  * Stops showing every task. Those under the filter stay, hidden; the others are detached at their
@@ -19,8 +19,7 @@ void supervisor_let_go(struct tasks *tasks);
  */
 void supervisor_abandon(struct tasks *tasks);
 
-/* Resumes the tasks whose delay is over, or whose reader is back. Returns when a delay ends, or 0.
- */
+/* Resumes the tasks whose delay is over or whose reader is back. Returns the next end, or 0. */
 uint64_t supervisor_end_delays(struct tasks *tasks, uint64_t now_ns);
 
 #endif

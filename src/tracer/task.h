@@ -22,14 +22,15 @@ enum task_state {
 enum task_role {
 	ROLE_LAUNCHER, /* Our own code, between fork and the command's execve. */
 	ROLE_SHOWN,
-	/* Untraced as far as anyone can tell: followed only for the filter or for markers. */
+	/* Untraced as far as anyone can tell: followed only for an observer. */
 	ROLE_HIDDEN,
 };
 
 /* Why a stopped task has not been resumed. */
 enum task_hold {
 	HOLD_NONE,
-	HOLD_DELAY,    /* Injected; until held_until_ns. */
+	HOLD_DELAY,    /* Until held_until_ns. */
+	HOLD_PARENT,   /* The same, or until its parent has reported it. */
 	HOLD_HANDOVER, /* It is about to attach to held_for, which we must let go of first. */
 	HOLD_OUTPUT,   /* Until the reader of the trace has caught up. */
 	HOLD_ORIGIN,   /* New, and its role depends on a parent that has not reported yet. */
@@ -62,13 +63,14 @@ struct sleep_sighting {
 	uint64_t seen_ns;
 };
 
-/* See strict_mode.h. */
-enum strict_mode {
-	STRICT_OFF,
-	STRICT_ASKED_FOR, /* By the running call. */
-	STRICT_ON,
-	STRICT_BROKEN, /* The thread is exiting, and counts as killed. */
+/* What observers ask of the coming resumption. */
+struct resumption {
+	bool sees_every_call;
+	bool must_stay;  /* It may not be detached yet. */
+	bool runs_alone; /* Nothing else is resumed until it has stopped again. */
 };
+
+#define OBSERVER_LIMIT 4
 
 struct task {
 	pid_t tid;
@@ -102,22 +104,17 @@ struct task {
 	struct sleep_sighting sleep;
 	struct transfer *transfer; /* See transfer.h. */
 
-	/* See guard.h. */
-	bool has_own_filter;
-	bool inherits_own_filter;
+	bool has_own_filter; /* A seccomp filter that is not ours, loaded or inherited. */
+
+	/* See hidden.h. */
 	bool cannot_hand_over;
 	struct masked_clone masked_clone;
-	enum strict_mode strict_mode;
-
-	/* See markers.h. */
-	struct marked_task *marked;
-	bool is_loading_code;
 
 	const struct tamper_rule *tamper_rule; /* For the running call. */
 	struct map tamper_counts;
 
-	struct task_ring *rings;            /* See perf_watch.h. */
-	struct task_scheduling *scheduling; /* See scheduling.h. */
+	struct resumption resumption;
+	void *slots[OBSERVER_LIMIT];
 };
 
 static inline void task_note_syscall(struct task *task, const struct syscall *syscall)

@@ -2,21 +2,28 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "tracer/scheduling.h"
 
 #include "arch/arch.h"
+#include <assert.h>
 #include <sys/ptrace.h>
 
-void tasks_init(struct tasks *tasks, const struct tracer_options *options, struct sink *sink)
+void tasks_init(struct tasks *tasks, const struct tracer_options *options,
+		struct publisher *publisher)
 {
-	*tasks = (struct tasks){.options = options, .sink = sink};
+	*tasks = (struct tasks){.options = options,
+				.publisher = publisher,
+				.has_all_threads = !options->follow_forks && !options->follows_all};
 	live_source_init(&tasks->source, options->stacks);
-	if (options->finds_locks)
-		tasks->source.locks =
-			lock_watch_new(options->uses_debuginfod, options->selection->hidden_locks);
-	if (options->stacks && options->filter != FILTER_AT_LAUNCH && !options->needs_no_calls &&
-	    !options->pid_count)
+	if (options->stacks && !options->needs_no_calls && !options->pid_count)
 		tasks_set_mapping_epoch(tasks, 1);
+}
+
+void tasks_add_observer(struct tasks *tasks, struct observer *observer)
+{
+	assert(tasks->observer_count < OBSERVER_LIMIT);
+	observer->tasks = tasks;
+	observer->slot = tasks->observer_count++;
+	tasks->observers[observer->slot] = observer;
 }
 
 void tasks_set_mapping_epoch(struct tasks *tasks, uint64_t epoch)
@@ -29,7 +36,6 @@ static void free_task(void *pointer)
 {
 	struct task *task = pointer;
 
-	scheduling_forget(task);
 	map_release(&task->tamper_counts, free);
 	free(task->transfer);
 	free(task);
@@ -37,6 +43,8 @@ static void free_task(void *pointer)
 
 void tasks_release(struct tasks *tasks)
 {
+	MAP_FOR_EACH(&tasks->by_tid, struct task, task)
+		TELL_OBSERVERS(tasks, end, task, true);
 	map_release(&tasks->by_tid, free_task);
 	live_source_release(&tasks->source);
 }
@@ -65,6 +73,7 @@ struct task *tasks_add(struct tasks *tasks, pid_t tid, enum task_role role,
 
 void tasks_remove(struct tasks *tasks, struct task *task)
 {
+	TELL_OBSERVERS(tasks, end, task, true);
 	task_set_state(tasks, task, TASK_EXITING);
 	task_set_awaited(tasks, task, false);
 	task_set_hold(tasks, task, HOLD_NONE);
@@ -87,7 +96,7 @@ unsigned tasks_ptrace_options(const struct tracer_options *options, bool filtere
 {
 	unsigned bits = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 
-	if (options->follow_forks || filtered || options->marker_count)
+	if (options->follow_forks || filtered || options->follows_all)
 		bits |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
 	if (filtered)
 		bits |= PTRACE_O_TRACESECCOMP;
@@ -128,11 +137,10 @@ bool task_sees_every_call(const struct tasks *tasks, const struct task *task)
 {
 	if (!tasks_skip_calls(tasks) || (task->role == ROLE_LAUNCHER && !tasks->filtered) ||
 	    task->deadline.ns || task->interruption_stands || task->transfer ||
-	    task->is_loading_code || task->strict_mode)
+	    task->resumption.sees_every_call)
 		return true;
 	/* In another ABI every call stops anyway, and the return to ours must be seen. */
-	return task->role != ROLE_HIDDEN &&
-	       (task->has_own_filter || task->inherits_own_filter || !abi_is_native(task->abi));
+	return task->role != ROLE_HIDDEN && !abi_is_native(task->abi);
 }
 
 void task_resume(const struct tasks *tasks, struct task *task)
@@ -153,42 +161,16 @@ void task_interrupt(const struct task *task)
 	ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
 }
 
-/* Reading a clock is a good part of what a stop costs us, and the two rarely move apart. */
-static uint64_t realtime_at(struct tasks *tasks, uint64_t monotonic_ns)
-{
-	if (monotonic_ns >= tasks->clock_offset_expires_ns) {
-		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-		uint64_t offset_ns = clock_ns(CLOCK_REALTIME) - now_ns;
-
-		/* If we were preempted between the two, the difference is wrong. */
-		if (!tasks->clock_offset_ns || clock_ns(CLOCK_MONOTONIC) - now_ns < NS_PER_US)
-			tasks->clock_offset_ns = offset_ns;
-		tasks->clock_offset_expires_ns = now_ns + NS_PER_MS;
-	}
-	return monotonic_ns + tasks->clock_offset_ns;
-}
-
 struct event task_event(struct tasks *tasks, const struct task *task, const struct stop *stop,
 			enum event_kind kind)
 {
-	uint64_t monotonic_ns = stop ? stop->monotonic_ns : clock_ns(CLOCK_MONOTONIC);
+	struct event event = publisher_event(tasks->publisher, kind, task->tid, task->abi,
+					     stop ? stop->monotonic_ns : clock_ns(CLOCK_MONOTONIC));
 
 	live_source_aim(&tasks->source, task->tid);
-	return (struct event){
-		.kind = kind,
-		.tid = task->tid,
-		.abi = task->abi,
-		.monotonic_ns = monotonic_ns,
-		.realtime_ns = realtime_at(tasks, monotonic_ns),
-		.instruction_pointer = stop ? stop->instruction_pointer : 0,
-		.source = &tasks->source.source,
-	};
-}
-
-void tasks_publish(struct tasks *tasks, const struct event *event)
-{
-	tasks->sink->accept(tasks->sink, event);
-	tasks->unflushed = true;
+	event.instruction_pointer = stop ? stop->instruction_pointer : 0;
+	event.source = &tasks->source.source;
+	return event;
 }
 
 void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count)
@@ -202,6 +184,6 @@ void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count
 	task->announced = true;
 	/* It is still a copy of us, and its execve may not be selected. */
 	if (task->role == ROLE_LAUNCHER)
-		live_source_supply_name(&tasks->source, basename(tasks->options->command.path));
-	tasks_publish(tasks, &event);
+		live_source_supply_name(&tasks->source, basename(tasks->options->command_path));
+	publish(tasks->publisher, &event);
 }

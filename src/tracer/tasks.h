@@ -2,24 +2,25 @@
 #ifndef UTRACE_TRACER_TASKS_H
 #define UTRACE_TRACER_TASKS_H
 
+#include "event/publisher.h"
 #include "tracer/live_source.h"
-#include "tracer/stop.h"
-#include "tracer/task.h"
-#include "tracer/tracer.h"
+#include "tracer/observer.h"
+#include "tracer/options.h"
 
 struct tasks {
 	const struct tracer_options *options;
-	struct sink *sink; /* NULL once it is finished. */
+	struct publisher *publisher;
 	struct live_source source;
-	bool unflushed;
-	uint64_t clock_offset_ns; /* Realtime minus monotonic. */
-	uint64_t clock_offset_expires_ns;
+	struct observer *observers[OBSERVER_LIMIT];
+	size_t observer_count;
 
 	struct map by_tid;
 	size_t awaited_count;
 	size_t held_count;
 	size_t attaching_count; /* Seized for -p and still TASK_NEW. */
+	bool has_all_threads;   /* Of the processes that -p names, and each has stopped. */
 	bool letting_go;
+	uint64_t wait_count;
 	bool saw_unfollowed;
 	uint64_t counted_calls;
 	uint64_t mapping_epoch; /* For the unwinder. 0 if some calls go unseen. */
@@ -27,28 +28,29 @@ struct tasks {
 	pid_t command_pid;
 	struct outcome outcome;
 
-	struct perf_watch *perf;
-	struct scheduling *scheduling;
-	struct sampling *sampling;
-	struct markers *markers; /* NULL unless some were asked for. */
-
 	uint64_t next_deadline_ns;   /* See restart.h. */
 	uint64_t next_sleep_look_ns; /* See sleep_watch.h. */
 
 	uint64_t unselected_stops; /* Calls that a filter would have let through. */
 	uint64_t hidden_stops;     /* Calls that stopped only because of the filter. */
-	uint64_t late_filter_due;  /* See late_filter.h: at that many unselected stops, or 0. */
 
-	/* See guard.h. */
-	bool filtered;
-	bool any_own_filter;
+	bool filtered; /* A seccomp filter picks the calls that stop. */
+	/* See hidden.h. */
 	bool any_untraced_clone;
 	size_t masked_clone_count;
-	bool warned_of_filter;
 };
 
-void tasks_init(struct tasks *tasks, const struct tracer_options *options, struct sink *sink);
+void tasks_init(struct tasks *tasks, const struct tracer_options *options,
+		struct publisher *publisher);
 void tasks_release(struct tasks *tasks);
+
+/* Before the first task. OBSERVER must last as long as the tasks. */
+void tasks_add_observer(struct tasks *tasks, struct observer *observer);
+
+#define TELL_OBSERVERS(tasks, hook, ...)                                                           \
+	for (size_t each = 0; each < (tasks)->observer_count; each++)                              \
+		if ((tasks)->observers[each]->hook)                                                \
+	(tasks)->observers[each]->hook((tasks)->observers[each], ##__VA_ARGS__)
 
 void tasks_set_mapping_epoch(struct tasks *tasks, uint64_t epoch);
 
@@ -64,7 +66,7 @@ static inline struct task *tasks_find(const struct tasks *tasks, pid_t tid)
 /* Whether tasks that are not shown may need a tracer too. */
 static inline bool tasks_follow_all(const struct tasks *tasks)
 {
-	return tasks->filtered || tasks->markers;
+	return tasks->filtered || tasks->options->follows_all;
 }
 
 /* Whether some calls run without a stop. */
@@ -95,7 +97,7 @@ void task_interrupt(const struct task *task);
 /* An event of TASK at STOP, or at this moment if STOP is NULL. */
 struct event task_event(struct tasks *tasks, const struct task *task, const struct stop *stop,
 			enum event_kind kind);
-void tasks_publish(struct tasks *tasks, const struct event *event);
+
 /* Tells the sink of a task, unless it is hidden or known already. */
 void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count);
 

@@ -147,7 +147,7 @@ void transfer_continue(struct task *task, const struct call *call, int signal)
 	    !next_piece(task->tid, &transfer).size)
 		return;
 	/* A filter of the task's own may forbid any other call. */
-	if ((task->has_own_filter || task->inherits_own_filter) && !call_is(call, piece_call(call)))
+	if (task->has_own_filter && !call_is(call, piece_call(call)))
 		return;
 	if (signal && proc_signal_disposition(task->tid, signal) != SIGNAL_IGNORED)
 		task->interruption_stands = true;

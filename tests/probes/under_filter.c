@@ -125,8 +125,11 @@ static void strict_mode(void)
 	raw(SYS_exit, prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0);
 }
 
+static pid_t strict_tid;
+
 static void *break_strict_mode(void *unused)
 {
+	strict_tid = gettid();
 	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
 	REQUIRE(write(STDOUT_FILENO, "", 0) == 0);
 	raw(SYS_mkdir, "forbidden", 0777);
@@ -144,6 +147,9 @@ static void strict_thread_broken(void)
 
 	REQUIRE(pthread_create(&thread, NULL, break_strict_mode, NULL) == 0);
 	pthread_join(thread, NULL);
+	/* Until its end is collected, the kernel would report ours in its place. */
+	while (raw(SYS_tgkill, getpid(), strict_tid, 0) == 0)
+		sched_yield();
 }
 
 static void strict_mode_clock(void)

@@ -1,8 +1,8 @@
 #include "unit.h"
 
+#include "perf/call_meter.h"
 #include "perf/queue.h"
 #include "report/schedule_summary.h"
-#include "tracer/call_meter.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,9 +2,10 @@
 #include "unit.h"
 
 #include "abi/names.h"
-#include "tracer/seccomp.h"
+#include "tracer/seccomp/program.h"
 #include "tracer/supervisor.h"
 
+#include "tracer/seccomp/filter.h"
 #include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -100,6 +101,8 @@ static void note_event(struct sink *sink, const struct event *event)
 static void begin(bool follow_forks, const char *filter)
 {
 	static struct sink sink = {.accept = note_event};
+	static struct publisher publisher = {.sink = &sink};
+	static struct filter_observer observer;
 
 	scripted = true;
 	registers.orig_rax = UINT64_MAX;
@@ -107,7 +110,9 @@ static void begin(bool follow_forks, const char *filter)
 	if (filter)
 		syscall_set_parse(&selection.calls, filter);
 	options = (struct tracer_options){.selection = &selection, .follow_forks = follow_forks};
-	tasks_init(&tasks, &options, &sink);
+	tasks_init(&tasks, &options, &publisher);
+	if (filter)
+		filter_observer_add(&observer, &tasks, &selection.calls, false);
 	tasks.filtered = filter;
 	tasks.command_pid = A;
 	tasks_add(&tasks, A, ROLE_SHOWN, ORIGIN_LAUNCHED);

@@ -1,0 +1,224 @@
+#include "facts/socket_ends.h"
+
+#include "base/files.h"
+#include "facts/sockets.h"
+#include "proc/descriptors.h"
+
+#include <arpa/inet.h>
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/netlink_diag.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define SETTLED_SLOTS 256
+
+struct protocol {
+	const char *name;
+	uint8_t family;
+	uint8_t number;
+};
+
+static const struct protocol protocols[] = {
+	{"UNIX", AF_UNIX, 0},
+	{"UNIX-STREAM", AF_UNIX, 0},
+	{"NETLINK", AF_NETLINK, NDIAG_PROTO_ALL},
+	{"TCP", AF_INET, IPPROTO_TCP},
+	{"TCPv6", AF_INET6, IPPROTO_TCP},
+	{"UDP", AF_INET, IPPROTO_UDP},
+	{"UDPv6", AF_INET6, IPPROTO_UDP},
+	{"UDPLITE", AF_INET, IPPROTO_UDPLITE},
+	{"UDPLITEv6", AF_INET6, IPPROTO_UDPLITE},
+	{"DCCP", AF_INET, IPPROTO_DCCP},
+	{"DCCPv6", AF_INET6, IPPROTO_DCCP},
+	{"SCTP", AF_INET, IPPROTO_SCTP},
+	{"SCTPv6", AF_INET6, IPPROTO_SCTP},
+	{"L2TP/IP", AF_INET, 115},
+	{"L2TP/IPv6", AF_INET6, 115},
+	{"PING", AF_INET, IPPROTO_ICMP},
+	{"PINGv6", AF_INET6, IPPROTO_ICMPV6},
+	{"RAW", AF_INET, IPPROTO_RAW},
+	{"RAWv6", AF_INET6, IPPROTO_RAW},
+};
+
+struct query {
+	const struct protocol *protocol;
+	uint32_t inode;
+	struct buffer *text;
+	bool is_settled; /* The answer will not change. */
+};
+
+static void add_endpoint(struct buffer *text, int family, const void *address, uint16_t port)
+{
+	char written[INET6_ADDRSTRLEN] = "";
+
+	inet_ntop(family, address, written, sizeof written);
+	buffer_printf(text, family == AF_INET6 ? "[%s]:%u" : "%s:%u", written, ntohs(port));
+}
+
+static bool describe_inet(struct query *query, const struct inet_diag_msg *socket)
+{
+	static const uint32_t nowhere[4];
+	const struct inet_diag_sockid *id = &socket->id;
+
+	if (socket->idiag_inode != query->inode)
+		return false;
+	add_endpoint(query->text, socket->idiag_family, id->idiag_src, id->idiag_sport);
+	if (id->idiag_dport || memcmp(id->idiag_dst, nowhere, sizeof nowhere) != 0) {
+		buffer_add_text(query->text, "->");
+		add_endpoint(query->text, socket->idiag_family, id->idiag_dst, id->idiag_dport);
+	}
+	query->is_settled = query->protocol->number == IPPROTO_TCP &&
+			    (socket->idiag_state == TCP_LISTEN || id->idiag_dport);
+	return true;
+}
+
+static bool describe_unix(struct query *query, const struct unix_diag_msg *socket, size_t size)
+{
+	struct bytes name = {0};
+	uint32_t peer = 0;
+	int left = (int)(size - sizeof *socket);
+
+	for (const struct rtattr *attribute = (const void *)(socket + 1); RTA_OK(attribute, left);
+	     attribute = RTA_NEXT(attribute, left)) {
+		if (attribute->rta_type == UNIX_DIAG_NAME)
+			name = (struct bytes){RTA_DATA(attribute), RTA_PAYLOAD(attribute)};
+		else if (attribute->rta_type == UNIX_DIAG_PEER)
+			memcpy(&peer, RTA_DATA(attribute), sizeof peer);
+	}
+	buffer_add_unsigned(query->text, query->inode);
+	if (peer)
+		buffer_printf(query->text, "->%u", peer);
+	if (name.length) {
+		buffer_add_char(query->text, '\0');
+		buffer_add(query->text, name.data,
+			   name.data[0] ? strnlen((const char *)name.data, name.length)
+					: name.length);
+	}
+	query->is_settled = peer && socket->udiag_type != SOCK_DGRAM;
+	return true;
+}
+
+static bool describe_netlink(struct query *query, const struct netlink_diag_msg *socket)
+{
+	static const char *const families[] = {
+		"ROUTE",          "UNUSED",    "USERSOCK",  "FIREWALL",      "SOCK_DIAG",
+		"NFLOG",          "XFRM",      "SELINUX",   "ISCSI",         "AUDIT",
+		"FIB_LOOKUP",     "CONNECTOR", "NETFILTER", "IP6_FW",        "DNRTMSG",
+		"KOBJECT_UEVENT", "GENERIC",   NULL,        "SCSITRANSPORT", "ECRYPTFS",
+		"RDMA",           "CRYPTO",    "SMC"};
+	uint8_t family = socket->ndiag_protocol;
+
+	if (socket->ndiag_ino != query->inode)
+		return false;
+	if (family < ARRAY_LENGTH(families) && families[family])
+		buffer_printf(query->text, "%s:%u", families[family], socket->ndiag_portid);
+	else
+		buffer_printf(query->text, "%u", family);
+	return true;
+}
+
+static bool send_request(int diag, const struct query *query)
+{
+	uint8_t family = query->protocol->family;
+	struct {
+		struct nlmsghdr header;
+		union {
+			struct inet_diag_req_v2 inet;
+			struct unix_diag_req local;
+			struct netlink_diag_req netlink;
+		};
+	} request = {{sizeof request, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | NLM_F_DUMP, 0, 0},
+		     {{0}}};
+
+	if (family == AF_UNIX) {
+		request.header.nlmsg_flags = NLM_F_REQUEST;
+		request.local =
+			(struct unix_diag_req){.sdiag_family = family,
+					       .udiag_ino = query->inode,
+					       .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER,
+					       .udiag_cookie = {~0U, ~0U}};
+	} else if (family == AF_NETLINK) {
+		request.netlink = (struct netlink_diag_req){
+			.sdiag_family = family, .sdiag_protocol = query->protocol->number};
+	} else {
+		request.inet = (struct inet_diag_req_v2){.sdiag_family = family,
+							 .sdiag_protocol = query->protocol->number,
+							 .idiag_states = ~(1U << TCP_TIME_WAIT)};
+	}
+	return send(diag, &request, sizeof request, 0) == sizeof request;
+}
+
+static bool describe(struct query *query, const struct nlmsghdr *message)
+{
+	if (query->protocol->family == AF_UNIX)
+		return describe_unix(query, NLMSG_DATA(message), NLMSG_PAYLOAD(message, 0));
+	if (query->protocol->family == AF_NETLINK)
+		return describe_netlink(query, NLMSG_DATA(message));
+	return describe_inet(query, NLMSG_DATA(message));
+}
+
+static bool ask_kernel(struct query *query)
+{
+	AUTO_CLOSE int diag = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	struct nlmsghdr reply[32768 / sizeof(struct nlmsghdr)];
+
+	if (!send_request(diag, query))
+		return false;
+	for (int left; (left = (int)recv(diag, reply, sizeof reply, MSG_DONTWAIT)) > 0;) {
+		for (const struct nlmsghdr *message = reply; NLMSG_OK(message, (unsigned)left);
+		     message = NLMSG_NEXT(message, left)) {
+			if (message->nlmsg_type != SOCK_DIAG_BY_FAMILY)
+				return false;
+			if (describe(query, message))
+				return true;
+		}
+	}
+	return false;
+}
+
+static const struct protocol *find_protocol(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(protocols); i++) {
+		if (strcmp(protocols[i].name, name) == 0)
+			return &protocols[i];
+	}
+	return NULL;
+}
+
+bool socket_ends(pid_t tid, int fd, struct buffer *value)
+{
+	/* Finding a TCP socket means listing them all. An inode is the same for every thread. */
+	static struct {
+		uint32_t inode;
+		struct buffer text;
+	} settled[SETTLED_SLOTS];
+	struct statx file;
+
+	if (!proc_fd_status(tid, fd, &file))
+		return false;
+
+	struct query query = {.inode = (uint32_t)file.stx_ino, .text = value};
+	__auto_type slot = &settled[query.inode % SETTLED_SLOTS];
+	if (slot->inode == query.inode) {
+		value->length = 0;
+		buffer_add(value, slot->text.data, slot->text.length);
+		return true;
+	}
+	if (!socket_protocol(tid, fd, value) ||
+	    !(query.protocol = find_protocol(buffer_string(value))))
+		return false;
+	buffer_add_text(value, ":[");
+	if (!ask_kernel(&query))
+		buffer_add_unsigned(value, query.inode);
+	if (query.is_settled) {
+		slot->inode = query.inode;
+		slot->text.length = 0;
+		buffer_add(&slot->text, value->data, value->length);
+	}
+	return true;
+}

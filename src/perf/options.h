@@ -1,0 +1,21 @@
+/* What a run wants of perf events. */
+#ifndef UTRACE_PERF_OPTIONS_H
+#define UTRACE_PERF_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct perf_options {
+	bool measure_schedules;
+	bool publish_switches; /* With measure_schedules. */
+	bool minor_faults, major_faults;
+	uint32_t sample_rate; /* In hertz; 0 for no samples. */
+	bool with_stacks;
+};
+
+static inline bool perf_wants_faults(const struct perf_options *options)
+{
+	return options->minor_faults || options->major_faults;
+}
+
+#endif

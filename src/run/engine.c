@@ -1,0 +1,105 @@
+#include "run/engine.h"
+
+#include "base/diagnostics.h"
+#include "proc/own_descriptors.h"
+#include "run/crash_detach.h"
+#include "run/lock_observer.h"
+#include "run/perf_observer.h"
+#include "tracer/attach.h"
+#include "tracer/loop.h"
+#include "tracer/markers/markers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* About a tenth of a second. */
+#define STOPS_WORTH_A_HINT 5000
+
+struct syscall_set engine_stopping_calls(const struct run_options *options)
+{
+	struct syscall_set calls = options->tracer.selection->calls;
+
+	if (options->marker_count)
+		markers_add_calls(&calls);
+	if (perf_wants_faults(&options->perf))
+		syscall_set_add_having(&calls, CALL_REMAPS);
+	return calls;
+}
+
+/* Perf is outermost: its records come before a stop, and its clock starts as a task is resumed. */
+static void add_observers(struct engine *engine)
+{
+	const struct run_options *options = engine->options;
+	struct syscall_set stopping = engine_stopping_calls(options);
+	struct tasks *tasks = &engine->tasks;
+
+	engine->perf = perf_observer_new(tasks, &options->perf);
+	if (options->finds_locks)
+		engine->locks = lock_observer_new(tasks, options->uses_debuginfod);
+	if (options->filter)
+		filter_observer_add(&engine->filter, tasks, &stopping,
+				    options->filter == FILTER_LATE);
+	if (options->marker_count)
+		engine->markers = markers_new(tasks, options->markers, options->marker_count);
+}
+
+static void give_hints(const struct run_options *options, const struct tasks *tasks)
+{
+	if (options->hint_at_unfollowed && tasks->saw_unfollowed)
+		say("other threads or child processes were not traced; -f traces them too");
+	if (!options->hint_at_stops)
+		return;
+	if (options->filter_options && !tasks->filtered &&
+	    tasks->unselected_stops >= STOPS_WORTH_A_HINT)
+		say("the program was stopped at %" PRIu64
+		    " calls that were not selected; with %s it "
+		    "would have run faster",
+		    tasks->unselected_stops, options->filter_options);
+	else if (!options->tracer.follow_forks && tasks->hidden_stops >= STOPS_WORTH_A_HINT)
+		say("the program was stopped at %" PRIu64
+		    " calls of tasks that are not shown; with "
+		    "--no-seccomp-bpf it might have run faster",
+		    tasks->hidden_stops);
+}
+
+void engine_trace(struct engine *engine, const struct run_options *options, struct sink *sink,
+		  struct launch *launch)
+{
+	struct tasks *tasks = &engine->tasks;
+
+	*engine = (struct engine){.options = options, .publisher.sink = sink};
+	tasks_init(tasks, &options->tracer, &engine->publisher);
+	descriptors_release_standard();
+	add_observers(engine);
+	if (options->filter || options->marker_count)
+		crash_detach_begin(tasks);
+	if (!launch || launch_seize(launch, tasks)) {
+		for (size_t i = 0; i < options->tracer.pid_count; i++)
+			attach_to(tasks, options->tracer.pids[i]);
+	}
+	if (!tasks->awaited_count)
+		tasks->outcome.status = EXIT_FAILURE;
+	loop_while_shown(tasks);
+
+	if (engine->perf)
+		perf_observer_finish(engine->perf);
+	if (!publisher_finish(&engine->publisher) && !tasks->outcome.signal &&
+	    !tasks->outcome.status)
+		tasks->outcome.status = EXIT_FAILURE;
+	crash_detach_end();
+	if (engine->markers)
+		markers_conclude(engine->markers);
+	give_hints(options, tasks);
+	loop_until_written(tasks);
+}
+
+void engine_release(struct engine *engine)
+{
+	if (engine->perf)
+		perf_observer_free(engine->perf);
+	tasks_release(&engine->tasks);
+	if (engine->locks)
+		lock_observer_free(engine->locks);
+	if (engine->markers)
+		markers_free(engine->markers);
+}

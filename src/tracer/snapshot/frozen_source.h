@@ -1,0 +1,28 @@
+/* The source for a process that has gone on: what was copied while it was held, and else itself. */
+#ifndef UTRACE_TRACER_SNAPSHOT_FROZEN_SOURCE_H
+#define UTRACE_TRACER_SNAPSHOT_FROZEN_SOURCE_H
+
+#include "base/map.h"
+#include "event/source.h"
+
+#include <sys/types.h>
+
+/* It has no stack. */
+struct frozen_source {
+	struct source source;
+	pid_t tid; /* Whose memory and facts are meant. */
+	bool held; /* Whatever is asked for is kept. */
+	int memory_fd;
+	struct map pages;    /* By address. */
+	struct map fd_paths; /* By the fact's key. */
+	struct buffer fact, scratch;
+};
+
+/* Call while TID is held. */
+void frozen_source_init(struct frozen_source *frozen, pid_t tid);
+void frozen_source_release(struct frozen_source *frozen);
+
+/* Keeps the pages from ADDRESS on, up to the first that is unreadable or about LIMIT bytes. */
+void frozen_source_keep(struct frozen_source *frozen, remote_ptr address, size_t limit);
+
+#endif
