@@ -36,7 +36,6 @@ include src/tracer/files.am
 include src/run/files.am
 include src/record/files.am
 include src/report/files.am
-include src/diff/files.am
 include src/cli/files.am
 include tests/files.am
 include doc/files.am

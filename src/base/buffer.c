@@ -56,21 +56,27 @@ void buffer_add_signed(struct buffer *buffer, int64_t value)
 	buffer_add_unsigned(buffer, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+{
+	va_list again;
+
+	va_copy(again, arguments);
+	int length = vsnprintf(NULL, 0, format, arguments);
+	if (length > 0) {
+		vsnprintf(buffer_reserve(buffer, (size_t)length + 1), (size_t)length + 1, format,
+			  again);
+		buffer->length += (size_t)length;
+	}
+	va_end(again);
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	int length = vsnprintf(NULL, 0, format, arguments);
+	buffer_vprintf(buffer, format, arguments);
 	va_end(arguments);
-	if (length <= 0)
-		return;
-
-	va_start(arguments, format);
-	vsnprintf(buffer_reserve(buffer, (size_t)length + 1), (size_t)length + 1, format,
-		  arguments);
-	va_end(arguments);
-	buffer->length += (size_t)length;
 }
 
 const char *buffer_string(struct buffer *buffer)

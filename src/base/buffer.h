@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -80,6 +81,8 @@ void buffer_add_digits(struct buffer *buffer, uint64_t value, unsigned base, uns
 		       char pad);
 /* Slow: for reports, not for each call. */
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void buffer_vprintf(struct buffer *buffer, const char *format,
+							  va_list arguments);
 
 /* The contents with a NUL after them, valid until the next change. */
 const char *buffer_string(struct buffer *buffer);

@@ -4,8 +4,8 @@
 #include "cli/destination.h"
 #include "cli/feature.h"
 #include "cli/replay_progress.h"
-#include "diff/collector.h"
-#include "diff/print.h"
+#include "report/diff/collector.h"
+#include "report/diff/print.h"
 
 #include "cli/misfits.h"
 #include <stdlib.h>
@@ -81,15 +81,15 @@ static void enter_run(struct ledger *ledger, enum side side, const struct settin
 		      const struct recording_settings *run)
 {
 	struct selection everything;
-	struct sink_group sinks;
+	struct dispatcher sinks;
 
 	selection_init(&everything);
 	everything.duration_ns = settings->selection.duration_ns;
 	ledger->runs[side].follows_forks = run->follows_forks;
 	ledger->runs[side].has_command = run->has_command;
-	sink_group_init(&sinks);
+	dispatcher_init(&sinks, &settings->selection);
 	replay_progress_add(&sinks, replay, settings, destination);
-	sink_group_add(&sinks, collector_new(ledger, side, &settings->format, settings->json));
+	dispatcher_add(&sinks, collector_new(ledger, side, &settings->format, settings->json));
 
 	enum replay_result result = replay_run(replay, &everything, &sinks.sink);
 	selection_release(&everything);

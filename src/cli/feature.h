@@ -3,7 +3,7 @@
 #define UTRACE_CLI_FEATURE_H
 
 #include "cli/option.h"
-#include "event/sink_group.h"
+#include "filter/dispatcher.h"
 #include "record/format.h"
 
 /* The functions are called whether or not the options were given, and may be NULL. */
@@ -14,7 +14,7 @@ struct feature {
 	/* Before a replay: says what was asked for and is not in the recording. */
 	void (*fit_recording)(struct settings *settings, const struct recording_settings *run);
 	/* Its reports come after the trace and the summary. */
-	void (*add_reports)(struct settings *settings, struct sink_group *sinks,
+	void (*add_reports)(struct settings *settings, struct dispatcher *sinks,
 			    struct output *output);
 	/* After the reports have finished. */
 	void (*conclude)(const struct settings *settings, struct outcome *outcome);

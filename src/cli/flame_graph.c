@@ -1,7 +1,7 @@
 #include "base/diagnostics.h"
 #include "cli/destination.h"
 #include "cli/feature.h"
-#include "report/profile.h"
+#include "report/profile/profile.h"
 
 static void set_flame_graph(struct settings *settings, const struct given *given)
 {
@@ -50,7 +50,7 @@ static void resolve(struct settings *settings)
 	}
 }
 
-static void add_reports(struct settings *settings, struct sink_group *sinks,
+static void add_reports(struct settings *settings, struct dispatcher *sinks,
 			UNUSED struct output *output)
 {
 	const struct flame_graph_settings *own = &settings->flame_graph;
@@ -60,7 +60,7 @@ static void add_reports(struct settings *settings, struct sink_group *sinks,
 
 	struct profile_files files = {open_report("--folded", own->folded),
 				      open_report("--flamegraph", own->svg)};
-	sink_group_add(sinks, profile_new(&settings->format, own->weight, &files));
+	dispatcher_add(sinks, profile_new(&settings->format, own->weight, &files));
 }
 
 const struct feature flame_graph_feature = {

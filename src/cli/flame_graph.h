@@ -1,7 +1,7 @@
 #ifndef UTRACE_CLI_FLAME_GRAPH_H
 #define UTRACE_CLI_FLAME_GRAPH_H
 
-#include "report/folded.h"
+#include "report/profile/folded.h"
 
 struct flame_graph_settings {
 	const char *folded;

@@ -71,10 +71,10 @@ static void fit_recording(struct settings *settings, const struct recording_sett
 		    settings->replay);
 }
 
-static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
+static void add_reports(struct settings *settings, struct dispatcher *sinks, struct output *output)
 {
 	if (settings->hang.wanted)
-		sink_group_add(sinks, hang_report_new(&settings->format, settings->json,
+		dispatcher_add(sinks, hang_report_new(&settings->format, settings->json,
 						      settings->hang.lacks_wakeups, output,
 						      &settings->hang.findings));
 }

@@ -1,7 +1,7 @@
 #ifndef UTRACE_CLI_HANG_H
 #define UTRACE_CLI_HANG_H
 
-#include "report/hang.h"
+#include "report/hang/hang.h"
 
 struct hang_settings {
 	bool wanted;

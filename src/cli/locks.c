@@ -1,6 +1,6 @@
 #include "base/diagnostics.h"
 #include "cli/feature.h"
-#include "report/lock_ranking.h"
+#include "report/summary/lock_ranking.h"
 
 static void set_locks(struct settings *settings, const struct given *given)
 {
@@ -69,10 +69,10 @@ static void fit_recording(struct settings *settings, const struct recording_sett
 	}
 }
 
-static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
+static void add_reports(struct settings *settings, struct dispatcher *sinks, struct output *output)
 {
 	if (settings->format.locks && settings->summary_mode != SUMMARY_NONE)
-		sink_group_add(sinks, lock_ranking_new(&settings->summary, output));
+		dispatcher_add(sinks, lock_ranking_new(&settings->summary, output));
 }
 
 const struct feature locks_feature = {.options = options,

@@ -10,10 +10,10 @@
 #include "cli/replaying.h"
 #include "record/replay.h"
 #include "report/color.h"
-#include "report/json_lines.h"
-#include "report/notices.h"
-#include "report/top_stacks.h"
-#include "report/trace_lines.h"
+#include "report/summary/top_stacks.h"
+#include "report/trace/json_lines.h"
+#include "report/trace/notices.h"
+#include "report/trace/text_lines.h"
 
 #include "base/process_title.h"
 #include "tracer/snapshot/events.h"
@@ -33,7 +33,7 @@ static bool wants_color(const struct settings *settings, int fd)
 	       !settings->format.separate_files && isatty(fd);
 }
 
-static void add_reports(struct sink_group *sinks, struct settings *settings, struct output *output)
+static void add_reports(struct dispatcher *sinks, struct settings *settings, struct output *output)
 {
 	const struct trace_format *format = &settings->format;
 
@@ -43,22 +43,22 @@ static void add_reports(struct sink_group *sinks, struct settings *settings, str
 		settings->format.palette = palette_new(getenv("STRACE_COLORS"));
 	/* First, so that a table comes before the event that shows it to be due. */
 	if (settings->summary.interval_ns)
-		sink_group_add(sinks, summary_intervals_new(&settings->summary, output));
+		dispatcher_add(sinks, summary_intervals_new(&settings->summary, output));
 	if (!(format->quiet & QUIET_ATTACH))
-		sink_group_add(sinks, notices_new(output));
+		dispatcher_add(sinks, notices_new(output));
 	if (settings_want_trace(settings))
-		sink_group_add(sinks, settings->json ? json_lines_new(format, output)
+		dispatcher_add(sinks, settings->json ? json_lines_new(format, output)
 						     : trace_lines_new(format, output));
 	if (settings->summary_mode != SUMMARY_NONE)
-		sink_group_add(sinks, summary_new(&settings->summary, output));
+		dispatcher_add(sinks, summary_new(&settings->summary, output));
 	if (settings->summary_mode == SUMMARY_ONLY && format->stacks)
-		sink_group_add(sinks,
+		dispatcher_add(sinks,
 			       top_stacks_new(&settings->summary, format->stack_detail, output));
 	FEATURES_DO(add_reports, settings, sinks, output);
 }
 
 static struct outcome run_live(struct settings *settings, struct destination *destination,
-			       struct sink_group *sinks)
+			       struct dispatcher *sinks)
 {
 	bool has_command = *settings->command;
 	bool follows_forks = settings->run.tracer.follow_forks;
@@ -78,14 +78,14 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 		destination->reader || settings->run.tracer.detach_on_exec;
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
-		sink_group_add(sinks, recording_start(settings));
+		dispatcher_add(sinks, recording_start(settings));
 	if (settings->is_snapshot)
 		return snapshot_publish(&settings->run.tracer, &sinks->sink);
 	return run_traced(&settings->run, &sinks->sink);
 }
 
 static struct outcome run_replay(struct settings *settings, struct destination *destination,
-				 struct sink_group *sinks)
+				 struct dispatcher *sinks)
 {
 	struct recording_settings run;
 	struct replay *replay =
@@ -128,7 +128,7 @@ int main(int argc, char **argv)
 	/* These last as long as the process, whichever way it ends. */
 	static struct settings settings;
 	static struct destination destination;
-	static struct sink_group sinks;
+	static struct dispatcher sinks;
 
 	if (argc > 1 && strcmp(argv[1], COMPLETION_OPTION) == 0) {
 		print_completions(argv + 2);
@@ -143,7 +143,7 @@ int main(int argc, char **argv)
 	messages_begin(&settings);
 	settings_resolve(&settings);
 
-	sink_group_init(&sinks);
+	dispatcher_init(&sinks, &settings.selection);
 	struct outcome outcome = settings.replay ? run_replay(&settings, &destination, &sinks)
 						 : run_live(&settings, &destination, &sinks);
 	FEATURES_DO(conclude, &settings, &outcome);

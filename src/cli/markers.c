@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "cli/destination.h"
 #include "cli/feature.h"
-#include "report/marker_counts.h"
 #include "report/marker_list.h"
 
 #include "cli/misfits.h"
@@ -78,18 +77,5 @@ static void fit_recording(struct settings *settings, const struct recording_sett
 		    settings->replay);
 }
 
-static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
-{
-	/* In a live run, the tracer knows of markers that were never hit, and tells itself. */
-	bool names_unhit = settings->replay && settings->run.marker_count;
-
-	if (settings->selection.marker_count && (settings->summary_mode || names_unhit))
-		sink_group_add(sinks, marker_counts_new(&settings->summary,
-							settings->summary_mode ? output : NULL,
-							names_unhit));
-}
-
-const struct feature markers_feature = {.options = options,
-					.resolve = resolve,
-					.fit_recording = fit_recording,
-					.add_reports = add_reports};
+const struct feature markers_feature = {
+	.options = options, .resolve = resolve, .fit_recording = fit_recording};

@@ -1,15 +1,19 @@
 #include "cli/messages.h"
 
 #include "base/diagnostics.h"
-#include "report/json_members.h"
+#include "emit/fields.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 static void spell_as_json(struct buffer *line, const char *message, bool is_fatal)
 {
-	json_member_text(line, "{\"type\":\"message\",\"text\":", message);
-	buffer_add_text(line, is_fatal ? ",\"fatal\":true}\n" : "}\n");
+	struct fields out = json_fields(line);
+
+	fields_begin_line(out, "message");
+	field_text(out, "text", JSON_ONLY, message);
+	field_flag(out, "fatal", JSON_ONLY, is_fatal);
+	fields_end_line(out);
 }
 
 static bool is_stderr(const char *path)

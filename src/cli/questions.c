@@ -4,7 +4,7 @@
 #include "base/duration.h"
 #include "base/memory.h"
 #include "cli/feature.h"
-#include "report/slowest.h"
+#include "report/trace/slowest.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -143,10 +143,10 @@ static void resolve(struct settings *settings)
 		die_usage("--errno selects failed calls, which -z or -e status leaves out");
 }
 
-static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
+static void add_reports(struct settings *settings, struct dispatcher *sinks, struct output *output)
 {
 	if (settings->questions.slowest)
-		sink_group_add(sinks, slowest_new(&settings->format, settings->questions.slowest,
+		dispatcher_add(sinks, slowest_new(&settings->format, settings->questions.slowest,
 						  settings->json, output));
 }
 

@@ -18,7 +18,6 @@ struct follower {
 	size_t path_limit;
 	const char *directory;
 	struct source *source;
-	struct map opening; /* The tids that are opening a selected path. */
 };
 
 static bool is_text(struct bytes bytes, const char *text)
@@ -157,14 +156,14 @@ static bool skip_descriptor(UNUSED struct operand_visitor *visitor, UNUSED int f
 static void follow(struct sink *sink, const struct event *event)
 {
 	struct follower *follower = CONTAINER_OF(sink, struct follower, sink);
-	uint64_t tid = (uint64_t)event->tid;
+	bool *opens_selected = sink_slot(sink, event->thread);
 	struct bytes path;
 
 	follower->source = event->source;
 	if (event->kind == EVENT_CALL_ENTRY) {
-		if (call_has(event->call, CALL_OPENS) && decode_operands(event, &follower->visitor))
-			map_put(&follower->opening, tid, follower);
-	} else if (event->kind == EVENT_CALL_EXIT && map_remove(&follower->opening, tid) &&
+		*opens_selected = call_has(event->call, CALL_OPENS) &&
+				  decode_operands(event, &follower->visitor);
+	} else if (event->kind == EVENT_CALL_EXIT && *opens_selected &&
 		   event->call->state == CALL_RETURNED && !event->call->error &&
 		   follower->selection->path_count < follower->path_limit &&
 		   descriptor_path(event->source, (int)event->call->result, &path) &&
@@ -175,10 +174,7 @@ static void follow(struct sink *sink, const struct event *event)
 
 static bool finish(struct sink *sink)
 {
-	struct follower *follower = CONTAINER_OF(sink, struct follower, sink);
-
-	map_release(&follower->opening, NULL);
-	free(follower);
+	free(CONTAINER_OF(sink, struct follower, sink));
 	return true;
 }
 
@@ -187,7 +183,7 @@ struct sink *recorded_paths_follower_new(struct settings *settings, const char *
 	struct follower *follower = xcalloc(1, sizeof *follower);
 
 	*follower = (struct follower){
-		.sink = {.accept = follow, .finish = finish},
+		.sink = {.accept = follow, .finish = finish, .slot_size = sizeof(bool)},
 		.visitor = {.descriptor = skip_descriptor, .name = names_selected_file},
 		.selection = &settings->selection,
 		.path_limit = settings->selection.path_count + MAX_LEARNED_PATHS,

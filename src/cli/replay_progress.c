@@ -94,7 +94,7 @@ static bool has_room(const struct settings *settings, const struct destination *
 	       !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-void replay_progress_add(struct sink_group *sinks, const struct replay *replay,
+void replay_progress_add(struct dispatcher *sinks, const struct replay *replay,
 			 const struct settings *settings, const struct destination *destination)
 {
 	if (!has_room(settings, destination))
@@ -104,10 +104,10 @@ void replay_progress_add(struct sink_group *sinks, const struct replay *replay,
 	struct progress *progress = xcalloc(1, sizeof *progress);
 
 	*progress = (struct progress){
-		.sink = {count_event, update, finish, NULL},
+		.sink = {.accept = count_event, .flush = update, .finish = finish},
 		.replay = replay,
 		.shared_output = isatty(output->fd) ? output : NULL,
 		.due_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS,
 	};
-	sink_group_add(sinks, &progress->sink);
+	dispatcher_add(sinks, &progress->sink);
 }

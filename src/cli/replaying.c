@@ -167,9 +167,9 @@ void replaying_fit(struct settings *settings, const struct recording_settings *r
 
 void replaying_add_helpers(struct settings *settings, const struct recording_settings *run,
 			   const struct replay *replay, const struct destination *destination,
-			   struct sink_group *sinks)
+			   struct dispatcher *sinks)
 {
 	if (settings->path_count)
-		sink_group_add(sinks, recorded_paths_follower_new(settings, run->directory));
+		dispatcher_add(sinks, recorded_paths_follower_new(settings, run->directory));
 	replay_progress_add(sinks, replay, settings, destination);
 }

@@ -3,7 +3,7 @@
 #define UTRACE_CLI_REPLAYING_H
 
 #include "cli/destination.h"
-#include "event/sink_group.h"
+#include "filter/dispatcher.h"
 #include "record/replay.h"
 
 /* Before a replay: turns on what was recorded, and says what was asked for and was not. */
@@ -11,6 +11,6 @@ void replaying_fit(struct settings *settings, const struct recording_settings *r
 /* The sinks of a replay that go before the reports. */
 void replaying_add_helpers(struct settings *settings, const struct recording_settings *run,
 			   const struct replay *replay, const struct destination *destination,
-			   struct sink_group *sinks);
+			   struct dispatcher *sinks);
 
 #endif

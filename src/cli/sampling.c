@@ -1,7 +1,7 @@
 #include "perf/sampling.h"
 #include "base/diagnostics.h"
 #include "cli/feature.h"
-#include "report/activity_counts.h"
+#include "report/summary/activity_counts.h"
 #include <stdlib.h>
 
 /* Not a round number, so as not to keep step with a program's own timers. */
@@ -92,14 +92,18 @@ static void fit_recording(struct settings *settings, const struct recording_sett
 		    settings->replay);
 }
 
-static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
+static void add_reports(struct settings *settings, struct dispatcher *sinks, struct output *output)
 {
 	const struct selection *selection = &settings->selection;
+	bool has_activities = selection->marker_count || selection->samples ||
+			      selection->minor_faults || selection->major_faults;
+	/* In a live run, the tracer knows of markers that were never hit, and tells itself. */
+	bool names_unhit = settings->replay && settings->run.marker_count;
 
-	if (settings->summary_mode &&
-	    (selection->samples || selection->minor_faults || selection->major_faults))
-		sink_group_add(sinks,
-			       activity_counts_new(&settings->summary, &settings->format, output));
+	if (has_activities && (settings->summary_mode || names_unhit))
+		dispatcher_add(sinks, activity_counts_new(&settings->summary, &settings->format,
+							  settings->summary_mode ? output : NULL,
+							  names_unhit));
 }
 
 const struct feature sampling_feature = {.options = options,

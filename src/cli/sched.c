@@ -1,7 +1,7 @@
 #include "base/diagnostics.h"
 #include "cli/feature.h"
-#include "report/losses.h"
-#include "report/schedule_summary.h"
+#include "report/summary/schedules.h"
+#include "report/trace/losses.h"
 
 /* clang-format off */
 static const struct option_entry options[] = {
@@ -34,12 +34,12 @@ static bool uses_perf_events(const struct settings *settings)
 	       selection->major_faults;
 }
 
-static void add_reports(struct settings *settings, struct sink_group *sinks, struct output *output)
+static void add_reports(struct settings *settings, struct dispatcher *sinks, struct output *output)
 {
 	if (settings->format.schedules && settings->summary_mode != SUMMARY_NONE)
-		sink_group_add(sinks, schedule_summary_new(&settings->summary, output));
+		dispatcher_add(sinks, schedule_summary_new(&settings->summary, output));
 	if (uses_perf_events(settings))
-		sink_group_add(sinks, losses_new(output, settings->json));
+		dispatcher_add(sinks, losses_new(output, settings->json));
 }
 
 const struct feature sched_feature = {

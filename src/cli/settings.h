@@ -8,7 +8,7 @@
 #include "cli/questions.h"
 #include "cli/tips.h"
 #include "report/format.h"
-#include "report/summary.h"
+#include "report/summary/summary.h"
 #include "run/run.h"
 
 enum summary_mode {

@@ -1,4 +1,4 @@
-#include "report/timeline.h"
+#include "report/timeline/timeline.h"
 
 #include "cli/destination.h"
 #include "cli/feature.h"
@@ -19,11 +19,11 @@ static const struct option_entry options[] = {
 };
 /* clang-format on */
 
-static void add_reports(struct settings *settings, struct sink_group *sinks,
+static void add_reports(struct settings *settings, struct dispatcher *sinks,
 			UNUSED struct output *output)
 {
 	if (settings->timeline)
-		sink_group_add(sinks, timeline_new(&settings->format,
+		dispatcher_add(sinks, timeline_new(&settings->format,
 						   open_report("--timeline", settings->timeline)));
 }
 

@@ -1,4 +1,6 @@
 #include "emit/spelling.h"
+#include "base/clock.h"
+#include <ctype.h>
 
 /* \377 and \xff */
 #define LONGEST_ESCAPE 4
@@ -101,4 +103,49 @@ void spell_string(struct buffer *output, struct bytes text, enum string_style st
 		}
 	}
 	output->length += (size_t)(end - start);
+}
+
+static bool is_in_word(uint8_t byte)
+{
+	return byte < 0x7f && (isalnum(byte) || strchr("_-.:$", byte));
+}
+
+static void add_escaped(struct buffer *line, const char *name, bool (*is_plain)(uint8_t))
+{
+	for (const uint8_t *byte = (const uint8_t *)name; *byte; byte++) {
+		if (is_plain(*byte)) {
+			buffer_add_char(line, (char)*byte);
+		} else {
+			buffer_add_char(line, '\\');
+			buffer_add_digits(line, *byte, 8, 3, '0');
+		}
+	}
+}
+
+void spell_name(struct buffer *line, const char *name)
+{
+	add_escaped(line, name, is_printable);
+}
+
+void spell_word(struct buffer *line, const char *name)
+{
+	add_escaped(line, name, is_in_word);
+}
+
+void spell_fraction(struct buffer *line, uint64_t ns, unsigned digits)
+{
+	uint64_t fraction = ns % NS_PER_SECOND;
+
+	if (!digits)
+		return;
+	for (unsigned dropped = digits; dropped < 9; dropped++)
+		fraction /= 10;
+	buffer_add_char(line, '.');
+	buffer_add_digits(line, fraction, 10, digits, '0');
+}
+
+void spell_seconds(struct buffer *line, uint64_t ns, unsigned width, unsigned digits)
+{
+	buffer_add_digits(line, ns / NS_PER_SECOND, 10, width, ' ');
+	spell_fraction(line, ns, digits);
 }

@@ -15,4 +15,13 @@ void spell_string(struct buffer *output, struct bytes text, enum string_style st
 /* Whether every byte becomes a hex escape. */
 bool is_spelled_in_hex(struct bytes text, enum string_style style);
 
+/* For a name that the program chooses, and which must not forge a line or steer a terminal. */
+void spell_name(struct buffer *line, const char *name);
+/* For one that begins a line, where blanks and brackets would let it pass for a call. */
+void spell_word(struct buffer *line, const char *name);
+/* NS as seconds, the whole part filled with spaces up to WIDTH. */
+void spell_seconds(struct buffer *line, uint64_t ns, unsigned width, unsigned digits);
+/* The part of that from the point on. */
+void spell_fraction(struct buffer *line, uint64_t ns, unsigned digits);
+
 #endif

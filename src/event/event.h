@@ -99,14 +99,14 @@ enum event_kind {
 	 */
 	EVENT_SUPERSEDED,
 	EVENT_ABI_CHANGED,
-	/* Between calls. The source has a stack for the last two, of one frame at least. */
 	EVENT_MARKER,
 	EVENT_PAGE_FAULT,
 	EVENT_SAMPLE,
-	/* At any moment of a thread's life. Their source knows nothing. */
 	EVENT_SWITCH,
-	EVENT_LOSS, /* The kernel has dropped some of the thread's switches, faults or samples. */
+	EVENT_LOSS, /* Some of the thread's events were dropped here. */
 };
+
+#define EVENT_KIND_COUNT (EVENT_LOSS + 1)
 
 enum thread_origin {
 	ORIGIN_LAUNCHED, /* The command. */
@@ -123,6 +123,9 @@ struct event {
 	uint64_t realtime_ns;
 	remote_ptr instruction_pointer; /* 0 if unknown. */
 	struct source *source;          /* Never NULL. Valid until the sink returns. */
+	/* The dispatcher adds these two. */
+	struct traced_thread *thread;
+	bool is_selected;
 	union {
 		const struct call *call; /* CALL_ENTRY, CALL_EXIT */
 		struct {
@@ -147,12 +150,33 @@ struct event {
 	};
 };
 
-/* The events at which a thread's name is looked up, and recorded: where it may be new. */
+/* What is known of each kind of event. */
+enum event_trait {
+	EVENT_ENDS_THREAD = 1 << 0,
+	EVENT_AT_ANY_TIME = 1 << 1, /* Even during a call. */
+	EVENT_SHOWS_NAME = 1 << 2,  /* The thread's name may be new, so it is looked up. */
+	EVENT_HAS_SIGNAL = 1 << 3,  /* -e signal selects it. */
+	EVENT_IS_ACTIVITY = 1 << 4, /* It is shown only if an option asks for its kind. */
+	EVENT_SHOWS_STACK = 1 << 5, /* With -k. */
+	EVENT_NEEDS_STACK = 1 << 6, /* Its source has one, of one frame at least. */
+};
+
+struct event_traits {
+	const char *name; /* Its type in JSON, if it has one. */
+	unsigned flags;
+};
+
+extern const struct event_traits event_traits[EVENT_KIND_COUNT];
+
+static inline bool event_is(const struct event *event, enum event_trait trait)
+{
+	return event_traits[event->kind].flags & trait;
+}
+
 static inline bool event_can_show_name(const struct event *event)
 {
-	if (event->kind == EVENT_CALL_EXIT)
-		return call_has(event->call, CALL_RENAMES);
-	return event->kind <= EVENT_DETACHED || event->kind == EVENT_MARKER;
+	return event->kind == EVENT_CALL_EXIT ? call_has(event->call, CALL_RENAMES)
+					      : event_is(event, EVENT_SHOWS_NAME);
 }
 
 /* The process of an ATTACHED event's thread. The thread itself, if that is not known. */
@@ -172,20 +196,5 @@ static inline uint64_t earlier_moment(uint64_t a_ns, uint64_t b_ns)
 {
 	return a_ns && b_ns ? min_u64(a_ns, b_ns) : a_ns | b_ns;
 }
-
-/* A consumer of events: trace lines, JSON, a summary, a recording. */
-struct sink {
-	void (*accept)(struct sink *sink, const struct event *event);
-	/* Writes out what is buffered. Called within 25 ms of an event. NULL in a group is fine. */
-	void (*flush)(struct sink *sink);
-	/* Prints closing reports and frees the sink. False if the run must count as failed. */
-	bool (*finish)(struct sink *sink);
-	/*
-	 * For what is due when nothing happens. A live run calls it before each flush, and at the
-	 * moment of CLOCK_MONOTONIC that it last returned, unless that is 0. May be NULL in a
-	 * group.
-	 */
-	uint64_t (*wake)(struct sink *sink, uint64_t now_ns);
-};
 
 #endif

@@ -7,7 +7,7 @@
 #ifndef UTRACE_EVENT_PUBLISHER_H
 #define UTRACE_EVENT_PUBLISHER_H
 
-#include "event/event.h"
+#include "event/sink.h"
 
 struct publisher {
 	struct sink *sink; /* NULL once it is finished. */

@@ -129,7 +129,7 @@ bool selection_wants_outcome(const struct selection *selection, const struct cal
 	return selection->statuses & status && call->wall_ns >= selection->min_wall_ns;
 }
 
-bool selection_wants_activity(const struct selection *selection, const struct event *event)
+static bool wants_activity(const struct selection *selection, const struct event *event)
 {
 	if (event->kind == EVENT_SAMPLE)
 		return selection->samples;
@@ -140,4 +140,13 @@ bool selection_wants_activity(const struct selection *selection, const struct ev
 			return true;
 	}
 	return false;
+}
+
+bool selection_wants(const struct selection *selection, const struct event *event)
+{
+	if (event->kind == EVENT_CALL_EXIT)
+		return selection_wants_outcome(selection, event->call);
+	if (event_is(event, EVENT_HAS_SIGNAL))
+		return selection_wants_signal(selection, event->signal.number);
+	return !event_is(event, EVENT_IS_ACTIVITY) || wants_activity(selection, event);
 }

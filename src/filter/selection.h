@@ -53,11 +53,10 @@ void selection_add_path(struct selection *selection, const char *path);
 /* Asked by whoever makes events: a call that is not wanted on entry has no events at all. */
 bool selection_wants_entry(const struct selection *selection, const struct event *entry);
 
-/* Asked by each sink, when the call has ended. */
+/* Asked by the dispatcher, of every event. */
+bool selection_wants(const struct selection *selection, const struct event *event);
+/* The part of that which is about a call that has ended. */
 bool selection_wants_outcome(const struct selection *selection, const struct call *call);
-
-/* Asked by each sink, of a marker, a page fault or a sample. */
-bool selection_wants_activity(const struct selection *selection, const struct event *event);
 
 /* Whether a sink must hold a call back until its outcome is known. */
 static inline bool selection_depends_on_outcome(const struct selection *selection)

@@ -73,7 +73,7 @@ void fact_cache_attend(struct fact_cache *cache, const struct event *event)
 {
 	bool is_call = event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_CALL_EXIT;
 
-	if (event->kind == EVENT_SWITCH || event->kind == EVENT_LOSS) {
+	if (event_is(event, EVENT_AT_ANY_TIME)) {
 		cache->event = event;
 		return;
 	}

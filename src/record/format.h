@@ -32,8 +32,6 @@ enum record_type {
 	RECORD_EVENT = 16, /* Plus its enum event_kind. */
 };
 
-#define LAST_RECORDED_EVENT EVENT_LOSS
-
 /* An event states only those of these that differ from the previous event's. */
 enum event_change {
 	CHANGED_TID = 1 << 0,

@@ -35,7 +35,6 @@ struct recorder {
 	struct journal journal;
 	struct fact_cache facts;
 	struct name_watch names;
-	struct map threads;
 
 	struct block_writer writer;
 	struct glossary_writer glossary;
@@ -115,11 +114,9 @@ static void write_held_entry(struct recorder *recorder, struct thread *thread)
 /* False if the event means nothing without a stack, and none can be stored. */
 static bool add_stack(struct recorder *recorder, const struct event *event, struct records *body)
 {
-	bool is_needed = event->kind == EVENT_PAGE_FAULT || event->kind == EVENT_SAMPLE;
-	bool is_shown = event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_SIGNAL ||
-			event->kind == EVENT_GROUP_STOP || event->kind == EVENT_MARKER;
+	bool is_needed = event_is(event, EVENT_NEEDS_STACK);
 
-	if (!is_needed && !(is_shown && recorder->has_stacks))
+	if (!is_needed && !(event_is(event, EVENT_SHOWS_STACK) && recorder->has_stacks))
 		return true;
 
 	const struct stack *stack = event->source->stack(event->source);
@@ -139,23 +136,16 @@ static void capture(struct recorder *recorder, struct thread *thread, const stru
 	journal_end(&recorder->journal);
 }
 
-/* Whether the call is kept. If so, its entry has been written. */
-static bool settle_call(struct recorder *recorder, struct thread *thread, const struct call *call)
+/* For an exit, also writes or drops the entry that has waited for it. */
+static bool is_kept(struct recorder *recorder, struct thread *thread, const struct event *event)
 {
-	if (thread->holds_entry && !selection_wants_outcome(recorder->selection, call)) {
+	if (event->kind != EVENT_CALL_EXIT)
+		return event->is_selected || event_is(event, EVENT_ENDS_THREAD);
+	if (thread->holds_entry && !event->is_selected) {
 		thread->holds_entry = false;
 		return false;
 	}
 	write_held_entry(recorder, thread);
-	return true;
-}
-
-static bool is_selected(struct recorder *recorder, struct thread *thread, const struct event *event)
-{
-	if (event->kind == EVENT_CALL_EXIT)
-		return settle_call(recorder, thread, event->call);
-	if (event->kind == EVENT_SIGNAL || event->kind == EVENT_GROUP_STOP)
-		return selection_wants_signal(recorder->selection, event->signal.number);
 	return true;
 }
 
@@ -165,15 +155,15 @@ static void record_event(struct recorder *recorder, struct thread *thread,
 	bool is_held = event->kind == EVENT_CALL_ENTRY &&
 		       selection_depends_on_outcome(recorder->selection);
 	struct records *body = is_held ? &thread->entry_body : &recorder->body;
-	bool is_kept = is_selected(recorder, thread, event);
+	bool keeps = is_kept(recorder, thread, event);
 	struct event cached = *event;
 
 	fact_cache_attend(&recorder->facts, event);
 	cached.source = &recorder->facts.source;
-	if (is_kept)
+	if (keeps)
 		capture(recorder, thread, &cached, body);
 	name_watch_update(&recorder->names, &thread->name, &cached);
-	if (!is_kept || !add_stack(recorder, event, body))
+	if (!keeps || !add_stack(recorder, event, body))
 		return;
 	if (is_held) {
 		thread->holds_entry = true;
@@ -183,22 +173,20 @@ static void record_event(struct recorder *recorder, struct thread *thread,
 	}
 }
 
-static void free_thread(void *pointer)
+static void forget_thread(UNUSED struct sink *sink, void *slot)
 {
-	struct thread *thread = pointer;
+	struct thread *thread = slot;
 
 	decoder_free(thread->decoder);
 	records_release(&thread->entry_body);
-	free(thread);
 }
 
-static void add_thread(struct recorder *recorder, pid_t tid)
+static void add_thread(struct recorder *recorder, struct thread *thread)
 {
-	struct thread *thread = xcalloc(1, sizeof *thread);
 
 	thread->decoder = decoder_new(null_emitter_new());
-	map_put(&recorder->threads, (uint64_t)tid, thread);
-	if (recorder->threads.count > RECORDING_MAX_THREADS) {
+
+	if (recorder->sink.threads->count > RECORDING_MAX_THREADS) {
 		end_block(recorder);
 		say("%s: the recording is incomplete from here on: there are over %d threads",
 		    recorder->name, RECORDING_MAX_THREADS);
@@ -209,31 +197,19 @@ static void add_thread(struct recorder *recorder, pid_t tid)
 static void accept_event(struct sink *sink, const struct event *event)
 {
 	struct recorder *recorder = recorder_of(sink);
-	uint64_t tid = (uint64_t)event->tid;
-	struct thread *successor = NULL;
+	struct thread *thread = sink_slot(sink, event->thread);
 
 	if (recorder->failed)
 		return;
 	if (event->kind == EVENT_ATTACHED)
-		add_thread(recorder, event->tid);
+		add_thread(recorder, thread);
 	if (event->kind == EVENT_SUPERSEDED) {
-		successor = map_remove(&recorder->threads, (uint64_t)event->former_tid);
-		if (!successor)
-			return;
-		write_held_entry(recorder, successor);
+		/* The entry is of the former tid, and the event of the leader. */
+		write_held_entry(recorder, thread);
+		thread = sink_slot(sink, event->thread->ousted);
 	}
-
-	struct thread *thread = map_get(&recorder->threads, tid);
 	record_event(recorder, thread, event);
 	end_block_if_full(recorder);
-
-	if (successor) {
-		map_put(&recorder->threads, tid, successor);
-		free_thread(thread);
-	} else if (event->kind == EVENT_EXITED || event->kind == EVENT_KILLED ||
-		   event->kind == EVENT_DETACHED) {
-		free_thread(map_remove(&recorder->threads, tid));
-	}
 }
 
 static bool finish_recording(struct sink *sink)
@@ -253,7 +229,7 @@ static bool finish_recording(struct sink *sink)
 	fact_cache_release(&recorder->facts);
 	records_release(&recorder->block);
 	records_release(&recorder->body);
-	map_release(&recorder->threads, free_thread);
+
 	free(recorder);
 	return whole;
 }
@@ -288,7 +264,11 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 	struct recorder *recorder = xcalloc(1, sizeof *recorder);
 
 	*recorder = (struct recorder){
-		.sink = {accept_event, NULL, finish_recording, end_block_if_due},
+		.sink = {.accept = accept_event,
+			 .finish = finish_recording,
+			 .wake = end_block_if_due,
+			 .forget = forget_thread,
+			 .slot_size = sizeof(struct thread)},
 		.name = name,
 		.selection = extras->selection,
 		.has_stacks = settings->has_stacks,

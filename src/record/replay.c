@@ -40,12 +40,12 @@ struct replay {
 };
 
 /* Sinks rely on the order that event.h promises, so a file must not be able to break it. */
-static bool is_in_order(enum event_kind kind, const struct thread *thread)
+static bool is_in_order(const struct event *event, const struct thread *thread)
 {
-	if (kind == EVENT_ATTACHED)
+	if (event->kind == EVENT_ATTACHED)
 		return !thread;
-	return thread && (thread->in_call == (kind == EVENT_CALL_EXIT) || kind == EVENT_SWITCH ||
-			  kind == EVENT_LOSS);
+	return thread && (thread->in_call == (event->kind == EVENT_CALL_EXIT) ||
+			  event_is(event, EVENT_AT_ANY_TIME));
 }
 
 /* Finds or makes the thread of the event whose head has been read. NULL if that fails. */
@@ -56,7 +56,7 @@ static struct thread *find_thread(struct replay *replay)
 
 	if (!replay->thread || replay->thread->tid != event->tid)
 		replay->thread = map_get(&replay->threads, (uint64_t)event->tid);
-	if (!is_in_order(kind, replay->thread)) {
+	if (!is_in_order(event, replay->thread)) {
 		wire_fail(&replay->reader.wire, "a thread's events are out of order");
 		return NULL;
 	}
@@ -80,7 +80,7 @@ static void check_event(struct replay *replay)
 	    (event->former_tid == event->tid ||
 	     !map_get(&replay->threads, (uint64_t)event->former_tid)))
 		wire_fail(&replay->reader.wire, "an unknown thread calls execve");
-	if ((event->kind == EVENT_PAGE_FAULT || event->kind == EVENT_SAMPLE) &&
+	if (event_is(event, EVENT_NEEDS_STACK) &&
 	    !(replay->source.has_stack && replay->source.stack.count))
 		wire_fail(&replay->reader.wire, "a page fault or a sample has no stack");
 }
@@ -89,8 +89,7 @@ static void end_event(struct replay *replay)
 {
 	const struct event *event = &replay->event;
 
-	if (event->kind != EVENT_EXITED && event->kind != EVENT_KILLED &&
-	    event->kind != EVENT_DETACHED && event->kind != EVENT_SUPERSEDED)
+	if (!event_is(event, EVENT_ENDS_THREAD) && event->kind != EVENT_SUPERSEDED)
 		return;
 	replay->held_size -= replay->thread->held_size;
 	free(map_remove(&replay->threads, (uint64_t)event->tid));
@@ -251,7 +250,7 @@ static void replay_block(struct replay *replay, const struct selection *selectio
 	while (wire_has_more(wire, COLUMN_NUMBERS) && !is_over(replay)) {
 		uint64_t type = wire_get(wire);
 
-		if (type - RECORD_EVENT <= LAST_RECORDED_EVENT)
+		if (type - RECORD_EVENT < EVENT_KIND_COUNT)
 			replay_event(replay, (enum event_kind)(type - RECORD_EVENT), selection,
 				     sink);
 		else if (type == RECORD_TEXT)

@@ -2,6 +2,7 @@
 #ifndef UTRACE_RECORD_REPLAY_H
 #define UTRACE_RECORD_REPLAY_H
 
+#include "event/sink.h"
 #include "filter/selection.h"
 #include "record/format.h"
 

@@ -4,8 +4,10 @@
 
 #include "decode/decode.h"
 #include "emit/style.h"
+#include "event/sink.h"
 #include "event/stack.h"
 #include "filter/selection.h"
+#include "report/output.h"
 
 /* Messages that -q and -e quiet= leave out. */
 enum quiet {
@@ -62,9 +64,31 @@ struct decode_options format_options_for(const struct trace_format *format,
 /* Whether EVENT is a thread's exit or death by a signal, and is not to be left out. */
 static inline bool format_shows_death(const struct trace_format *format, const struct event *event)
 {
-	if (event->kind == EVENT_KILLED)
-		return selection_wants_signal(format->selection, event->signal.number);
-	return event->kind == EVENT_EXITED && !(format->quiet & QUIET_EXIT);
+	return event->is_selected &&
+	       (event->kind == EVENT_KILLED ||
+		(event->kind == EVENT_EXITED && !(format->quiet & QUIET_EXIT)));
+}
+
+/* NULL unless it is to be shown, and is known. */
+static inline const struct stack *format_stack_of(const struct trace_format *format,
+						  const struct event *event)
+{
+	return format->stacks ? event->source->stack(event->source) : NULL;
+}
+
+/* What a sink that shows the trace's lines needs. */
+static inline unsigned format_needs(const struct trace_format *format)
+{
+	return format->decode.pid_details & PID_DETAIL_NAME ? NEEDS_EXACT_NAME : 0;
+}
+
+/* Where the lines of TID go: COMMON, or a file of its own. */
+static inline struct output *format_open_output(const struct trace_format *format,
+						struct output *common, pid_t tid)
+{
+	return format->separate_files
+		       ? output_open_for_thread(common, format->separate_files, tid, format->append)
+		       : common;
 }
 
 /* The innermost frame of a page fault or a sample. False if it is not known. */

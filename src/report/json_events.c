@@ -1,41 +1,35 @@
 #include "report/json_events.h"
 
 #include "base/clock.h"
-#include "emit/json.h"
-#include "report/additions_json.h"
-#include "report/json_members.h"
+#include "report/additions.h"
 
-void json_begin_event(struct buffer *object, const struct trace_format *format, const char *type,
-		      const struct event *event)
+void json_add_origin(struct buffer *object, const struct trace_format *format,
+		     const struct event *event, const struct thread_identity *thread)
 {
-	struct bytes name;
+	struct fields out = json_fields(object);
 
-	json_member_text(object, "{\"type\":", type);
-	json_member_number(object, ",\"pid\":", (uint64_t)event->tid);
-	if (format->decode.pid_details & PID_DETAIL_NAME && event_can_show_name(event) &&
-	    event->source->fact(event->source, FACT_PID_NAME, 0, &name)) {
-		buffer_add_text(object, ",\"comm\":");
-		json_add_string(object, name);
-	}
-	json_member_number(object, ",\"time_us\":", event->realtime_ns / NS_PER_US);
+	field_signed(out, "pid", JSON_ONLY, event->tid);
+	if (format->decode.pid_details & PID_DETAIL_NAME && *thread->name &&
+	    event_is(event, EVENT_SHOWS_NAME))
+		field_text(out, "comm", JSON_ONLY, thread->name);
+	field_number(out, "time_us", JSON_ONLY, event->realtime_ns / NS_PER_US);
 }
 
 void json_add_call_identity(struct buffer *object, const struct trace_format *format,
 			    const struct event *entry)
 {
+	struct fields out = json_fields(object);
 	const struct call *call = entry->call;
 
-	buffer_add_text(object, ",\"name\":\"");
+	fields_open(out, "name", '"');
 	format_call_name(object, call->syscall, call->number);
-	buffer_add_char(object, '"');
+	fields_close(out, '"');
 	if (!abi_is_native(call->abi))
-		json_member_text(object, ",\"abi\":", abi_designator(call->abi));
-	if (format->call_numbers) {
-		buffer_add_text(object, ",\"number\":");
-		json_add_integer(object, call->number, true);
-	}
+		field_text(out, "abi", JSON_ONLY, abi_designator(call->abi));
+	if (format->call_numbers)
+		field_signed(out, "number", JSON_ONLY, (int64_t)call->number);
 	if (format->instruction_pointers)
-		json_member_hex(object, ",\"ip\":", entry->instruction_pointer);
+		field_hex(out, "ip", JSON_ONLY, entry->instruction_pointer);
 }
 
 void json_add_call_outcome(struct buffer *object, const struct trace_format *format,
@@ -44,36 +38,37 @@ void json_add_call_outcome(struct buffer *object, const struct trace_format *for
 	static const char *const states[] = {[CALL_UNFINISHED] = "unfinished",
 					     [CALL_UNAVAILABLE] = "unavailable",
 					     [CALL_DETACHED] = "detached"};
+	struct fields out = json_fields(object);
 	const struct call *call = exit->call;
 
 	decode_exit(decoder, exit);
 	if (call->state == CALL_RETURNED) {
 		decode_result(decoder, exit);
-		json_member_number(object, ",\"duration_ns\":", call->wall_ns);
+		field_number(out, "duration_ns", JSON_ONLY, call->wall_ns);
 	} else {
-		json_member_text(object, ",\"ret\":null,\"state\":", states[call->state]);
+		field_choice(out, "ret", NULL, JSON_ONLY);
+		field_text(out, "state", JSON_ONLY, states[call->state]);
 	}
-	if (call->tampered & (TAMPERED_RESULT | TAMPERED_MEMORY))
-		buffer_add_text(object, ",\"injected\":true");
-	if (call->tampered & TAMPERED_TIME)
-		buffer_add_text(object, ",\"delayed\":true");
-	json_add_call_notes(object, format, call);
+	field_flag(out, "injected", JSON_ONLY,
+		   call->tampered & (TAMPERED_RESULT | TAMPERED_MEMORY));
+	field_flag(out, "delayed", JSON_ONLY, call->tampered & TAMPERED_TIME);
+	describe_call_notes(out, format, exit);
 }
 
-void json_member_signal(struct buffer *object, const char *key, int signal)
+void field_signal(struct fields out, const char *key, const char *label, int signal)
 {
-	buffer_add_text(object, key);
-	buffer_add_char(object, '"');
-	format_signal_name(object, signal);
-	buffer_add_char(object, '"');
+	AUTO_BUFFER struct buffer name = {0};
+
+	format_signal_name(&name, signal);
+	field_text(out, key, label, buffer_string(&name));
 }
 
-void json_add_death(struct buffer *object, const struct event *event)
+void describe_death(struct fields out, const struct event *event)
 {
 	if (event->kind == EVENT_EXITED) {
-		json_member_number(object, ",\"status\":", (uint64_t)event->exit_status);
+		field_signed(out, "status", "exited with ", event->exit_status);
 		return;
 	}
-	json_member_signal(object, ",\"signal\":", event->signal.number);
-	buffer_add_text(object, event->signal.core_dumped ? ",\"core_dumped\":true" : "");
+	field_signal(out, "signal", "killed by ", event->signal.number);
+	field_flag(out, "core_dumped", " (core dumped)", event->signal.core_dumped);
 }

@@ -3,39 +3,9 @@
 #include "base/clock.h"
 #include "emit/spelling.h"
 
-static void add_fraction(struct buffer *line, uint64_t ns, unsigned digits)
-{
-	uint64_t fraction = ns % NS_PER_SECOND;
-
-	if (!digits)
-		return;
-	for (unsigned dropped = digits; dropped < 9; dropped++)
-		fraction /= 10;
-	buffer_add_char(line, '.');
-	buffer_add_digits(line, fraction, 10, digits, '0');
-}
-
-void add_seconds(struct buffer *line, uint64_t ns, unsigned width, unsigned digits)
-{
-	buffer_add_digits(line, ns / NS_PER_SECOND, 10, width, ' ');
-	add_fraction(line, ns, digits);
-}
-
-void thread_identity_update(struct thread_identity *identity, const struct event *event)
-{
-	struct bytes name;
-
-	if (!event_can_show_name(event) ||
-	    !event->source->fact(event->source, FACT_PID_NAME, 0, &name))
-		return;
-	name.length = min_u64(name.length, sizeof identity->name - 1);
-	memcpy(identity->name, name.data, name.length);
-	identity->name[name.length] = '\0';
-}
-
 static void add_name(const struct line_prefix *prefix, struct buffer *line, const char *name)
 {
-	if (!*name)
+	if (!*name || !(prefix->format->decode.pid_details & PID_DETAIL_NAME))
 		return;
 	buffer_add_char(line, '<');
 	spell_string(line, (struct bytes){(const uint8_t *)name, strlen(name)},
@@ -76,7 +46,7 @@ static void add_absolute_time(struct line_prefix *prefix, struct buffer *line, u
 		prefix->formatted_second = second;
 		buffer_add_text(line, prefix->time_of_day);
 	}
-	add_fraction(line, ns, prefix->format->absolute_time.digits);
+	spell_fraction(line, ns, prefix->format->absolute_time.digits);
 	buffer_add_char(line, ' ');
 }
 
@@ -87,8 +57,8 @@ static void add_relative_time(struct line_prefix *prefix, struct buffer *line, u
 
 	prefix->previous_line_ns = max_u64(ns, previous_ns);
 	buffer_add_text(line, in_parentheses ? "(+" : "");
-	add_seconds(line, prefix->previous_line_ns - previous_ns, 6,
-		    prefix->format->relative_time.digits);
+	spell_seconds(line, prefix->previous_line_ns - previous_ns, 6,
+		      prefix->format->relative_time.digits);
 	buffer_add_text(line, in_parentheses ? ") " : " ");
 }
 

@@ -14,18 +14,7 @@ struct line_prefix {
 	char time_of_day[16];
 };
 
-/* What the prefix shows of a thread, and its last event may no longer know. */
-struct thread_identity {
-	uint64_t call_number; /* Of its latest call. */
-	char name[64];        /* Empty without -Y. */
-};
-
-void thread_identity_update(struct thread_identity *identity, const struct event *event);
-
 void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const struct event *event,
 		     const struct thread_identity *thread);
-
-/* NS as seconds, the whole part filled with spaces up to WIDTH. */
-void add_seconds(struct buffer *line, uint64_t ns, unsigned width, unsigned digits);
 
 #endif

@@ -3,9 +3,9 @@
 #include "base/diagnostics.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "emit/fields.h"
+#include "emit/spelling.h"
 #include "proc/entry.h"
-#include "report/json_members.h"
-#include "report/stack_lines.h"
 #include "symbols/sdt_notes.h"
 
 #include <errno.h>
@@ -32,34 +32,31 @@ static bool is_wanted(const struct listing *listing, const struct sdt_note *note
 	return !listing->options->pattern_count;
 }
 
-static void add_object(struct buffer *object, const struct sdt_note *note, const char *path)
+static void describe_note(struct fields out, const struct sdt_note *note, const char *path,
+			  bool names_file, size_t width)
 {
-	json_member_text(object, "{\"type\":\"marker_site\",\"name\":", note->name);
-	json_member_text(object, ",\"file\":", path);
-	json_member_hex(object, ",\"address\":", note->address);
-	buffer_add_text(object, note->semaphore ? ",\"semaphore\":true" : ",\"semaphore\":false");
-	json_member_text(object, ",\"arguments\":", note->arguments);
-	buffer_add_text(object, "}\n");
-}
-
-/* PATH is NULL if it goes without saying. */
-static void add_line(struct buffer *line, const struct sdt_note *note, const char *path,
-		     size_t width)
-{
-	text_add_word(line, note->name);
-	buffer_add_repeated(line, ' ', width - min_u64(strlen(note->name), width));
-	buffer_printf(line, "  %-9s  (", note->semaphore ? "semaphore" : "-");
-	text_add_name(line, note->arguments);
-	buffer_add_text(line, path ? ")  in " : ")");
-	text_add_name(line, path ? path : "");
-	buffer_add_char(line, '\n');
+	fields_begin_line(out, "marker_site");
+	field_text(out, "name", JSON_ONLY, note->name);
+	field_text(out, "file", JSON_ONLY, path);
+	field_hex(out, "address", JSON_ONLY, note->address);
+	if (field_begin(out, "semaphore", JSON_ONLY))
+		buffer_add_text(out.to, note->semaphore ? "true" : "false");
+	else
+		spell_word(out.to, note->name);
+	fields_words(out, "%*s  %-9s  ", (int)(width - min_u64(strlen(note->name), width)), "",
+		     note->semaphore ? "semaphore" : "-");
+	field_text(out, "arguments", "(", note->arguments);
+	fields_words(out, ")");
+	if (names_file && !out.as_json)
+		field_text(out, NULL, "  in ", path);
+	fields_end_line(out);
 }
 
 static void list_image(struct listing *listing, struct image *image, const char *path)
 {
 	struct sdt_notes notes = sdt_notes_read(image);
 	AUTO_FREE char *shown_path = sdt_escape(path);
-	struct buffer *text = &listing->output->pending;
+	struct fields out = {&listing->output->pending, listing->options->as_json};
 	size_t width = 0;
 
 	for (size_t i = 0; i < notes.count; i++) {
@@ -70,10 +67,7 @@ static void list_image(struct listing *listing, struct image *image, const char 
 	for (size_t i = 0; i < notes.count; i++) {
 		if (!is_wanted(listing, &notes.items[i]))
 			continue;
-		if (listing->options->as_json)
-			add_object(text, &notes.items[i], path);
-		else
-			add_line(text, &notes.items[i], listing->names_files ? path : NULL, width);
+		describe_note(out, &notes.items[i], path, listing->names_files, width);
 		listing->count++;
 	}
 	output_flush(listing->output);

@@ -118,6 +118,8 @@ struct output *output_open_for_thread(struct output *common, const char *prefix,
 
 void output_close_for_thread(struct output *output)
 {
+	if (!output->common)
+		return;
 	output_flush(output);
 	buffer_release(&output->pending);
 	free((char *)output->name);

@@ -45,6 +45,7 @@ static inline void output_commit(struct output *output)
 /* The file PREFIX.TID of -ff, emptied at its first use unless APPEND. */
 struct output *output_open_for_thread(struct output *common, const char *prefix, pid_t tid,
 				      bool append);
+/* Leaves any other output alone. */
 void output_close_for_thread(struct output *output);
 
 #endif

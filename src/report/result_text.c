@@ -1,6 +1,7 @@
 #include "report/result_text.h"
 
-#include "report/additions_text.h"
+#include "emit/spelling.h"
+#include "report/additions.h"
 #include "report/line_prefix.h"
 
 static void add_tampering(struct buffer *line, unsigned tampered)
@@ -26,16 +27,16 @@ void text_add_result(struct buffer *line, const struct trace_format *format,
 	buffer_add_text(line, "= ");
 	if (call->state != CALL_RETURNED) {
 		buffer_add_text(line, call->state == CALL_UNAVAILABLE ? "? <unavailable>" : "?");
-		text_add_call_notes(line, format, event);
+		describe_call_notes(text_fields(line), format, event);
 		return;
 	}
 	decode_result(decoder, event);
 	add_tampering(line, call->tampered);
 	if (call->lock || call->schedule)
-		text_add_call_notes(line, format, event);
+		describe_call_notes(text_fields(line), format, event);
 	if (format->duration.shown) {
 		buffer_add_text(line, " <");
-		add_seconds(line, call->wall_ns, 0, format->duration.digits);
+		spell_seconds(line, call->wall_ns, 0, format->duration.digits);
 		buffer_add_char(line, '>');
 	}
 }

@@ -1,8 +1,9 @@
 #include "report/stack_tally.h"
 
 #include "base/memory.h"
+#include "emit/spelling.h"
 #include "report/format.h"
-#include "report/stack_lines.h"
+#include "report/stacks.h"
 
 #define FRAME_SIZE sizeof(const struct frame *)
 
@@ -64,7 +65,8 @@ static struct tallied_stack *entry_for(struct stack_tally *tally, struct leaf le
 	return entry;
 }
 
-static void begin_call(struct stack_tally *tally, const struct event *event)
+static void begin_call(struct stack_tally *tally, struct tallied_stack **running,
+		       const struct event *event)
 {
 	static const struct stack empty = {.end = STACK_COMPLETE};
 	/* Our own frames would pass for the program's. */
@@ -73,8 +75,7 @@ static void begin_call(struct stack_tally *tally, const struct event *event)
 	struct leaf leaf = {event->call->syscall, event->call->number, NULL};
 
 	tally->launcher = 0;
-	map_put(&tally->running_by_tid, (uint64_t)event->tid,
-		entry_for(tally, leaf, stack ? stack : &unknown_stack));
+	*running = entry_for(tally, leaf, stack ? stack : &unknown_stack);
 }
 
 static uint64_t less(uint64_t ns, uint64_t taken_ns)
@@ -82,14 +83,12 @@ static uint64_t less(uint64_t ns, uint64_t taken_ns)
 	return ns - min_u64(ns, taken_ns);
 }
 
-static void end_call(struct stack_tally *tally, const struct event *event)
+static void end_call(struct stack_tally *tally, struct tallied_stack *entry,
+		     const struct event *event)
 {
-	struct tallied_stack *entry = map_remove(&tally->running_by_tid, (uint64_t)event->tid);
 	const struct call *call = event->call;
 	uint64_t wall_ns = less(event->monotonic_ns, call->entered_ns);
 
-	if (!entry || !selection_wants_outcome(tally->selection, call))
-		return;
 	if (call->state == CALL_RETURNED) {
 		wall_ns = call->wall_ns;
 		/* Or many short calls would outweigh the computing between them. */
@@ -104,8 +103,6 @@ static void end_call(struct stack_tally *tally, const struct event *event)
 
 static void add_activity(struct stack_tally *tally, const struct event *event)
 {
-	if (!selection_wants_activity(tally->selection, event))
-		return;
 
 	const struct stack *stack = event->source->stack(event->source);
 	struct leaf leaf = {.activity = event->kind == EVENT_MARKER   ? event->marker->name
@@ -128,31 +125,25 @@ static void add_lost_samples(struct stack_tally *tally, uint64_t count)
 	entry->wall_ns += count * tally->sample_period_ns;
 }
 
-void stack_tally_accept(struct stack_tally *tally, const struct event *event)
+void stack_tally_accept(struct stack_tally *tally, struct tallied_stack **running,
+			const struct event *event)
 {
-	if (event->kind == EVENT_ATTACHED && event->attached.origin == ORIGIN_LAUNCHED) {
+	if (event->kind == EVENT_ATTACHED && event->attached.origin == ORIGIN_LAUNCHED)
 		tally->launcher = event->tid;
-	} else if (event->kind == EVENT_CALL_ENTRY) {
-		begin_call(tally, event);
-	} else if (event->kind == EVENT_CALL_EXIT) {
-		end_call(tally, event);
-	} else if (event->kind == EVENT_MARKER || event->kind == EVENT_PAGE_FAULT ||
-		   event->kind == EVENT_SAMPLE) {
+	else if (event->kind == EVENT_CALL_ENTRY)
+		begin_call(tally, running, event);
+	else if (event->kind == EVENT_CALL_EXIT && event->is_selected)
+		end_call(tally, *running, event);
+	else if (event_is(event, EVENT_IS_ACTIVITY))
 		add_activity(tally, event);
-	} else if (event->kind == EVENT_LOSS && event->loss.kind == LOST_SAMPLES) {
+	else if (event->kind == EVENT_LOSS && event->loss.kind == LOST_SAMPLES)
 		add_lost_samples(tally, event->loss.count);
-	} else if (event->kind == EVENT_SUPERSEDED) {
-		void *entry = map_remove(&tally->running_by_tid, (uint64_t)event->former_tid);
-
-		if (entry)
-			map_put(&tally->running_by_tid, (uint64_t)event->tid, entry);
-	}
 }
 
 void tallied_stack_name(struct buffer *text, const struct tallied_stack *entry)
 {
 	if (entry->activity)
-		text_add_name(text, entry->activity);
+		spell_name(text, entry->activity);
 	else
 		format_call_name(text, entry->syscall, entry->number);
 }
@@ -184,5 +175,4 @@ static void free_chain(void *first)
 void stack_tally_release(struct stack_tally *tally)
 {
 	map_release(&tally->by_hash, free_chain);
-	map_release(&tally->running_by_tid, NULL);
 }

@@ -26,13 +26,15 @@ struct stack_tally {
 	uint64_t overhead_ns; /* Taken off each call. */
 
 	struct map by_hash;
-	struct map running_by_tid;
+
 	size_t count;
 	uint64_t sample_period_ns;
 	pid_t launcher; /* The command, until the first call. */
 };
 
-void stack_tally_accept(struct stack_tally *tally, const struct event *event);
+/* RUNNING is in the slot of the event's thread. */
+void stack_tally_accept(struct stack_tally *tally, struct tallied_stack **running,
+			const struct event *event);
 /* Adds the name of its call or activity, escaped. */
 void tallied_stack_name(struct buffer *text, const struct tallied_stack *entry);
 /* Those that have calls, in no order. The caller frees the array. */

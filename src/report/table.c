@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "report/json_members.h"
-#include "report/stack_lines.h"
+#include "emit/fields.h"
 
+#include "emit/json.h"
+#include "emit/spelling.h"
 #include <assert.h>
 
 /* One long name at the end of a row must not make the rules wrap. */
@@ -50,16 +51,11 @@ static void end_cell(struct table *table)
 
 void table_add_number(struct table *table, uint64_t value)
 {
-	const uint64_t first_inexact = UINT64_C(1) << 53;
 	enum cell_kind kind = begin_cell(table)->kind;
 	struct buffer *cell = &table->cells;
 
 	if (table->as_json) {
-		const char *quote = value < first_inexact ? "" : "\"";
-
-		buffer_add_text(cell, quote);
-		buffer_add_unsigned(cell, value);
-		buffer_add_text(cell, quote);
+		json_add_integer(cell, value, false);
 	} else if (kind == CELL_SECONDS) {
 		buffer_printf(cell, "%.6f", (double)value / (double)NS_PER_SECOND);
 	} else if (value || kind != CELL_COUNT_OR_BLANK) {
@@ -79,10 +75,18 @@ void table_add_text(struct table *table, const char *text)
 {
 	begin_cell(table);
 	if (text && table->as_json)
-		json_member_text(&table->cells, "", text);
+		json_add_string(&table->cells, bytes_of(text));
 	else if (text)
-		text_add_name(&table->cells, text);
+		spell_name(&table->cells, text);
 	end_cell(table);
+}
+
+void table_add_id(struct table *table, uint64_t id)
+{
+	if (id)
+		table_add_number(table, id);
+	else
+		table_add_blank(table);
 }
 
 void table_add_blank(struct table *table)
@@ -90,10 +94,10 @@ void table_add_blank(struct table *table)
 	table_add_text(table, NULL);
 }
 
-struct buffer *table_row_tail(struct table *table)
+struct fields table_row_tail(struct table *table)
 {
 	assert(table->cell_count && table->cell_count % table->column_count == 0);
-	return &table->cells;
+	return (struct fields){&table->cells, table->as_json};
 }
 
 void table_begin_totals(struct table *table)
@@ -124,10 +128,11 @@ static void print_json(const struct layout *layout, struct buffer *text)
 	for (size_t index = 0; index < min_u64(layout->row_count, table->first_total); index++) {
 		const char **row = row_at(layout, index);
 
-		json_member_text(text, "{\"type\":", table->type);
+		fields_begin_line(json_fields(text), table->type);
 		for (size_t i = 0; i < table->column_count; i++) {
-			if (table->columns[i].key && *row[i])
-				buffer_printf(text, ",\"%s\":%s", table->columns[i].key, row[i]);
+			if (table->columns[i].key && *row[i] &&
+			    field_begin(json_fields(text), table->columns[i].key, JSON_ONLY))
+				buffer_add_text(text, row[i]);
 		}
 		buffer_printf(text, "%s}\n", row[table->column_count]);
 	}

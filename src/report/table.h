@@ -16,6 +16,7 @@
 #define UTRACE_REPORT_TABLE_H
 
 #include "base/buffer.h"
+#include "emit/fields.h"
 
 enum cell_kind {
 	CELL_COUNT,
@@ -47,12 +48,10 @@ void table_add_text(struct table *table, const char *text);
 /* For a column of any kind. JSON leaves the member out. */
 void table_add_blank(struct table *table);
 
-/*
- * After a row's last cell: where to put what else it has, such as a stack. In text that is whole
- * lines; in JSON, members that each begin with a comma.
- */
-struct buffer *table_row_tail(struct table *table);
-
+/* 0 is a blank. */
+void table_add_id(struct table *table, uint64_t id);
+/* After a row's last cell: for what else it has, such as a stack. In text that is whole lines. */
+struct fields table_row_tail(struct table *table);
 /* The rows from here on come under a rule. JSON leaves them out. */
 void table_begin_totals(struct table *table);
 

@@ -2,7 +2,7 @@
 #ifndef UTRACE_TRACER_OPTIONS_H
 #define UTRACE_TRACER_OPTIONS_H
 
-#include "event/event.h"
+#include "event/sink.h"
 #include "filter/selection.h"
 #include "filter/tampering.h"
 #include "unwind/unwinder.h"

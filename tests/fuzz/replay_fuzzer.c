@@ -4,15 +4,15 @@
  */
 #include "base/diagnostics.h"
 #include "base/files.h"
-#include "event/sink_group.h"
+#include "filter/dispatcher.h"
 #include "record/blocks.h"
 #include "record/replay.h"
-#include "report/json_lines.h"
-#include "report/slowest.h"
-#include "report/summary.h"
-#include "report/timeline.h"
-#include "report/top_stacks.h"
-#include "report/trace_lines.h"
+#include "report/summary/summary.h"
+#include "report/summary/top_stacks.h"
+#include "report/timeline/timeline.h"
+#include "report/trace/json_lines.h"
+#include "report/trace/slowest.h"
+#include "report/trace/text_lines.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -90,17 +90,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 
 	struct output output = open_nowhere();
-	struct sink_group sinks;
+	struct dispatcher sinks;
 
-	sink_group_init(&sinks);
-	sink_group_add(&sinks, trace_lines_new(&format, &output));
-	sink_group_add(&sinks, json_lines_new(&format, &output));
-	sink_group_add(&sinks, summary_new(&by_call, &output));
-	sink_group_add(&sinks, summary_intervals_new(&by_call, &output));
-	sink_group_add(&sinks, summary_new(&by_file, &output));
-	sink_group_add(&sinks, top_stacks_new(&by_call, STACK_SOURCE, &output));
-	sink_group_add(&sinks, slowest_new(&format, 2, false, &output));
-	sink_group_add(&sinks, timeline_new(&format, open_nowhere()));
+	dispatcher_init(&sinks, &selection);
+	dispatcher_add(&sinks, trace_lines_new(&format, &output));
+	dispatcher_add(&sinks, json_lines_new(&format, &output));
+	dispatcher_add(&sinks, summary_new(&by_call, &output));
+	dispatcher_add(&sinks, summary_intervals_new(&by_call, &output));
+	dispatcher_add(&sinks, summary_new(&by_file, &output));
+	dispatcher_add(&sinks, top_stacks_new(&by_call, STACK_SOURCE, &output));
+	dispatcher_add(&sinks, slowest_new(&format, 2, false, &output));
+	dispatcher_add(&sinks, timeline_new(&format, open_nowhere()));
 	replay_run(replay, &selection, &sinks.sink);
 	buffer_release(&output.pending);
 	close(output.fd);

@@ -4,6 +4,7 @@
 #include "decode/decode.h"
 #include "record/recorder.h"
 
+#include "filter/dispatcher.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -258,6 +259,7 @@ int main(void)
 {
 	static const char *markers[] = {"sample:*"};
 	static struct selection selection;
+	static struct dispatcher dispatcher;
 	static struct number_set no_dumps;
 	struct world world = {
 		.source = {.read = read_memory, .fact = find_fact, .stack = find_stack},
@@ -282,7 +284,12 @@ int main(void)
 	struct recording_extras extras = {&selection, &no_dumps, &no_dumps, false};
 
 	selection_init(&selection);
-	world.sink = recorder_new(STDOUT_FILENO, "stdout", &settings, &extras);
+	selection.markers = markers;
+	selection.marker_count = ARRAY_LENGTH(markers);
+	selection.minor_faults = selection.major_faults = selection.samples = true;
+	dispatcher_init(&dispatcher, &selection);
+	dispatcher_add(&dispatcher, recorder_new(STDOUT_FILENO, "stdout", &settings, &extras));
+	world.sink = &dispatcher.sink;
 	attach(&world, MAIN, ORIGIN_LAUNCHED);
 	use_files(&world);
 	world.sink->wake(world.sink, world.event.monotonic_ns); /* Ends a block. */

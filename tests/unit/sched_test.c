@@ -2,8 +2,9 @@
 
 #include "perf/call_meter.h"
 #include "perf/queue.h"
-#include "report/schedule_summary.h"
+#include "report/summary/schedules.h"
 
+#include "filter/dispatcher.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -211,10 +212,13 @@ TEST(short_lived_threads_share_a_row_and_lose_no_time)
 	struct summary_options options = {.selection = &selection, .as_json = true};
 	FILE *file = tmpfile();
 	struct output output = {.fd = fileno(file)};
-	struct sink *sink = schedule_summary_new(&options, &output);
+	struct dispatcher dispatcher;
+	struct sink *sink = &dispatcher.sink;
 	const unsigned threads = 30000;
 
 	selection_init(&selection);
+	dispatcher_init(&dispatcher, &selection);
+	dispatcher_add(&dispatcher, schedule_summary_new(&options, &output));
 	for (unsigned tid = 1; tid <= threads; tid++) {
 		struct call_schedule schedule = {.cpu_ns = tid == 5 ? 1000 : 1};
 		struct call call = {

@@ -1,8 +1,9 @@
 /* Events that a real run gives only by chance, or with privileges. */
-#include "report/timeline.h"
+#include "report/timeline/timeline.h"
 
 #include "unit.h"
 
+#include "filter/dispatcher.h"
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,7 +12,8 @@
 
 static struct selection selection;
 static struct trace_format format = {.selection = &selection, .locks = true, .schedules = true};
-static struct sink *sink;
+static struct dispatcher dispatcher;
+static struct sink *const sink = &dispatcher.sink;
 static int file;
 
 static bool know_name(UNUSED struct source *source, enum fact_kind kind, UNUSED uint64_t key,
@@ -42,7 +44,9 @@ static void begin(void)
 {
 	file = memfd_create("timeline", 0);
 	selection_init(&selection);
-	sink = timeline_new(&format, (struct output){.fd = dup(file), .name = "timeline"});
+	dispatcher_init(&dispatcher, &selection);
+	dispatcher_add(&dispatcher,
+		       timeline_new(&format, (struct output){.fd = dup(file), .name = "timeline"}));
 	SEND(1, EVENT_ATTACHED);
 }
 

@@ -1,0 +1,14 @@
+/* Picks the socket addresses out of whatever a decoder emits. */
+#ifndef UTRACE_REPORT_DIFF_ENDPOINTS_H
+#define UTRACE_REPORT_DIFF_ENDPOINTS_H
+
+#include "base/buffer.h"
+
+struct endpoint_listener {
+	/* HOST is "127.0.0.1", "[::1]", or with a PORT of -1, a path or "@name". */
+	void (*hear)(struct endpoint_listener *listener, const char *host, int port);
+};
+
+struct emitter *endpoint_emitter_new(struct endpoint_listener *listener);
+
+#endif

@@ -1,0 +1,64 @@
+/* The tables of -c. */
+#ifndef UTRACE_REPORT_SUMMARY_SUMMARY_H
+#define UTRACE_REPORT_SUMMARY_SUMMARY_H
+
+#include "event/sink.h"
+#include "filter/selection.h"
+#include "report/output.h"
+
+enum summary_column {
+	COLUMN_NONE,
+	COLUMN_PERCENT,
+	COLUMN_TOTAL,
+	COLUMN_MIN,
+	COLUMN_MAX,
+	COLUMN_AVERAGE,
+	COLUMN_WALL_TOTAL,
+	COLUMN_WALL_MIN,
+	COLUMN_WALL_MAX,
+	COLUMN_WALL_AVERAGE,
+	COLUMN_P50,
+	COLUMN_P99,
+	COLUMN_P999,
+	COLUMN_CALLS,
+	COLUMN_ERRORS,
+	COLUMN_BYTES_READ,
+	COLUMN_BYTES_WRITTEN,
+	COLUMN_NAME,
+	COLUMN_KINDS,
+};
+
+enum summary_grouping {
+	BY_SYSCALL,
+	BY_THREAD,
+	BY_PROCESS,
+	BY_FILE,
+	BY_ERRNO,
+};
+
+struct summary_options {
+	const struct selection *selection;
+	enum summary_column columns[COLUMN_KINDS]; /* Ends with COLUMN_NONE. */
+	enum summary_column sort_by;
+	bool wall_clock; /* For the columns that do not say which clock they mean. */
+	uint64_t overhead_ns;
+	bool as_json;
+	enum summary_grouping by;
+	uint64_t interval_ns; /* 0 for none. */
+
+	/* Set by summary_options_resolve. */
+	bool needs_percentiles, needs_bytes;
+};
+
+void summary_options_init(struct summary_options *options, const struct selection *selection);
+/* For -S and -U. These end the program on a bad name. */
+void summary_parse_sort(struct summary_options *options, const char *name);
+void summary_parse_columns(struct summary_options *options, const char *list);
+/* After the last option. */
+void summary_options_resolve(struct summary_options *options, bool columns_given);
+
+struct sink *summary_new(const struct summary_options *options, struct output *output);
+/* A table for each interval in which calls have ended. */
+struct sink *summary_intervals_new(const struct summary_options *options, struct output *output);
+
+#endif

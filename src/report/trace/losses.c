@@ -1,0 +1,67 @@
+#include "report/trace/losses.h"
+
+#include "base/diagnostics.h"
+#include "base/memory.h"
+#include "emit/fields.h"
+
+#include <inttypes.h>
+
+struct losses {
+	struct sink sink;
+	struct output *output;
+	bool as_json;
+	uint64_t counts[LOSS_KIND_COUNT];
+};
+
+static const struct {
+	const char *key, *words;
+} kinds[LOSS_KIND_COUNT] = {
+	[LOST_SWITCHES] = {"switch", "context switches"},
+	[LOST_PAGE_FAULTS] = {"page_fault", "page faults"},
+	[LOST_SAMPLES] = {"sample", "samples"},
+};
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+	if (event->kind == EVENT_LOSS)
+		CONTAINER_OF(sink, struct losses, sink)->counts[event->loss.kind] +=
+			event->loss.count;
+}
+
+static void report(const struct losses *losses, enum loss_kind kind)
+{
+	struct fields out = json_fields(&losses->output->pending);
+
+	if (!losses->as_json) {
+		say("%" PRIu64 " %s were lost: they came faster than they could be read",
+		    losses->counts[kind], kinds[kind].words);
+		return;
+	}
+	fields_begin_line(out, "lost");
+	field_text(out, "kind", JSON_ONLY, kinds[kind].key);
+	field_number(out, "count", JSON_ONLY, losses->counts[kind]);
+	fields_end_line(out);
+	output_flush(losses->output);
+}
+
+static bool finish_losses(struct sink *sink)
+{
+	struct losses *losses = CONTAINER_OF(sink, struct losses, sink);
+
+	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++) {
+		if (losses->counts[kind])
+			report(losses, kind);
+	}
+	free(losses);
+	return true;
+}
+
+struct sink *losses_new(struct output *output, bool as_json)
+{
+	struct losses *losses = xcalloc(1, sizeof *losses);
+
+	*losses = (struct losses){.sink = {.accept = accept_event, .finish = finish_losses},
+				  .output = output,
+				  .as_json = as_json};
+	return &losses->sink;
+}
