@@ -22,10 +22,13 @@ from harness import (
 )
 from harness.fuzzers import built_fuzzer, check_fuzzer_finds_nothing
 
-SAMPLES = sorted((SOURCE_DIR / "tests" / "recordings").glob("format-*.utrace"))
+RECORDINGS = SOURCE_DIR / "tests" / "recordings"
+MADE_UP = sorted(RECORDINGS.glob("format-?.utrace"))
+SAMPLES = sorted(RECORDINGS.glob("format-*.utrace"))
 # As in tests/recordings/files.am.
 OPTIONS = ["-v", "-y", "-Y", "-ttt", "-T", "--stack-trace=inline"]
 HEADER = b"\x89utrace\n\1\0\0\0"
+TRAILER_SIZE = 12
 MUTATIONS = 2500
 
 
@@ -43,7 +46,7 @@ def replay_of(data, *options):
 
 def blocks_of(data):
     blocks, rest = [], data[len(HEADER) :]
-    while rest:
+    while len(rest) > TRAILER_SIZE:
         size = 8 + struct.unpack_from("<I", rest)[0]
         blocks.append(rest[:size])
         rest = rest[size:]
@@ -52,7 +55,12 @@ def blocks_of(data):
 
 @pytest.fixture
 def sample():
-    return SAMPLES[0].read_bytes()
+    return MADE_UP[0].read_bytes()
+
+
+@pytest.fixture
+def newest():
+    return MADE_UP[-1].read_bytes()
 
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
@@ -70,7 +78,7 @@ def test_made_up_events_are_recorded_as_in_the_newest_sample():
         pytest.skip("no make-sample: run make check")
     run("sh", "-c", '"$0" >made', reachable(maker)).check()
     utrace("--replay=made", "-o", "trace", *OPTIONS).check()
-    assert read_text("trace") == SAMPLES[-1].with_suffix(".txt").read_text()
+    assert read_text("trace") == MADE_UP[-1].with_suffix(".txt").read_text()
 
 
 def test_recorded_additions_show_without_their_options(sample):
@@ -86,7 +94,9 @@ def test_foreign_and_newer_files_are_refused(sample):
     assert "format version 9 at offset 8 is newer" in replay_of(newer).check(1).stderr
 
 
-def test_damage_gets_its_cause_and_offset(sample):
+@pytest.mark.parametrize("path", MADE_UP, ids=lambda path: path.stem)
+def test_damage_gets_its_cause_and_offset(path):
+    sample = path.read_bytes()
     for offset in random.Random(1).sample(range(len(HEADER), len(sample)), 20):
         damaged = sample[:offset] + bytes([sample[offset] ^ 0x55]) + sample[offset + 1 :]
         assert re.search(r"offset \d+ is damaged: .", replay_of(damaged).check(1).stderr)
@@ -165,6 +175,69 @@ def test_many_threads_in_large_calls_do_not_exhaust_memory(sample, option):
     result = replay_of(data, "-k", option, "-o", "/dev/null")
     assert re.search(r"offset \d+, .* more than the limit", result.check(1).stderr)
     replay_of(data, option).check()
+
+
+def with_records(newest, *records):
+    """The settings of NEWEST, and a block of RECORDS, each given as its four columns."""
+    lengths = b"".join(number(len(column)) for record in records for column in record)
+    packed = b"".join(frame(b"".join(column)) for column in zip(*records)) + frame(lengths)
+    start = newest[: len(HEADER)] + blocks_of(newest)[0]
+    head = struct.pack("<II", len(packed), len(packed) ^ 0xFFFFFFFF ^ 1)
+    return start + head + packed + struct.pack("<QI", len(start), 1)
+
+
+def test_records_of_a_newer_utrace_are_skipped(newest):
+    data = with_records(
+        newest,
+        (attached(7), b"", b"\0", b"\0"),
+        (b"\x0c\xff\xff", b"junk", b"\xff", b"x"),
+        (attached(8, b"\x63\xff"), b"junk", b"\0", b"\0"),
+        (b"\x70\1\7\xff", b"", b"\0", b"\0"),
+        (b"\x15\0\5\0", b"", b"\0", b"\0"),
+        (b"\4", b"", b"", b""),
+    )
+    assert "3 records or details from a newer" in replay_of(data).check().stderr
+    assert read_text("trace").split() == "7 +++ exited with 5 +++".split()
+
+
+def test_record_may_not_reach_into_the_next(newest):
+    data = with_records(newest, (b"\2", b"\5ab", b"", b""), (b"\2", b"\3cde", b"", b""))
+    assert "runs past" in replay_of(data).check(1).stderr
+
+
+def test_file_without_its_trailer_is_incomplete(newest):
+    assert "incomplete" in replay_of(newest[:-5]).check().stderr
+    assert "other data follows" in replay_of(newest + b"x").check(1).stderr
+
+
+BUSY_WHILE_BLOCKED = """
+import os, threading
+reader, writer = os.pipe()
+blocked = threading.Thread(target=os.read, args=(reader, 9))
+blocked.start()
+for count in range(60000):
+    os.access(f"/missing/{count:0100}", 0)
+os.write(writer, b"late")
+"""
+
+
+def test_replay_starts_in_the_middle_and_shows_the_same():
+    utrace("-f", "-k", "--record=run", "/usr/bin/python3", "-c", BUSY_WHILE_BLOCKED).check()
+    whole = utrace("--replay=run", "--json", "-e", "execve,write").check().stdout
+    first, last = (json["time_us"] for json in parse_json_lines(whole)[:2])
+    options = [f"--since={(last - first) * 0.98:.0f}us", "-k", "-Y", "-y", "-s200"]
+    data = Path("run").read_bytes()
+    replay_of(data, *options).check()
+    shown = read_text("trace")
+    assert re.search(r'read\(3<pipe:.*"late", 9\) += 4\n > \S+libc', shown)
+    assert 100 < shown.count("access(") < 30000
+
+    replay_of(data[:-TRAILER_SIZE], *options).check()
+    assert read_text("trace") == shown
+    # It has not read the blocks in between.
+    middle = len(data) // 3
+    replay_of(data[:middle] + bytes(20) + data[middle + 20 :], *options).check()
+    assert read_text("trace") == shown
 
 
 def test_a_short_seeded_fuzzing_finds_nothing():

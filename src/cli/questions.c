@@ -45,6 +45,11 @@ static void set_run_duration(struct settings *settings, const struct given *give
 	settings->selection.duration_ns = period_from(given);
 }
 
+static void set_since(struct settings *settings, const struct given *given)
+{
+	settings->selection.since_ns = period_from(given);
+}
+
 static void set_interval(struct settings *settings, const struct given *given)
 {
 	settings->summary.interval_ns = period_from(given);
@@ -110,6 +115,8 @@ static const struct option_entry options[] = {
 	 "like -P, for a whole directory or a pattern"},
 	{0, "duration", "DUR", DOES(set_run_duration), OUR_OWN, NULL,
 	 "detach after DUR, such as 10s; the program goes on"},
+	{0, "since", "DUR", DOES(set_since), OUR_OWN, NULL,
+	 "with --replay: leave out the first DUR of the run"},
 	{0, "slowest", "N", DOES(set_slowest), OUR_OWN | VALUE_OPTIONAL, NULL,
 	 "end with the N slowest calls (10); -c omits the trace"},
 	{0, "summary-by", "WHAT", DOES(set_grouping), OUR_OWN, NULL,
@@ -133,6 +140,8 @@ static void resolve(struct settings *settings)
 {
 	const struct selection *selection = &settings->selection;
 
+	if (selection->since_ns && !settings->replay)
+		die_usage("--since must be given with --replay");
 	if (settings->questions.glob_count && !settings->replay)
 		select_globs_here(settings);
 	if (!settings->summary_mode &&

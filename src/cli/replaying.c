@@ -97,7 +97,7 @@ static void check_outcomes(const struct settings *settings, const struct recordi
 	const struct selection *selection = &settings->selection;
 	unsigned statuses = selection->errors_given ? STATUS_FAILED : selection->statuses;
 
-	if (!selection_depends_on_outcome(selection))
+	if (statuses == STATUS_ANY && !selection->min_wall_ns)
 		return;
 	if (statuses & run->omitted_statuses)
 		say("%s: calls that -z, -Z or -e status= left out were not recorded",

@@ -38,7 +38,7 @@ static void add_reports(struct settings *settings, struct dispatcher *sinks, str
 {
 	if (settings->format.schedules && settings->summary_mode != SUMMARY_NONE)
 		dispatcher_add(sinks, schedule_summary_new(&settings->summary, output));
-	if (uses_perf_events(settings))
+	if (uses_perf_events(settings) || settings->replay)
 		dispatcher_add(sinks, losses_new(output, settings->json));
 }
 

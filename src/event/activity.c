@@ -51,3 +51,10 @@ void marker_spell_float(struct buffer *text, uint64_t bits)
 	}
 	buffer_add_text(text, digits);
 }
+
+const struct loss_names loss_names[LOSS_KIND_COUNT] = {
+	[LOST_SWITCHES] = {"switch", "context switches"},
+	[LOST_PAGE_FAULTS] = {"page_fault", "page faults"},
+	[LOST_SAMPLES] = {"sample", "samples"},
+	[LOST_CALLS] = {"syscall", "calls"},
+};

@@ -54,7 +54,15 @@ enum loss_kind {
 	LOST_SWITCHES,
 	LOST_PAGE_FAULTS,
 	LOST_SAMPLES,
+	LOST_CALLS,
 	LOSS_KIND_COUNT,
 };
+
+struct loss_names {
+	const char *key; /* In JSON. */
+	const char *plural;
+};
+
+extern const struct loss_names loss_names[LOSS_KIND_COUNT];
 
 #endif

@@ -159,6 +159,8 @@ enum event_trait {
 	EVENT_IS_ACTIVITY = 1 << 4, /* It is shown only if an option asks for its kind. */
 	EVENT_SHOWS_STACK = 1 << 5, /* With -k. */
 	EVENT_NEEDS_STACK = 1 << 6, /* Its source has one, of one frame at least. */
+	EVENT_CHANGES_STATE =
+		1 << 7, /* Of a thread or its call, so sinks get it even if unselected. */
 };
 
 struct event_traits {

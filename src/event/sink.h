@@ -36,7 +36,7 @@ enum sink_need {
 	NEEDS_PROCESS = 1 << 0,
 	NEEDS_RECENT_NAME = 1 << 1, /* At a call's entry it may be 100 ms old. */
 	NEEDS_EXACT_NAME = 1 << 2,
-	NEEDS_UNSELECTED = 1 << 3, /* Others hear only of the ends of such calls and threads. */
+	NEEDS_UNSELECTED = 1 << 3, /* Also those without EVENT_CHANGES_STATE. */
 };
 
 struct sink {

@@ -13,6 +13,16 @@ enum stack_detail {
 	STACK_INLINE, /* A frame for each inlined function. */
 };
 
+/* Recordings store these values: only append. */
+enum frame_kind {
+	FRAME_NATIVE,
+	FRAME_KERNEL,
+	FRAME_PYTHON,
+	FRAME_JAVA,
+	FRAME_JAVASCRIPT,
+	FRAME_KIND_COUNT,
+};
+
 /*
  * One function at one code address in one file. There is one object for each, and it lasts,
  * unchanged, for the whole run.
@@ -27,7 +37,17 @@ struct frame {
 	uint32_t line;
 	/* The next frame holds this function's code, at the same address. No symbol_offset. */
 	bool inlined;
+	enum frame_kind kind;
 };
+
+/* NULL for a native frame. */
+static inline const char *frame_kind_name(enum frame_kind kind)
+{
+	static const char *const names[FRAME_KIND_COUNT] = {NULL, "kernel", "python", "java",
+							    "javascript"};
+
+	return names[kind];
+}
 
 enum stack_end {
 	STACK_COMPLETE,

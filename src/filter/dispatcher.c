@@ -86,6 +86,15 @@ static bool read_name(struct traced_thread *thread, const struct event *event, u
 
 /* The sink */
 
+static bool is_too_early(struct dispatcher *dispatcher, const struct event *event)
+{
+	if (!dispatcher->selection->since_ns)
+		return false;
+	if (!dispatcher->since_ns)
+		dispatcher->since_ns = event->monotonic_ns + dispatcher->selection->since_ns;
+	return event->monotonic_ns < dispatcher->since_ns;
+}
+
 static void dispatch(struct sink *sink, const struct event *made)
 {
 	struct dispatcher *dispatcher = dispatcher_of(sink);
@@ -93,22 +102,21 @@ static void dispatch(struct sink *sink, const struct event *made)
 	struct event event = *made;
 
 	event.thread = thread;
-	event.is_selected = selection_wants(dispatcher->selection, made);
+	event.is_selected =
+		!is_too_early(dispatcher, made) && selection_wants(dispatcher->selection, made);
 	if (sink->needs & (NEEDS_RECENT_NAME | NEEDS_EXACT_NAME))
 		thread->name_was_read = read_name(thread, made, sink->needs);
 	if (event.kind == EVENT_CALL_ENTRY)
 		thread->identity.call_number = event.call->number;
 
-	bool is_last = event_is(made, EVENT_ENDS_THREAD);
-	bool concerns_all = event.is_selected || is_last ||
-			    !event_is(made, EVENT_HAS_SIGNAL | EVENT_IS_ACTIVITY);
+	bool concerns_all = event.is_selected || event_is(made, EVENT_CHANGES_STATE);
 	FOR_EACH_MEMBER(dispatcher, member) {
 		if (concerns_all || member->needs & NEEDS_UNSELECTED)
 			member->accept(member, &event);
 	}
 	end_thread(dispatcher, thread->ousted);
 	thread->ousted = NULL;
-	if (is_last)
+	if (event_is(made, EVENT_ENDS_THREAD))
 		end_thread(dispatcher, map_remove(&dispatcher->threads, (uint64_t)event.tid));
 }
 

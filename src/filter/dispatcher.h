@@ -18,6 +18,7 @@ struct dispatcher {
 	size_t count;
 	struct map threads;
 	struct traced_thread *latest;
+	uint64_t since_ns; /* As a moment. */
 };
 
 void dispatcher_init(struct dispatcher *dispatcher, const struct selection *selection);

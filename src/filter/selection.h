@@ -25,6 +25,7 @@ struct selection {
 	uint64_t min_wall_ns;
 	/* Whoever makes events detaches after this long. 0 for never. */
 	uint64_t duration_ns;
+	uint64_t since_ns; /* What ends this soon after the first event is left out. */
 
 	/* If any is in use, a call must act on one of these. */
 	struct number_set descriptors;
@@ -62,7 +63,7 @@ bool selection_wants_outcome(const struct selection *selection, const struct cal
 static inline bool selection_depends_on_outcome(const struct selection *selection)
 {
 	return (selection->statuses & STATUS_ANY) != STATUS_ANY || selection->errors_given ||
-	       selection->min_wall_ns;
+	       selection->min_wall_ns || selection->since_ns;
 }
 
 static inline bool selection_wants_signal(const struct selection *selection, int signal)

@@ -12,8 +12,11 @@
 #include <unistd.h>
 
 /* Searching harder pays only where there is much to find. */
-static const int compression_levels[COLUMN_COUNT] = {
-	[COLUMN_NUMBERS] = 7, [COLUMN_STRINGS] = 7, [COLUMN_TIMES] = 1, [COLUMN_NOISE] = 1};
+static const int compression_levels[COLUMN_COUNT] = {[COLUMN_NUMBERS] = 7,
+						     [COLUMN_STRINGS] = 7,
+						     [COLUMN_TIMES] = 1,
+						     [COLUMN_NOISE] = 1,
+						     [COLUMN_LENGTHS] = 3};
 
 /* Keeps the compressor's tables small, and in the cache. */
 #define HASH_LOG 15
@@ -29,16 +32,29 @@ struct block_header {
 	uint32_t check;
 };
 
+struct __attribute__((packed)) trailer {
+	uint64_t offset;
+	uint32_t number;
+};
+
+static enum column column_count(uint32_t version)
+{
+	return version == 1 ? COLUMN_LENGTHS : COLUMN_COUNT;
+}
+
 static uint32_t check_of(uint32_t size, uint32_t block_number)
 {
 	return ~size ^ block_number;
 }
 
-int block_writer_start(struct block_writer *writer, int fd)
+int block_writer_start(struct block_writer *writer, int fd, uint32_t version)
 {
-	struct file_header header = {.version = htole32(RECORDING_VERSION)};
+	struct file_header header = {.version = htole32(version)};
 
-	*writer = (struct block_writer){.fd = fd, .compressor = ZSTD_createCCtx()};
+	*writer = (struct block_writer){.fd = fd,
+					.version = version,
+					.next.offset = sizeof header,
+					.compressor = ZSTD_createCCtx()};
 	if (!writer->compressor)
 		return -ENOMEM;
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_hashLog, HASH_LOG);
@@ -54,7 +70,7 @@ int block_write(struct block_writer *writer, const struct records *contents)
 
 	packed->length = 0;
 	buffer_add(packed, &header, sizeof header);
-	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+	for (enum column column = 0; column < column_count(writer->version); column++) {
 		const struct buffer *plain = &contents->columns[column];
 		size_t room = ZSTD_compressBound(plain->length);
 
@@ -70,11 +86,20 @@ int block_write(struct block_writer *writer, const struct records *contents)
 
 	uint32_t size = (uint32_t)(packed->length - sizeof header);
 	header = (struct block_header){htole32(size),
-				       htole32(check_of(size, writer->block_count++))};
+				       htole32(check_of(size, writer->next.number++))};
 	memcpy(packed->data, &header, sizeof header);
 
+	writer->next.offset += packed->length;
 	struct bytes block = buffer_bytes(packed);
 	return output_queue_write(writer->fd, &block);
+}
+
+int block_writer_end(struct block_writer *writer, struct block_place last)
+{
+	struct trailer trailer = {htole64(last.offset), htole32(last.number)};
+
+	return output_queue_write(writer->fd,
+				  &(struct bytes){(const uint8_t *)&trailer, sizeof trailer});
 }
 
 void block_writer_release(struct block_writer *writer)
@@ -85,10 +110,13 @@ void block_writer_release(struct block_writer *writer)
 
 bool block_reader_start(struct block_reader *reader, int fd, const char *name)
 {
-	struct file_header header;
+	struct file_header header = {0};
 	ssize_t count = read_all(fd, &header, sizeof header);
 
-	*reader = (struct block_reader){.fd = fd, .name = name, .next_offset = sizeof header};
+	*reader = (struct block_reader){.fd = fd,
+					.name = name,
+					.version = le32toh(header.version),
+					.next_offset = sizeof header};
 	if (count < 0)
 		say_error((int)-count, "%s", name);
 	else if (!count)
@@ -98,10 +126,10 @@ bool block_reader_start(struct block_reader *reader, int fd, const char *name)
 		say("%s: not a utrace recording: no signature at offset 0", name);
 	else if (count != sizeof header)
 		block_reader_say_incomplete(reader);
-	else if (le32toh(header.version) != RECORDING_VERSION)
+	else if (!reader->version || reader->version > RECORDING_VERSION)
 		say("%s: format version %" PRIu32
-		    " at offset %d is %s this utrace, which reads version %d",
-		    name, le32toh(header.version), RECORDING_MAGIC_SIZE,
+		    " at offset %d is %s this utrace, which reads up to version %d",
+		    name, reader->version, RECORDING_MAGIC_SIZE,
 		    header.version ? "newer than" : "unknown to", RECORDING_VERSION);
 	else if (!(reader->decompressor = ZSTD_createDCtx()))
 		die("Out of memory");
@@ -118,18 +146,6 @@ void block_reader_say_incomplete(const struct block_reader *reader)
 {
 	say("%s: the recording is incomplete: it breaks off at offset %" PRIu64, reader->name,
 	    reader->offset);
-}
-
-bool block_reader_check_end(const struct block_reader *reader)
-{
-	struct stat file;
-
-	if (fstat(reader->fd, &file) < 0 || !S_ISREG(file.st_mode) ||
-	    lseek(reader->fd, 0, SEEK_CUR) >= file.st_size)
-		return true;
-	say("%s: the file is damaged: other data follows the recording, at offset %" PRIu64,
-	    reader->name, reader->next_offset);
-	return false;
 }
 
 static enum block_result damaged(const struct block_reader *reader, const char *cause)
@@ -157,7 +173,7 @@ static const char *unpack(struct block_reader *reader, struct bytes packed)
 	size_t starts[COLUMN_COUNT + 1] = {0};
 
 	contents->length = 0;
-	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+	for (enum column column = 0; column < column_count(reader->version); column++) {
 		size_t size = ZSTD_findFrameCompressedSize(packed.data, packed.length);
 
 		if (ZSTD_isError(size))
@@ -180,7 +196,8 @@ static const char *unpack(struct block_reader *reader, struct bytes packed)
 		return "other data follows its columns";
 
 	const uint8_t *base = buffer_bytes(contents).data;
-	for (enum column column = 0; column < COLUMN_COUNT; column++)
+	reader->wire.has_lengths = reader->version > 1;
+	for (enum column column = 0; column < column_count(reader->version); column++)
 		reader->wire.columns[column] =
 			(struct cursor){base + starts[column], base + starts[column + 1]};
 	return NULL;
@@ -207,6 +224,53 @@ enum block_result block_read(struct block_reader *reader)
 	const char *fault =
 		unpack(reader, (struct bytes){(const uint8_t *)reader->packed.data, size});
 	return fault ? damaged(reader, fault) : BLOCK_READ;
+}
+
+enum block_result block_reader_check_end(struct block_reader *reader)
+{
+	struct trailer expected = {htole64(reader->offset), htole32(reader->block_count - 1)};
+	struct trailer trailer = expected;
+	struct stat file;
+
+	reader->offset = reader->next_offset;
+	enum block_result result =
+		reader->version > 1 ? read_exactly(reader, &trailer, sizeof trailer) : BLOCK_READ;
+	if (result != BLOCK_READ)
+		return result;
+	if (memcmp(&trailer, &expected, sizeof trailer) != 0)
+		return damaged(reader, "the trailer does not name the last block");
+	if (fstat(reader->fd, &file) < 0 || !S_ISREG(file.st_mode) ||
+	    lseek(reader->fd, 0, SEEK_CUR) >= file.st_size)
+		return BLOCK_READ;
+	say("%s: the file is damaged: other data follows the recording, at offset %" PRIu64,
+	    reader->name, reader->next_offset);
+	return BLOCK_BAD;
+}
+
+bool block_reader_find_last(const struct block_reader *reader, struct block_place *last)
+{
+	struct trailer trailer;
+	struct block_header header;
+	struct stat file;
+
+	if (reader->version == 1 || fstat(reader->fd, &file) < 0 ||
+	    lseek(reader->fd, 0, SEEK_CUR) != (off_t)reader->next_offset)
+		return false;
+
+	off_t end = file.st_size - (off_t)sizeof trailer;
+	if (pread(reader->fd, &trailer, sizeof trailer, end) != sizeof trailer)
+		return false;
+	*last = (struct block_place){le64toh(trailer.offset), le32toh(trailer.number)};
+	return pread(reader->fd, &header, sizeof header, (off_t)last->offset) == sizeof header &&
+	       le32toh(header.check) == check_of(le32toh(header.size), last->number) &&
+	       last->offset + sizeof header + le32toh(header.size) == (uint64_t)end;
+}
+
+void block_reader_seek(struct block_reader *reader, struct block_place place)
+{
+	lseek(reader->fd, (off_t)place.offset, SEEK_SET);
+	reader->next_offset = place.offset;
+	reader->block_count = place.number;
 }
 
 void block_reader_release(struct block_reader *reader)

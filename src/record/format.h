@@ -8,7 +8,7 @@
 
 #define RECORDING_MAGIC "\x89utrace\n"
 #define RECORDING_MAGIC_SIZE 8
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 
 /* The writer keeps to these limits, and the reader takes a file beyond them for damaged. */
 #define RECORDING_MAX_BLOCK_SIZE (UINT32_C(32) << 20)    /* Unpacked. No record spans blocks. */
@@ -21,14 +21,17 @@
 #define RECORDING_MAX_TEXT_SIZE 16384
 #define RECORDING_MAX_TEXT_TOTAL (UINT32_C(64) << 20)
 #define RECORDING_MAX_STACK_TEXT (UINT32_C(4) << 20) /* Of the frames of one stack. */
-#define RECORDING_MAX_LIST 1024                      /* Patterns or paths in the settings. */
-#define RECORDING_MAX_NAME_SIZE 64                   /* Of a thread. */
+#define RECORDING_MAX_INDEX (UINT32_C(1) << 20)
+#define RECORDING_MAX_LIST 1024    /* Patterns or paths in the settings. */
+#define RECORDING_MAX_NAME_SIZE 64 /* Of a thread. */
 
 enum record_type {
 	RECORD_SETTINGS = 1,
 	RECORD_TEXT,
 	RECORD_FRAME,
 	RECORD_END,
+	RECORD_CHECKPOINT,
+	RECORD_INDEX,
 	RECORD_EVENT = 16, /* Plus its enum event_kind. */
 };
 

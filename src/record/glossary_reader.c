@@ -57,6 +57,8 @@ void glossary_add_frame(struct glossary_reader *glossary, struct wire *wire)
 	frame->file = get_text_of(described, glossary, wire);
 	frame->line = (uint32_t)wire_get_up_to(wire, UINT32_MAX);
 	frame->inlined = wire_get_up_to(wire, 1);
+	if (wire->has_lengths)
+		frame->kind = (enum frame_kind)wire_get_up_to(wire, FRAME_KIND_COUNT - 1);
 	glossary->frames = array_grow(glossary->frames, glossary->frame_count,
 				      &glossary->frame_capacity, sizeof(struct described_frame *));
 	glossary->frames[glossary->frame_count++] = described;

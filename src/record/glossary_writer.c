@@ -1,5 +1,6 @@
 #include "record/glossary_writer.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "record/format.h"
 #include "record/wire.h"
@@ -15,16 +16,6 @@ struct known_frame {
 	uint32_t text_size;
 };
 
-/* FNV-1a. */
-static uint64_t hash_of(const char *text, size_t length)
-{
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
-	return hash;
-}
-
 static size_t stored_size(const char *text)
 {
 	return text ? strnlen(text, RECORDING_MAX_TEXT_SIZE) : 0;
@@ -36,7 +27,7 @@ uint64_t glossary_number_text(struct glossary_writer *glossary, const char *text
 		return 0;
 
 	size_t length = stored_size(text);
-	uint64_t key = hash_of(text, length);
+	uint64_t key = hash_mix_text(1, text, length);
 	struct known_text *known;
 
 	for (; (known = map_get(&glossary->texts, key)); key++) {
@@ -55,8 +46,9 @@ uint64_t glossary_number_text(struct glossary_writer *glossary, const char *text
 	map_put(&glossary->texts, key, known);
 	glossary->text_total += length;
 
-	wire_put(glossary->records, RECORD_TEXT);
-	wire_put_string(glossary->records, text);
+	wire_put(&glossary->news, RECORD_TEXT);
+	wire_put_string(&glossary->news, text);
+	records_end(&glossary->news);
 	return known->number;
 }
 
@@ -86,14 +78,16 @@ static const struct known_frame *learn_frame(struct glossary_writer *glossary,
 				      (uint32_t)text_size_of(frame)};
 	map_put(&glossary->frames, frame->id, known);
 
-	wire_put(glossary->records, RECORD_FRAME);
-	wire_put(glossary->records, module);
-	wire_put(glossary->records, frame->offset);
-	wire_put(glossary->records, symbol);
-	wire_put(glossary->records, frame->symbol_offset);
-	wire_put(glossary->records, file);
-	wire_put(glossary->records, frame->line);
-	wire_put(glossary->records, frame->inlined);
+	wire_put(&glossary->news, RECORD_FRAME);
+	wire_put(&glossary->news, module);
+	wire_put(&glossary->news, frame->offset);
+	wire_put(&glossary->news, symbol);
+	wire_put(&glossary->news, frame->symbol_offset);
+	wire_put(&glossary->news, file);
+	wire_put(&glossary->news, frame->line);
+	wire_put(&glossary->news, frame->inlined);
+	wire_put(&glossary->news, frame->kind);
+	records_end(&glossary->news);
 	return known;
 }
 
@@ -126,4 +120,5 @@ void glossary_writer_release(struct glossary_writer *glossary)
 	map_release(&glossary->texts, free);
 	map_release(&glossary->frames, free);
 	records_release(&glossary->numbers);
+	records_release(&glossary->news);
 }

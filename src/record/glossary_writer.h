@@ -7,8 +7,8 @@
 #include "record/wire.h"
 
 struct glossary_writer {
-	struct records *records; /* Where new texts and frames go. */
-	struct map texts;        /* By hash. */
+	struct records news; /* The texts and frames that are still to be written. */
+	struct map texts;    /* By hash. */
 	size_t text_total;
 	struct map frames; /* By id. */
 	struct records numbers;

@@ -5,6 +5,13 @@
 /* The open range, the stack and the thread's name. */
 #define RESERVED_CAPTURES 3
 
+/* In struct captured, its value follows it. */
+struct noted_fact {
+	enum fact_kind kind;
+	bool is_known;
+	uint64_t key, length;
+};
+
 static struct journal *journal_of(struct source *source)
 {
 	return CONTAINER_OF(source, struct journal, source);
@@ -13,7 +20,8 @@ static struct journal *journal_of(struct source *source)
 static bool has_room(const struct journal *journal, size_t size)
 {
 	return journal->capture_count < RECORDING_MAX_CAPTURES - RESERVED_CAPTURES &&
-	       records_size(journal->captures) + journal->range.length + size <=
+	       records_size(journal->captures) + journal->captured->facts.length +
+			       journal->range.length + size <=
 		       RECORDING_MAX_CAPTURED_SIZE;
 }
 
@@ -92,7 +100,7 @@ static enum fact_answer keep(struct journal *journal, size_t slot, struct bytes 
 {
 	struct buffer *kept = &journal->kept[slot];
 
-	if (!journal->is_in_turn || !value.length)
+	if (!value.length)
 		return ANSWER_GIVEN;
 	if (kept->length == value.length && memcmp(kept->data, value.data, value.length) == 0)
 		return ANSWER_AS_KEPT;
@@ -112,15 +120,10 @@ static bool find_and_note(struct source *source, enum fact_kind kind, uint64_t k
 
 	if (is_repeat || !has_room(journal, known ? value->length : 0))
 		return known;
-	wire_put(journal->captures, CAPTURE_FACT);
-	wire_put(journal->captures, kind);
-	wire_put(journal->captures, key);
 
-	enum fact_answer answer =
-		known ? keep(journal, fact_slot(kind, key), *value) : ANSWER_UNKNOWN;
-	wire_put(journal->captures, answer);
-	if (answer == ANSWER_GIVEN || answer == ANSWER_GIVEN_AND_KEPT)
-		wire_put_bytes(journal->captures, value->data, value->length);
+	struct noted_fact fact = {kind, known, key, known ? value->length : 0};
+	buffer_add(&journal->captured->facts, &fact, sizeof fact);
+	buffer_add(&journal->captured->facts, known ? value->data : NULL, fact.length);
 	journal->capture_count++;
 	journal->has_fact = true;
 	journal->fact_kind = kind;
@@ -141,12 +144,12 @@ void journal_release(struct journal *journal)
 		buffer_release(&journal->kept[i]);
 }
 
-void journal_begin(struct journal *journal, const struct event *event, struct records *captures,
-		   bool is_in_turn)
+void journal_begin(struct journal *journal, const struct event *event, struct captured *captured)
 {
-	journal->is_in_turn = is_in_turn;
+	captured->facts.length = 0;
+	journal->captured = captured;
 	journal->event = event;
-	journal->captures = captures;
+	journal->captures = &captured->records;
 	journal->capture_count = 0;
 	journal->has_fact = false;
 }
@@ -155,6 +158,28 @@ void journal_end(struct journal *journal)
 {
 	close_range(journal);
 	journal->event = NULL;
+}
+
+void journal_put(struct journal *journal, struct records *block, const struct captured *captured)
+{
+	struct noted_fact fact;
+
+	records_append(block, &captured->records);
+	for (size_t at = 0; at < captured->facts.length; at += sizeof fact + fact.length) {
+		memcpy(&fact, captured->facts.data + at, sizeof fact);
+
+		struct bytes value = {(const uint8_t *)captured->facts.data + at + sizeof fact,
+				      fact.length};
+		enum fact_answer answer =
+			fact.is_known ? keep(journal, fact_slot(fact.kind, fact.key), value)
+				      : ANSWER_UNKNOWN;
+		wire_put(block, CAPTURE_FACT);
+		wire_put(block, fact.kind);
+		wire_put(block, fact.key);
+		wire_put(block, answer);
+		if (answer == ANSWER_GIVEN || answer == ANSWER_GIVEN_AND_KEPT)
+			wire_put_bytes(block, value.data, value.length);
+	}
 }
 
 void journal_start_block(struct journal *journal)

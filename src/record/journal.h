@@ -5,9 +5,16 @@
 #include "record/format.h"
 #include "record/wire.h"
 
+/* An event's details and captures, in a form that can go into any block, and more than once. */
+struct captured {
+	struct records records;
+	struct buffer facts; /* How a fact is written depends on what its block has had before. */
+};
+
 struct journal {
 	struct source source;
 	const struct event *event;
+	struct captured *captured;
 	struct records *captures;
 	size_t capture_count;
 
@@ -23,21 +30,17 @@ struct journal {
 	enum fact_kind fact_kind;
 	uint64_t fact_key;
 
-	bool is_in_turn;
 	struct buffer kept[FACT_SLOT_COUNT];
 };
 
 void journal_init(struct journal *journal);
 void journal_release(struct journal *journal);
 
-/*
- * Between these two, the journal stands for the source of EVENT and adds to CAPTURES. IS_IN_TURN
- * promises that they are the next to go into the current block.
- */
-void journal_begin(struct journal *journal, const struct event *event, struct records *captures,
-		   bool is_in_turn);
+/* Between these two, the journal stands for the source of EVENT, and adds to CAPTURED. */
+void journal_begin(struct journal *journal, const struct event *event, struct captured *captured);
 void journal_end(struct journal *journal);
 
+void journal_put(struct journal *journal, struct records *block, const struct captured *captured);
 void journal_start_block(struct journal *journal);
 
 #endif

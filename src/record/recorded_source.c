@@ -179,7 +179,12 @@ void recorded_source_load(struct recorded_source *recorded, struct wire *wire,
 	recorded->has_stack = false;
 	recorded->taken_size = 0;
 	recorded->name = name;
-	for (uint64_t type; (type = wire_get_up_to(wire, CAPTURE_LISTING)) != CAPTURE_END;) {
+	for (uint64_t type; (type = wire_get(wire)) != CAPTURE_END;) {
+		if (type > CAPTURE_LISTING) {
+			recorded->skipped +=
+				wire_skip_unknown(wire, "a capture has an unknown type");
+			return;
+		}
 		if (++count > RECORDING_MAX_CAPTURES) {
 			wire_fail(wire, "an event has more captures than the limit");
 		} else if (type == CAPTURE_MEMORY) {

@@ -21,6 +21,7 @@ struct captured_fact {
 struct recorded_source {
 	struct source source;
 	uint64_t misses;     /* Questions that the recording has no answer to. */
+	uint64_t skipped;    /* Records and captures of a newer utrace. */
 	uint64_t taken_size; /* Of the answers that this event has given. */
 
 	/* Look-ups start where the last one ended: decoders ask in much the same order again. */

@@ -8,6 +8,7 @@
 #include "record/recorded_source.h"
 #include "record/settings_record.h"
 
+#include "record/index.h"
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -35,6 +36,8 @@ struct replay {
 	uint64_t last_ns;      /* The latest moment so far. */
 	uint64_t leave_ns;     /* When --duration is over; 0 until the first event. */
 	uint64_t held_size;    /* By all threads. */
+	bool has_head;         /* In this block, whose first event is not relative to any other. */
+	bool wants_checkpoint;
 	bool has_left;
 	bool ended;
 };
@@ -154,14 +157,24 @@ static bool is_over(const struct replay *replay)
 	return replay->ended || replay->has_left || replay->held_size > MAX_HELD_SIZE;
 }
 
+static void read_head(struct replay *replay)
+{
+	struct wire *wire = &replay->reader.wire;
+
+	if (wire->has_lengths && !replay->has_head)
+		replay->event = (struct event){.source = &replay->source.source};
+	replay->has_head = true;
+	event_get_head(wire, &replay->event);
+}
+
 static void replay_event(struct replay *replay, enum event_kind kind,
 			 const struct selection *selection, struct sink *sink)
 {
 	struct wire *wire = &replay->reader.wire;
 	struct event *event = &replay->event;
 
+	read_head(replay);
 	event->kind = kind;
-	event_get_head(wire, event);
 	if (selection->duration_ns && !wire->fault &&
 	    is_past_duration(replay, selection->duration_ns)) {
 		leave_threads(replay, replay->leave_ns, true, sink);
@@ -241,37 +254,79 @@ struct replay_position replay_position(const struct replay *replay)
 					has_size ? (uint64_t)file.st_size : 0};
 }
 
+static void replay_record(struct replay *replay, uint64_t type, const struct selection *selection,
+			  struct sink *sink)
+{
+	struct wire *wire = &replay->reader.wire;
+
+	if (type - RECORD_EVENT < EVENT_KIND_COUNT) {
+		replay_event(replay, (enum event_kind)(type - RECORD_EVENT), selection, sink);
+	} else if (type == RECORD_TEXT) {
+		glossary_add_text(&replay->glossary, wire);
+	} else if (type == RECORD_FRAME) {
+		glossary_add_frame(&replay->glossary, wire);
+	} else if (type == RECORD_END) {
+		replay->ended = true;
+	} else if (wire_skip_unknown(wire, "a record has an unknown type")) {
+		replay->source.skipped += type != RECORD_CHECKPOINT && type != RECORD_INDEX;
+		if (type >= RECORD_EVENT)
+			read_head(replay);
+	}
+}
+
 static void replay_block(struct replay *replay, const struct selection *selection,
 			 struct sink *sink)
 {
 	struct wire *wire = &replay->reader.wire;
 
 	recorded_source_start_block(&replay->source);
-	while (wire_has_more(wire, COLUMN_NUMBERS) && !is_over(replay)) {
+	replay->has_head = false;
+	for (bool is_first = true; !is_over(replay) && wire_enter_record(wire); is_first = false) {
 		uint64_t type = wire_get(wire);
 
-		if (type - RECORD_EVENT < EVENT_KIND_COUNT)
-			replay_event(replay, (enum event_kind)(type - RECORD_EVENT), selection,
-				     sink);
-		else if (type == RECORD_TEXT)
-			glossary_add_text(&replay->glossary, wire);
-		else if (type == RECORD_FRAME)
-			glossary_add_frame(&replay->glossary, wire);
-		else if (type == RECORD_END)
-			replay->ended = true;
-		else
-			wire_fail(wire, "a record has an unknown type");
+		if (is_first && type != RECORD_CHECKPOINT)
+			replay->wants_checkpoint = false;
+		else if (is_first && wire->has_lengths && !replay->wants_checkpoint)
+			return;
+		replay_record(replay, type, selection, sink);
+		wire_leave_record(wire);
 	}
 	/* The file may be a pipe from a run that is still going on. */
 	if (sink->flush)
 		sink->flush(sink);
 }
 
+/* Goes to the last checkpoint before what is selected, if there is one. */
+static enum block_result skip_ahead(struct replay *replay, const struct selection *selection,
+				    struct sink *sink)
+{
+	struct block_reader *reader = &replay->reader;
+	struct block_place start = {reader->next_offset, reader->block_count};
+	struct block_index plan = index_find_start(reader, selection->since_ns);
+	enum block_result result = BLOCK_READ;
+
+	reader->wire = (struct wire){0};
+	if (!plan.count && reader->next_offset != start.offset)
+		block_reader_seek(reader, start);
+	for (size_t i = 0; i < plan.count && result == BLOCK_READ && !reader->wire.fault; i++) {
+		block_reader_seek(reader, plan.entries[i].place);
+		result = block_read(reader);
+		if (result == BLOCK_READ && i + 1 < plan.count)
+			replay_block(replay, selection, sink);
+	}
+	replay->wants_checkpoint = plan.count;
+	free(plan.entries);
+	return result;
+}
+
 enum replay_result replay_run(struct replay *replay, const struct selection *selection,
 			      struct sink *sink)
 {
-	const struct block_reader *reader = &replay->reader;
-	enum block_result result = BLOCK_READ;
+	struct block_reader *reader = &replay->reader;
+	/* -P learns from each open what its paths lead to. */
+	enum block_result result = selection->since_ns && !selection->path_count
+					   ? skip_ahead(replay, selection, sink)
+					   : BLOCK_READ;
 
 	while (result == BLOCK_READ) {
 		replay_block(replay, selection, sink);
@@ -286,6 +341,8 @@ enum replay_result replay_run(struct replay *replay, const struct selection *sel
 	bool succeeded = sink->finish(sink) && result != BLOCK_BAD && !replay->reader.wire.fault;
 	if (replay->reader.wire.fault)
 		block_reader_say_damaged(reader, replay->reader.wire.fault);
+	if (replay->ended && !replay->reader.wire.fault)
+		result = block_reader_check_end(reader);
 	if (result == BLOCK_NO_MORE)
 		block_reader_say_incomplete(reader);
 	if (replay->held_size > MAX_HELD_SIZE) {
@@ -294,14 +351,15 @@ enum replay_result replay_run(struct replay *replay, const struct selection *sel
 		    reader->name, reader->offset, MAX_HELD_SIZE >> 20);
 		succeeded = false;
 	}
-	if (replay->ended)
-		succeeded &= block_reader_check_end(reader);
+	if (replay->source.skipped)
+		say("%s: %" PRIu64 " records or details from a newer utrace were left out",
+		    reader->name, replay->source.skipped);
 	if (replay->source.misses)
 		say("%s: %" PRIu64
 		    " details were not captured, and are left out or shown as addresses",
 		    reader->name, replay->source.misses);
 	free_replay(replay);
-	if (!succeeded)
+	if (!succeeded || result == BLOCK_BAD)
 		return REPLAY_FAILED;
 	return result == BLOCK_NO_MORE ? REPLAY_CUT_SHORT : REPLAY_WHOLE;
 }

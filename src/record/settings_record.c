@@ -49,6 +49,8 @@ void settings_record_put(struct records *record, const struct recording_settings
 	put_list(record, &settings->globs);
 	put_list(record, &settings->links);
 	put_list(record, &settings->targets);
+	wire_put(record, settings->native_abi);
+	records_end(record);
 }
 
 static void get_list(struct wire *wire, struct text_list *list)
@@ -79,7 +81,7 @@ static void get_omitted_calls(struct wire *wire, struct recording_settings *sett
 void settings_record_get(struct wire *wire, struct recording_settings *settings)
 {
 	*settings = (struct recording_settings){.native_abi = ABI_X86_64};
-	if (wire_get(wire) != RECORD_SETTINGS) {
+	if (!wire_enter_record(wire) || wire_get(wire) != RECORD_SETTINGS) {
 		wire_fail(wire, "the settings are missing");
 		return;
 	}
@@ -106,6 +108,9 @@ void settings_record_get(struct wire *wire, struct recording_settings *settings)
 	get_list(wire, &settings->targets);
 	if (settings->links.count != settings->targets.count)
 		wire_fail(wire, "a link lacks its target");
+	if (wire->has_lengths)
+		settings->native_abi = (enum abi)wire_get_up_to(wire, ABI_COUNT - 1);
+	wire_leave_record(wire);
 }
 
 static void release_list(struct text_list *list)

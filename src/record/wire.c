@@ -65,3 +65,36 @@ char *wire_get_string(struct wire *wire)
 		text.length = wire_fail(wire, "a text is longer than the limit");
 	return xstrndup((const char *)text.data, text.length);
 }
+
+void records_end(struct records *block)
+{
+	for (enum column column = 0; column < COLUMN_LENGTHS; column++) {
+		size_t end = block->columns[column].length;
+
+		wire_put_in(block, COLUMN_LENGTHS, end - block->record_starts[column]);
+		block->record_starts[column] = end;
+	}
+}
+
+bool wire_enter_record(struct wire *wire)
+{
+	if (!wire_has_more(wire, COLUMN_NUMBERS))
+		return false;
+	for (enum column column = 0; wire->has_lengths && column < COLUMN_LENGTHS; column++) {
+		uint64_t length = wire_get_in(wire, COLUMN_LENGTHS);
+		struct cursor *cursor = &wire->columns[column];
+
+		if (wire->fault || length > (uint64_t)(cursor->end - cursor->next))
+			return wire_fail(wire, "a record runs past the end of its block");
+		wire->block_ends[column] = cursor->end;
+		cursor->end = cursor->next + length;
+	}
+	return true;
+}
+
+void wire_leave_record(struct wire *wire)
+{
+	for (enum column column = 0; wire->has_lengths && column < COLUMN_LENGTHS; column++)
+		wire->columns[column] =
+			(struct cursor){wire->columns[column].end, wire->block_ends[column]};
+}

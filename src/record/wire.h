@@ -1,5 +1,5 @@
 /*
- * Numbers and byte strings in a record. A block keeps them in four columns, by kind, which takes a
+ * Numbers and byte strings in a record. A block keeps them in columns, by kind, which takes a
  * third off its compressed size.
  */
 #ifndef UTRACE_RECORD_WIRE_H
@@ -11,7 +11,8 @@ enum column {
 	COLUMN_NUMBERS,
 	COLUMN_STRINGS,
 	COLUMN_TIMES,
-	COLUMN_NOISE, /* What is as good as random. */
+	COLUMN_NOISE,   /* What is as good as random. */
+	COLUMN_LENGTHS, /* What each record takes of the other four. Format 1 has none. */
 	COLUMN_COUNT,
 };
 
@@ -19,15 +20,19 @@ enum column {
 
 struct records {
 	struct buffer columns[COLUMN_COUNT];
+	size_t record_starts[COLUMN_LENGTHS];
 };
 
 void records_append(struct records *records, const struct records *more);
+/* After the last field of a record in a block. */
+void records_end(struct records *block);
 void records_release(struct records *records);
 
 static inline void records_clear(struct records *records)
 {
 	for (enum column column = 0; column < COLUMN_COUNT; column++)
 		records->columns[column].length = 0;
+	memset(records->record_starts, 0, sizeof records->record_starts);
 }
 
 static inline size_t records_size(const struct records *records)
@@ -95,11 +100,24 @@ struct wire {
 	struct cursor {
 		const uint8_t *next, *end;
 	} columns[COLUMN_COUNT];
+	const uint8_t *block_ends[COLUMN_LENGTHS]; /* While the columns end with a record. */
+	bool has_lengths;
 	const char *fault;
 };
 
+/* Keeps reads within the next record, if the format says where that ends. False after the last. */
+bool wire_enter_record(struct wire *wire);
+/* Skips what is left of it. */
+void wire_leave_record(struct wire *wire);
+
 /* Returns 0. */
 uint64_t wire_fail(struct wire *wire, const char *fault);
+/* For the rest of a record that is not understood. Format 1 cannot skip it, and has FAULT. */
+static inline bool wire_skip_unknown(struct wire *wire, const char *fault)
+{
+	return wire->has_lengths || wire_fail(wire, fault);
+}
+
 uint64_t wire_get_long(struct wire *wire, enum column column);
 /* The next LENGTH bytes of COLUMN, or none if it has fewer. */
 struct bytes wire_take(struct wire *wire, enum column column, uint64_t length);

@@ -20,7 +20,10 @@ void describe_frame(struct fields out, const char *key, const char *label,
 	field_text(out, "file", " ", frame->file);
 	if (frame->file)
 		field_number(out, "line", ":", frame->line);
-	field_flag(out, "inlined", " (inlined)", frame->inlined);
+	field_flag(out, "inlined", frame->kind ? JSON_ONLY : " (inlined)", frame->inlined);
+	field_text(out, "kind", " (", frame_kind_name(frame->kind));
+	if (frame->kind)
+		fields_words(out, ")");
 	fields_close(out, '}');
 }
 

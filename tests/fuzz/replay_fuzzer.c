@@ -14,6 +14,7 @@
 #include "report/trace/slowest.h"
 #include "report/trace/text_lines.h"
 
+#include "base/clock.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -92,6 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct output output = open_nowhere();
 	struct dispatcher sinks;
 
+	selection.since_ns = size % 2 ? 2 * NS_PER_MS : 0;
 	dispatcher_init(&sinks, &selection);
 	dispatcher_add(&sinks, trace_lines_new(&format, &output));
 	dispatcher_add(&sinks, json_lines_new(&format, &output));
@@ -129,7 +131,9 @@ static void copy_with_mutations(struct block_reader *reader, int out, unsigned s
 	struct block_writer writer;
 	struct records block = {0};
 
-	block_writer_start(&writer, out);
+	struct block_place last = {0};
+
+	block_writer_start(&writer, out, reader->version);
 	while (block_read(reader) == BLOCK_READ) {
 		unsigned choice = (unsigned)rand_r(&seed) % (4 * COLUMN_COUNT);
 
@@ -144,8 +148,11 @@ static void copy_with_mutations(struct block_reader *reader, int out, unsigned s
 			mutate_column(
 				&block.columns[choice < COLUMN_COUNT ? choice : COLUMN_NUMBERS],
 				(unsigned)rand_r(&seed));
+		last = writer.next;
 		block_write(&writer, &block);
 	}
+	if (reader->version > 1)
+		block_writer_end(&writer, last);
 	records_release(&block);
 	block_writer_release(&writer);
 }

@@ -30,10 +30,12 @@ struct world {
 };
 
 static const struct frame frames[] = {
-	{0, "/lib/libc.so.6", 0xf8350, "syscall", 0x19, NULL, 0, false},
-	{1, "/bin/sample", 0x1234, "step", 0, "step.h", 7, true},
-	{2, "/bin/sample", 0x1234, "main", 0x34, "sample.c", 42, false},
-	{3, NULL, 0x7f0000001000, NULL, 0, NULL, 0, false},
+	{0, "/lib/libc.so.6", 0xf8350, "syscall", 0x19, NULL, 0, false, FRAME_NATIVE},
+	{1, "/bin/sample", 0x1234, "step", 0, "step.h", 7, true, FRAME_NATIVE},
+	{2, "/bin/sample", 0x1234, "main", 0x34, "sample.c", 42, false, FRAME_NATIVE},
+	{3, NULL, 0x7f0000001000, NULL, 0, NULL, 0, false, FRAME_NATIVE},
+	{4, "[kernel]", 0x1000, "do_sys_poll", 0x10, NULL, 0, false, FRAME_KERNEL},
+	{5, "/bin/python", 0x5028a9, "charge", 0, "shop.py", 6, true, FRAME_PYTHON},
 };
 
 static struct world *world_of(struct source *source)
@@ -79,7 +81,11 @@ static const struct stack *find_stack(struct source *source)
 	static const struct stack whole = {chain, 3, STACK_COMPLETE};
 	static const struct stack broken = {chain + 1, 3, STACK_BROKEN};
 
-	return world_of(source)->event.tid == WORKER ? &broken : &whole;
+	static const struct frame *const mixed[] = {frames + 4, frames, frames + 5, frames + 2};
+	static const struct stack of_all_kinds = {mixed, 4, STACK_CUT_SHORT};
+	pid_t tid = world_of(source)->event.tid;
+
+	return tid == WORKER ? &broken : tid == CHILD ? &of_all_kinds : &whole;
 }
 
 static remote_ptr place(struct world *world, const void *data, size_t length)
@@ -211,6 +217,7 @@ static void wait_for_lock(struct world *world)
 	       (struct event){.kind = EVENT_SWITCH, .context_switch = {true, false, 1}});
 	happen(world, WORKER, (struct event){.kind = EVENT_LOSS, .loss = {LOST_SWITCHES, 2}});
 	run(world, MAIN, prepare(world, MAIN, "futex", lock.address, 129, 1), 1);
+	happen(world, MAIN, (struct event){.kind = EVENT_LOSS, .loss = {LOST_CALLS, 3}});
 	call->schedule = &schedule;
 	leave(world, WORKER, call, 0);
 }

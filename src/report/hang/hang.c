@@ -137,7 +137,8 @@ struct sink *hang_report_new(const struct trace_format *format, bool as_json, bo
 	*report = (struct hang_report){
 		.sink = {.accept = accept_event,
 			 .finish = finish_report,
-			 .needs = NEEDS_PROCESS | NEEDS_EXACT_NAME},
+			 /* A snapshot has a sample of each running thread, unasked. */
+			 .needs = NEEDS_PROCESS | NEEDS_EXACT_NAME | NEEDS_UNSELECTED},
 		.threads = {.format = format, .as_json = as_json, .lacks_wakeups = lacks_wakeups},
 		.out = {&output->pending, as_json},
 		.stack_lines.detail = format->stack_detail,

@@ -201,7 +201,7 @@ static void add_switch(struct timeline *timeline, struct thread *thread, const s
 static void add_loss(struct timeline *timeline, struct thread *thread, const struct event *event)
 {
 	static const char *const names[LOSS_KIND_COUNT] = {"lost switches", "lost page faults",
-							   "lost samples"};
+							   "lost samples", "lost calls"};
 
 	if (event->loss.kind == LOST_SWITCHES)
 		thread->cpu.since_ns = 0;
@@ -242,7 +242,7 @@ static void supersede(struct timeline *timeline, struct thread *thread, const st
 {
 	struct thread *leader = sink_slot(&timeline->sink, event->thread->ousted);
 
-	if (!(timeline->format->quiet & QUIET_SUPERSEDED)) {
+	if (event->is_selected && !(timeline->format->quiet & QUIET_SUPERSEDED)) {
 		field_signed(json_fields(&leader->draft->members), "former_pid", JSON_ONLY,
 			     event->former_tid);
 		add_instant(timeline, leader, event, "superseded", "superseded by execve");

@@ -13,14 +13,6 @@ struct losses {
 	uint64_t counts[LOSS_KIND_COUNT];
 };
 
-static const struct {
-	const char *key, *words;
-} kinds[LOSS_KIND_COUNT] = {
-	[LOST_SWITCHES] = {"switch", "context switches"},
-	[LOST_PAGE_FAULTS] = {"page_fault", "page faults"},
-	[LOST_SAMPLES] = {"sample", "samples"},
-};
-
 static void accept_event(struct sink *sink, const struct event *event)
 {
 	if (event->kind == EVENT_LOSS)
@@ -34,11 +26,11 @@ static void report(const struct losses *losses, enum loss_kind kind)
 
 	if (!losses->as_json) {
 		say("%" PRIu64 " %s were lost: they came faster than they could be read",
-		    losses->counts[kind], kinds[kind].words);
+		    losses->counts[kind], loss_names[kind].plural);
 		return;
 	}
 	fields_begin_line(out, "lost");
-	field_text(out, "kind", JSON_ONLY, kinds[kind].key);
+	field_text(out, "kind", JSON_ONLY, loss_names[kind].key);
 	field_number(out, "count", JSON_ONLY, losses->counts[kind]);
 	fields_end_line(out);
 	output_flush(losses->output);

@@ -14,7 +14,7 @@ static void accept_event(struct sink *sink, const struct event *event)
 	bool attached = event->kind == EVENT_ATTACHED && (event->attached.origin == ORIGIN_NAMED ||
 							  event->attached.origin == ORIGIN_FORKED);
 
-	if (!attached && event->kind != EVENT_DETACHED)
+	if (!event->is_selected || (!attached && event->kind != EVENT_DETACHED))
 		return;
 	if (output->is_beside_messages)
 		output_flush(output);

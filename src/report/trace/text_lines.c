@@ -374,7 +374,7 @@ static void print_superseded(struct trace_lines *lines, struct thread *thread,
 
 	/* The thread goes on in the leader's file, and its own is closed with the leader. */
 	SWAP(thread->output, leader->output);
-	if (lines->format->quiet & QUIET_SUPERSEDED)
+	if (lines->format->quiet & QUIET_SUPERSEDED || !event->is_selected)
 		return;
 	begin_line(lines, thread, event);
 	buffer_add_text(&thread->line, "+++ superseded by execve in pid ");
