@@ -300,14 +300,6 @@ def test_user(user):
     assert set(re.findall(r"\b\d+\b", result.stdout)) == {"65534", "0" * 16, "0"}
 
 
-def test_color_changes_nothing_but_colors():
-    arguments = ["-y", "-e", "openat,chdir", "sh", "-c", "cd /missing"]
-    colored = utrace("--color=always", *arguments, env={"STRACE_COLORS": "error=1;41"}).stderr
-    assert re.sub(r"\033\[[\d;]*m", "", colored) == utrace(*arguments).stderr
-    assert '\033[33mchdir\033[0m(\033[35m"/missing"\033[0m)' in colored
-    assert "\033[1;41mENOENT (No such file or directory)\033[0m" in colored
-
-
 def test_tips_and_debug():
     assert utrace("--tips=2").check().stderr.startswith("Tip: -Z ")
     assert "\n     utrace " in utrace("--tips=id:2,full", "-e", "none", "true").check().stderr

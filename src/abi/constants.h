@@ -35,7 +35,8 @@ struct constant_table {
 	uint8_t storage;
 	uint8_t style;
 	bool is_flags;
-	bool split; /* -X shows a number for each field, not one for the whole. */
+	bool split;       /* -X shows a number for each field, not one for the whole. */
+	bool is_one_span; /* --color does not tell its names and bars apart. */
 };
 
 /* Tables refer to names by their offset here, which keeps them free of relocations. */

@@ -82,6 +82,8 @@ enum item_flag {
 	ITEM_SETS_KIND = 1 << 9,
 	ITEM_SETS_SLAVE_KIND = 1 << 10,
 	ITEM_UNTERMINATED = 1 << 11,
+	ITEM_ONE_SPAN = 1 << 12,
+	ITEM_ONE_SPAN_IF_LATE = 1 << 13,
 };
 
 struct item {

@@ -2,6 +2,7 @@
 #include "decode/hooks.h"
 #include "decode/memory.h"
 #include "decode/walk.h"
+#include <errno.h>
 
 static struct scope register_scope(const struct decoder *d)
 {
@@ -42,10 +43,12 @@ static bool is_inout_scalar(const struct type *type)
 	return is_inout(type) && type_is_scalar(described_types[type->target].kind);
 }
 
-/* Reads the inout scalars that will only be printed after the kernel has overwritten them. */
-static void remember_scalars(struct decoder *d, const struct scope *scope)
+/* Reads the inout scalars that will only be printed after the kernel has overwritten them.
+ * False if one cannot be read. */
+static bool remember_scalars(struct decoder *d, const struct scope *scope)
 {
 	struct cursor ahead = d->walk.cursor;
+	bool has_all = true;
 
 	for (const struct item *item; (item = current_item(&ahead));) {
 		const struct type *type = &described_types[item->type];
@@ -62,8 +65,11 @@ static void remember_scalars(struct decoder *d, const struct scope *scope)
 					 described_types[type->target].storage,
 					 &d->walk.on_entry[slot])) {
 			d->walk.on_entry_known |= 1U << slot;
+		} else if (is_inout_scalar(type)) {
+			has_all = false;
 		}
 	}
+	return has_all;
 }
 
 /* [128 => 16], or [128] if that is all there is to say. */
@@ -168,8 +174,18 @@ bool walk_entry(struct decoder *d)
 
 	if (take_items(d, &scope))
 		return walk->result->result_count <= 1; /* A note waits for the exit too. */
-	remember_scalars(d, &scope);
-	return false;
+	if (remember_scalars(d, &scope) || call_has(d->call, CALL_BUFFER))
+		return false;
+
+	/* Without its length the call can write nothing, so strace does not wait. */
+	const struct call *running = d->call;
+	struct call failed = *running;
+	failed.error = EFAULT;
+	d->call = &failed;
+	d->exiting = true;
+	take_items(d, &scope);
+	d->call = running;
+	return true;
 }
 
 void walk_exit(struct decoder *d)

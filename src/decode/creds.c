@@ -32,10 +32,12 @@ static void emit_capability_word(struct decoder *d, uint32_t bits, unsigned firs
 			emit_hex(d->out, bits);
 			break;
 		}
+		emit_begin_constant_span(d->out);
 		emit_begin(d->out, GROUP_WORD);
 		emit_decoration(d->out, "1<<");
 		emit_symbol(d->out, name);
 		emit_end(d->out);
+		emit_span(d->out, SPAN_END);
 	}
 	if (in_comment)
 		emit_end(d->out);

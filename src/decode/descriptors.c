@@ -162,9 +162,9 @@ static void emit_path(struct decoder *d, uint64_t fd, struct bytes path)
 	emit_begin_labeled(d->out, GROUP_DETAIL, "path");
 	emit_string(d->out, path, 0);
 	if (is_device) {
-		emit_decoration(d->out, "<");
+		emit_decoration(d->out, BETWEEN("<"));
 		emit_plain(d, device.text);
-		emit_decoration(d->out, ">");
+		emit_decoration(d->out, BETWEEN(">"));
 	}
 	emit_end(d->out);
 	if (is_deleted)

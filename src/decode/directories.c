@@ -84,7 +84,7 @@ static void emit_type(struct decoder *d, uint64_t type)
 
 /* These return false if memory ends inside the entry. */
 
-static bool emit_name(struct decoder *d, const struct listing *listing, size_t most)
+static bool emit_entry_name(struct decoder *d, const struct listing *listing, size_t most)
 {
 	size_t start = listing->offset + listing->header_size;
 	struct bytes name = slice(listing->readable, start, most);
@@ -105,10 +105,10 @@ static bool emit_name_and_type(struct decoder *d, const struct listing *listing,
 
 	if (listing->is_64) {
 		emit_type(d, FIELD(d, entry, linux_dirent64, d_type));
-		return !room || emit_name(d, listing, min_u64(room, NAME_ROOM));
+		return !room || emit_entry_name(d, listing, min_u64(room, NAME_ROOM));
 	}
 	if (room > 1)
-		emit_name(d, listing, min_u64(room - 1, NAME_ROOM));
+		emit_entry_name(d, listing, min_u64(room - 1, NAME_ROOM));
 	if (length > entry.length) {
 		emit_key(d->out, "d_type");
 		emit_unread(d->out, listing->address + listing->offset + length - 1);
@@ -218,6 +218,6 @@ void decode_old_directory_entry(struct decoder *d, remote_ptr address)
 		return;
 	}
 	begin_entry(d, &listing);
-	emit_name(d, &listing, min_u64(claimed_length(d, &listing), NAME_ROOM) + 1);
+	emit_entry_name(d, &listing, min_u64(claimed_length(d, &listing), NAME_ROOM) + 1);
 	emit_end(d->out);
 }

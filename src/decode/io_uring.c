@@ -109,8 +109,10 @@ bool decode_io_uring_probe(struct decoder *d)
 	if (!d->exiting) {
 		bool is_readable = fetch_probe(d, &probe);
 
-		if (is_readable && is_all_zero(probe.bytes))
+		if (is_readable && is_all_zero(probe.bytes)) {
+			emit_mark(d->out, MARK_SEPARATED);
 			return false;
+		}
 		emit_key(d->out, "arg");
 		if (is_readable)
 			emit_probe(d, probe.bytes, register_count(d));
@@ -141,9 +143,9 @@ static bool emit_worker_limits(struct decoder *d)
 	array_at(d, &array, register_argument(d), register_count(d), sizeof(uint32_t));
 	while (array_next(d, &array)) {
 		emit_begin(d->out, GROUP_WORD);
-		emit_decoration(d->out, "[");
+		emit_decoration(d->out, BETWEEN("["));
 		emit_constant(d->out, TABLE(d, io_worker_type), array.taken - 1);
-		emit_decoration(d->out, "]=");
+		emit_decoration(d->out, BETWEEN("]="));
 		emit_unsigned(d->out, storage_load(sizeof(uint32_t), array.element.bytes, 0));
 		emit_end(d->out);
 	}
@@ -155,9 +157,11 @@ bool decode_io_uring_max_workers(struct decoder *d)
 {
 	if (!d->exiting) {
 		emit_key(d->out, "arg");
-		return !emit_worker_limits(d);
+		if (!emit_worker_limits(d))
+			return true;
+		emit_mark(d->out, MARK_CHANGED);
+		return false;
 	}
-	emit_mark(d->out, MARK_CHANGED);
 	if (call_succeeded(d))
 		emit_worker_limits(d);
 	else
@@ -174,7 +178,7 @@ static void emit_query_data(struct decoder *d, struct bytes header)
 		return;
 	emit_unlabeled_key(d->out, "contents");
 	emit_begin(d->out, GROUP_PHRASE);
-	emit_decoration(d->out, "query_data=");
+	emit_decoration(d->out, ARGUMENT_NAME "query_data" BETWEEN("="));
 	decode_fields(d, TYPE(d, io_uring_query_data), header);
 	emit_end(d->out);
 }

@@ -67,8 +67,9 @@ static bool is_terminal(struct decoder *d, uint64_t fd)
 /* Macros are spelled out, not grouped, because JSON has the whole request as one string. */
 static void begin_macro(struct decoder *d, const char *name)
 {
+	emit_decoration(d->out, MACRO);
 	emit_symbol(d->out, name);
-	emit_decoration(d->out, "(");
+	emit_decoration(d->out, OPEN_MACRO);
 }
 
 /* A request like EVIOCGNAME(16). Returns false, having emitted nothing, for any other. */
@@ -87,7 +88,7 @@ static bool emit_request_macro(struct decoder *d, uint64_t request)
 	} else if ((base & ~event_mask) == K_EVIOCGBIT) {
 		begin_macro(d, "EVIOCGBIT");
 		emit_constant(d->out, TABLE(d, input_event_type), base & event_mask);
-		emit_decoration(d->out, ", ");
+		emit_decoration(d->out, BETWEEN(", "));
 		emit_unsigned(d->out, size_of(request));
 	} else if ((base & ~axis_mask) == K_EVIOCGABS || (base & ~axis_mask) == K_EVIOCSABS) {
 		begin_macro(d, reads ? "EVIOCGABS" : "EVIOCSABS");
@@ -98,7 +99,7 @@ static bool emit_request_macro(struct decoder *d, uint64_t request)
 	} else {
 		return false;
 	}
-	emit_decoration(d->out, ")");
+	emit_decoration(d->out, CLOSE_MACRO);
 	return true;
 }
 
@@ -107,12 +108,18 @@ static void emit_request_parts(struct decoder *d, uint64_t request)
 	const unsigned parts[] = {type_of(request), (uint8_t)request, size_of(request)};
 
 	begin_macro(d, "_IOC");
-	emit_constant(d->out, TABLE(d, ioctl_direction), direction_of(request));
+	if (direction_of(request) == (K__IOC_READ | K__IOC_WRITE)) {
+		emit_constant(d->out, TABLE(d, ioctl_direction), K__IOC_READ);
+		emit_decoration(d->out, BETWEEN("|"));
+		emit_constant(d->out, TABLE(d, ioctl_direction), K__IOC_WRITE);
+	} else {
+		emit_constant(d->out, TABLE(d, ioctl_direction), direction_of(request));
+	}
 	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
-		emit_decoration(d->out, ", ");
+		emit_decoration(d->out, BETWEEN(", "));
 		emit_hex(d->out, parts[i]);
 	}
-	emit_decoration(d->out, ")");
+	emit_decoration(d->out, CLOSE_MACRO);
 }
 
 void decode_ioctl_request(struct decoder *d, uint64_t request, uint64_t fd)
@@ -121,7 +128,7 @@ void decode_ioctl_request(struct decoder *d, uint64_t request, uint64_t fd)
 	const char *for_terminal = constant_name(TABLE(d, ambiguous_terminal_request), request);
 
 	if (for_terminal && is_terminal(d, fd)) {
-		emit_named(d->out, request, NUMBER_HEX, for_terminal);
+		emit_plainly_named(d->out, request, NUMBER_HEX, for_terminal);
 		return;
 	}
 	if (!emit_begin_symbolic(d->out, request, NUMBER_HEX))
@@ -133,7 +140,7 @@ void decode_ioctl_request(struct decoder *d, uint64_t request, uint64_t fd)
 	bool is_macro = emit_request_macro(d, request);
 	for (size_t i = 0; i < found.count; i++) {
 		if (i || is_macro)
-			emit_decoration(d->out, " or ");
+			emit_decoration(d->out, BETWEEN(" or "));
 		emit_symbol(d->out, found.names[i]);
 	}
 	if (!is_macro && !found.count)

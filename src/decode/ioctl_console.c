@@ -99,7 +99,7 @@ static void emit_key_parts(struct decoder *d, uint8_t type, uint8_t value)
 
 	emit_begin_labeled(d->out, GROUP_MACRO, "K");
 	if (name)
-		emit_symbol(d->out, name);
+		d->out->operations->symbol(d->out, name, true);
 	else
 		emit_hex(d->out, type);
 	if (type == K_KT_LATIN || type == K_KT_META || type == K_KT_LETTER || type == K_KT_DEAD2)
@@ -128,9 +128,11 @@ void decode_function_key(struct decoder *d, uint64_t index)
 {
 	if (!emit_begin_symbolic(d->out, index, NUMBER_HEX))
 		return;
+	emit_begin_constant_span(d->out);
 	emit_begin_labeled(d->out, GROUP_CONVERSION, "KVAL");
 	emit_constant(d->out, TABLE(d, key_symbol), K_KT_FN << 8 | index);
 	emit_end(d->out);
+	emit_span(d->out, SPAN_END);
 	emit_end_symbolic(d->out);
 }
 

@@ -63,6 +63,7 @@ bool decode_perf_program_query(struct decoder *d)
 					&query))
 			return true;
 		decode_fields(d, TYPE(d, perf_event_query_bpf), query.bytes);
+		emit_mark(d->out, MARK_SEPARATED);
 		return false;
 	}
 	if (refetch_ioctl_struct(d, SIZE(d, perf_event_query_bpf), &query))

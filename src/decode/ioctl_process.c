@@ -98,7 +98,7 @@ bool decode_userfaultfd_api(struct decoder *d)
 		if (features != d->saved[0]) {
 			emit_mark(d->out, MARK_CHANGED);
 			emit_begin(d->out, GROUP_PHRASE);
-			emit_decoration(d->out, "features=");
+			emit_decoration(d->out, ARGUMENT_NAME "features" BETWEEN("="));
 			emit_constant(d->out, TABLE(d, uffd_features), features);
 			emit_end(d->out);
 		}

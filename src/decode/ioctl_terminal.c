@@ -62,12 +62,12 @@ void decode_control_characters(struct decoder *d, struct bytes characters)
 		const char *name = constant_name(TABLE(d, control_character), i);
 
 		emit_begin_spelled(d->out, characters.data[i], NUMBER_HEX);
-		emit_decoration(d->out, "[");
+		emit_decoration(d->out, BETWEEN("["));
 		if (name)
 			emit_symbol(d->out, name);
 		else
 			emit_unsigned(d->out, i);
-		emit_decoration(d->out, "]=");
+		emit_decoration(d->out, BETWEEN("]="));
 		emit_hex(d->out, characters.data[i]);
 		emit_end(d->out);
 	}

@@ -38,12 +38,17 @@ void emit_item_key(struct decoder *d, const struct item *item)
 void decode_item(struct decoder *d, const struct scope *scope, const struct item *item)
 {
 	const struct type *type = &described_types[item->type];
+	bool is_one_span = item->flags & (ITEM_ONE_SPAN | (d->exiting ? ITEM_ONE_SPAN_IF_LATE : 0));
 
 	emit_item_key(d, item);
+	if (is_one_span)
+		emit_span(d->out, SPAN_PLAIN);
 	if (type_is_scalar(type->kind))
 		walk_scalar(d, scope, type, item_scalar(d, scope, item));
 	else
 		walk_in_place(d, scope, type, item->offset);
+	if (is_one_span)
+		emit_span(d->out, SPAN_END);
 }
 
 const struct signature *select_case(struct decoder *d, const struct scope *scope,

@@ -49,7 +49,10 @@ void decode_memory_policy(struct decoder *d, uint64_t policy)
 	uint64_t mode = policy & ~(uint64_t)K_MPOL_MODE_FLAGS;
 
 	if (constant_name(TABLE(d, memory_policy_mode), mode))
-		emit_constant(d->out, TABLE(d, known_memory_policy), policy);
+		emit_constant(d->out,
+			      mode == policy ? TABLE(d, memory_policy_mode)
+					     : TABLE(d, known_memory_policy),
+			      policy);
 	else
 		emit_constant(d->out, TABLE(d, memory_policy_modifiers), policy);
 }

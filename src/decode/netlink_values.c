@@ -28,9 +28,9 @@ static void decode_named_elements(struct decoder *d, struct array *array,
 		uint64_t value = storage_load(storage, array->element.bytes, 0);
 
 		emit_begin_spelled(d->out, value, style);
-		emit_decoration(d->out, "[");
+		emit_decoration(d->out, BETWEEN("["));
 		emit_constant(d->out, names, array->taken - 1);
-		emit_decoration(d->out, "]=");
+		emit_decoration(d->out, BETWEEN("]="));
 		emit_number(d->out, value, style);
 		emit_end(d->out);
 	}
@@ -99,7 +99,7 @@ void decode_bare_ipv6_address(struct decoder *d, struct bytes address)
 	memcpy(whole, address.data, min_u64(address.length, sizeof whole));
 	inet_ntop(AF_INET6, whole, text, sizeof text);
 	emit_begin_labeled(d->out, GROUP_CONVERSION, "inet_pton");
-	emit_decoration(d->out, "AF_INET6");
+	emit_decoration(d->out, CONSTANT_NAME "AF_INET6" VALUE);
 	emit_string(d->out, (struct bytes){(const uint8_t *)text, strlen(text)}, 0);
 	emit_end(d->out);
 	emit_end_symbolic(d->out);

@@ -45,7 +45,7 @@ static void emit_config_part(struct decoder *d, const struct constant_table *tab
 		return;
 	emit_decoration(d->out, "<<");
 	emit_unsigned(d->out, distance);
-	emit_decoration(d->out, "|");
+	emit_decoration(d->out, BETWEEN("|"));
 }
 
 void decode_perf_hardware_config(struct decoder *d, uint64_t config)

@@ -45,10 +45,14 @@ void decode_vector_length(struct decoder *d, uint64_t value, uint64_t op)
 {
 	if (!has_vector_flags(value)) {
 		emit_hex(d->out, value);
-	} else if (emit_begin_symbolic(d->out, value, NUMBER_HEX)) {
+		return;
+	}
+	emit_span(d->out, SPAN_PLAIN);
+	if (emit_begin_symbolic(d->out, value, NUMBER_HEX)) {
 		emit_vector_length_parts(d, value, op);
 		emit_end_symbolic(d->out);
 	}
+	emit_span(d->out, SPAN_END);
 }
 
 static void emit_address_tagging_parts(struct decoder *d, uint64_t mode)
@@ -57,6 +61,7 @@ static void emit_address_tagging_parts(struct decoder *d, uint64_t mode)
 	uint64_t unknown =
 		mode & ~(uint64_t)(K_PR_TAGGED_ADDR_ENABLE | K_PR_MTE_TCF_MASK | K_PR_MTE_TAG_MASK);
 
+	emit_span(d->out, SPAN_PLAIN);
 	emit_begin(d->out, GROUP_FLAGS);
 	emit_symbol(d->out,
 		    constant_name(TABLE(d, address_tagging), mode & K_PR_TAGGED_ADDR_ENABLE));
@@ -70,6 +75,7 @@ static void emit_address_tagging_parts(struct decoder *d, uint64_t mode)
 	if (unknown)
 		emit_hex(d->out, unknown);
 	emit_end(d->out);
+	emit_span(d->out, SPAN_END);
 }
 
 void decode_address_tagging(struct decoder *d, uint64_t mode)

@@ -56,7 +56,7 @@ void decode_environment(struct decoder *d, remote_ptr address)
 /* Unlike other signal numbers, this one has 64 bits and no sign. */
 void decode_exit_signal(struct decoder *d, uint64_t signal)
 {
-	emit_named(d->out, signal, NUMBER_UNSIGNED, signal_name(signal));
+	emit_plainly_named(d->out, signal, NUMBER_UNSIGNED, signal_name(signal));
 }
 
 bool decode_resumed_call(struct decoder *d)
@@ -93,8 +93,9 @@ static void begin_named(struct decoder *d, const char *name)
 {
 	emit_unlabeled_key(d->out, name);
 	emit_begin(d->out, GROUP_PHRASE);
+	emit_decoration(d->out, ARGUMENT_NAME);
 	emit_decoration(d->out, name);
-	emit_decoration(d->out, "=");
+	emit_decoration(d->out, BETWEEN("="));
 }
 
 static void emit_named_argument(struct decoder *d, const char *name, const struct type *type,

@@ -129,6 +129,7 @@ static void emit_priority_macro(struct decoder *d, uint32_t priority, enum const
 {
 	unsigned depth = d->out->symbolic_depth;
 
+	emit_span(d->out, SPAN_PLAIN);
 	emit_begin_labeled(d->out, GROUP_MACRO, "IOPRIO_PRIO_VALUE");
 	emit_key(d->out, "class");
 	/* -X verbose reaches the class even inside the comment that it makes of the macro. */
@@ -138,6 +139,7 @@ static void emit_priority_macro(struct decoder *d, uint32_t priority, enum const
 	emit_key(d->out, "data");
 	emit_unsigned(d->out, priority & ((1U << K_IOPRIO_CLASS_SHIFT) - 1));
 	emit_end(d->out);
+	emit_span(d->out, SPAN_END);
 }
 
 static void emit_io_priority(struct decoder *d, uint64_t priority, enum number_style raw_style)

@@ -11,12 +11,14 @@ static void emit_signals(struct decoder *d, uint64_t mask, unsigned bits)
 {
 	bool is_inverted = (unsigned)__builtin_popcountll(mask) >= bits * 2 / 3;
 
+	emit_span(d->out, SPAN_PLAIN);
 	emit_begin(d->out, is_inverted ? GROUP_COMPLEMENT : GROUP_SET);
 	for (unsigned signal = 1; signal <= bits; signal++, mask >>= 1)
 		if ((mask & 1) != is_inverted)
 			emit_named(d->out, signal, NUMBER_UNSIGNED,
 				   signal_name(signal) + strlen("SIG"));
 	emit_end(d->out);
+	emit_span(d->out, SPAN_END);
 }
 
 void decode_signal_mask(struct decoder *d, uint64_t mask)

@@ -54,7 +54,7 @@ void decode_ipv6_field(struct decoder *d, const char *name, struct bytes address
 	if (!emit_begin_symbolic_bytes(d->out, address))
 		return;
 	emit_begin_labeled(d->out, GROUP_CONVERSION, "inet_pton");
-	emit_decoration(d->out, "AF_INET6");
+	emit_decoration(d->out, CONSTANT_NAME "AF_INET6" VALUE);
 	emit_address_text(d, AF_INET6, address);
 	if (is_statement) {
 		emit_begin(d->out, GROUP_PHRASE);
@@ -76,9 +76,11 @@ void decode_interface_index(struct decoder *d, uint64_t index)
 	}
 	emit_begin_spelled(d->out, index, NUMBER_UNSIGNED);
 	if (emit_begin_symbolic(d->out, index, NUMBER_UNSIGNED)) {
+		emit_begin_constant_span(d->out);
 		emit_begin_labeled(d->out, GROUP_CONVERSION, "if_nametoindex");
 		emit_string(d->out, name, 0);
 		emit_end(d->out);
+		emit_span(d->out, SPAN_END);
 		emit_end_symbolic(d->out);
 	}
 	emit_end(d->out);

@@ -161,6 +161,17 @@ static bool walk_sized_struct(struct decoder *d, const struct type *type, remote
 	return true;
 }
 
+/* Whether its line must wait for the exit. */
+static bool may_change(struct decoder *d, const struct type *type, remote_ptr address,
+		       uint64_t size)
+{
+	struct fetched fetched;
+
+	return !type->has_exit_items || size > type->size ||
+	       !fetch_bytes(d, address, size, &fetched) ||
+	       has_changed_fields(d, &(struct scope){fetched.bytes, address, size}, type);
+}
+
 bool walk_struct_at(struct decoder *d, const struct scope *scope, const struct type *pointer,
 		    remote_ptr address, enum pass pass)
 {
@@ -169,7 +180,8 @@ bool walk_struct_at(struct decoder *d, const struct scope *scope, const struct t
 
 	if (size >= pointer->count &&
 	    walk_sized_struct(d, type, address, size, pass, pointer->is_joined))
-		return true;
+		return pass != PASS_BEFORE || pointer->is_joined ||
+		       may_change(d, type, address, size);
 	if (pass != PASS_AFTER)
 		emit_unread(d->out, address);
 	return false;

@@ -29,7 +29,7 @@ void decode_chosen_segment(struct decoder *d)
 		return;
 	emit_unlabeled_key(d->out, "entry_number");
 	emit_begin(d->out, GROUP_PHRASE);
-	emit_decoration(d->out, "entry_number=");
+	emit_decoration(d->out, ARGUMENT_NAME "entry_number" BETWEEN("="));
 	emit_unsigned(d->out, FIELD(d, segment.bytes, user_desc, entry_number));
 	emit_end(d->out);
 }

@@ -13,12 +13,12 @@ void decode_uid(struct decoder *d, uint64_t uid)
 
 void decode_signal_number(struct decoder *d, uint64_t signal)
 {
-	emit_named(d->out, signal, NUMBER_SIGNED, signal_name(signal));
+	emit_plainly_named(d->out, signal, NUMBER_SIGNED, signal_name(signal));
 }
 
 void decode_errno_number(struct decoder *d, uint64_t error)
 {
-	emit_named(d->out, error, NUMBER_UNSIGNED, errno_name(error));
+	emit_plainly_named(d->out, error, NUMBER_UNSIGNED, errno_name(error));
 }
 
 void decode_file_mode(struct decoder *d, uint64_t mode)
@@ -31,6 +31,7 @@ void decode_file_mode(struct decoder *d, uint64_t mode)
 
 	if (is_known && !emit_begin_symbolic(d->out, mode, NUMBER_OCTAL))
 		return;
+	emit_span(d->out, SPAN_PLAIN);
 	emit_begin(d->out, GROUP_FLAGS);
 	if (format_name)
 		emit_symbol(d->out, format_name);
@@ -39,6 +40,7 @@ void decode_file_mode(struct decoder *d, uint64_t mode)
 			emit_symbol(d->out, constant_name(special_bits, bit));
 	emit_number(d->out, is_known ? mode & ~(format | special) : mode, NUMBER_OCTAL);
 	emit_end(d->out);
+	emit_span(d->out, SPAN_END);
 	if (is_known)
 		emit_end_symbolic(d->out);
 }

@@ -44,6 +44,22 @@ void emit_hint(struct emitter *out, const char *hint)
 	emit_end(out);
 }
 
+/* What -X verbose puts into a comment keeps the comment's colour, unless it is part of more. */
+static bool names_have_color(const struct emitter *out)
+{
+	return out->constants != CONSTANTS_VERBOSE || out->symbolic_depth > 1;
+}
+
+void emit_name(struct emitter *out, const char *name)
+{
+	out->operations->symbol(out, name, names_have_color(out));
+}
+
+void emit_begin_constant_span(struct emitter *out)
+{
+	emit_span(out, names_have_color(out) ? SPAN_CONSTANT : SPAN_PLAIN);
+}
+
 void emit_named(struct emitter *out, uint64_t value, enum number_style style, const char *name)
 {
 	if (!name) {
@@ -51,6 +67,17 @@ void emit_named(struct emitter *out, uint64_t value, enum number_style style, co
 		emit_begin(out, GROUP_WORD);
 		emit_number(out, value, style);
 		emit_end(out);
+	} else if (emit_begin_symbolic(out, value, style)) {
+		emit_name(out, name);
+		emit_end_symbolic(out);
+	}
+}
+
+void emit_plainly_named(struct emitter *out, uint64_t value, enum number_style style,
+			const char *name)
+{
+	if (!name) {
+		emit_named(out, value, style, NULL);
 	} else if (emit_begin_symbolic(out, value, style)) {
 		emit_symbol(out, name);
 		emit_end_symbolic(out);
@@ -122,7 +149,7 @@ static void emit_flag_names(struct emitter *out, struct flag_range range, uint64
 		if (!is_shown(constant, value, rest))
 			continue;
 		if (constant->kind == CONSTANT_PLAIN)
-			emit_symbol(out, described_name(constant->name));
+			emit_name(out, described_name(constant->name));
 		else if (is_field(constant))
 			emit_enum(out, &described_tables[constant->table], rest & constant->value);
 		else
@@ -154,7 +181,14 @@ static void emit_flag_range(struct emitter *out, struct flag_range range, uint64
 		return;
 	if (in_comment)
 		emit_begin(out, GROUP_FLAGS);
+	/* strace colours the flags that follow a field even in a comment. */
+	out->symbolic_depth += is_field(range.first) && !range.table->is_one_span;
+	if (range.table->is_one_span)
+		emit_begin_constant_span(out);
 	emit_flag_names(out, range, value);
+	if (range.table->is_one_span)
+		emit_span(out, SPAN_END);
+	out->symbolic_depth -= is_field(range.first) && !range.table->is_one_span;
 	if (in_comment)
 		emit_end(out);
 	emit_end_symbolic(out);

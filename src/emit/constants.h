@@ -10,6 +10,14 @@ void emit_constant(struct emitter *out, const struct constant_table *table, uint
 /* A value whose NAME was found some other way. Without a name, only the number. */
 void emit_named(struct emitter *out, uint64_t value, enum number_style style, const char *name);
 
+/* The same for signals and errors, whose names have the colour of any other value. */
+void emit_plainly_named(struct emitter *out, uint64_t value, enum number_style style,
+			const char *name);
+/* A part of a symbolic form that has the colour of a constant. */
+void emit_name(struct emitter *out, const char *name);
+/* The same for all up to SPAN_END. */
+void emit_begin_constant_span(struct emitter *out);
+
 /* A comment like "SEEK_???" on the value before it. HINT may be NULL. */
 void emit_hint(struct emitter *out, const char *hint);
 

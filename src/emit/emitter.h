@@ -8,6 +8,7 @@
 #include "abi/abi.h"
 #include "abi/constants.h"
 #include "base/buffer.h"
+#include "emit/color.h"
 #include "emit/style.h"
 
 /* Groups that are nested deeper than this lose their punctuation. */
@@ -53,13 +54,21 @@ enum mark {
 	MARK_UNREADABLE, /* ??? as an element: the rest could not be read. */
 	MARK_CHANGED,    /* => between what a value was and what it is. */
 	MARK_DELETED,    /* (deleted) after a descriptor. */
-	MARK_ANNOUNCED,  /* The separator now. The last key is given again, with its value. */
+	MARK_SEPARATED,  /* The separator now, before the call has returned. */
+	MARK_ANNOUNCED,  /* The same. The last key is given again, with its value. */
 };
 
 enum address_role {
 	ADDRESS_VALUE,  /* The value is an address. */
 	ADDRESS_UNREAD, /* It stands in for what it points to. */
 	ADDRESS_FAULT,  /* An array could not be read from here on. */
+};
+
+/* For --color: where strace gives one colour to a value that has parts. */
+enum color_span {
+	SPAN_PLAIN,
+	SPAN_CONSTANT,
+	SPAN_END,
 };
 
 struct emitter;
@@ -71,11 +80,12 @@ struct emitter_operations {
 	void (*end)(struct emitter *out);
 	void (*number)(struct emitter *out, uint64_t value, enum number_style style,
 		       unsigned digits);
-	void (*symbol)(struct emitter *out, const char *name);
+	void (*symbol)(struct emitter *out, const char *name, bool is_constant);
 	void (*string)(struct emitter *out, struct bytes text, unsigned flags);
 	void (*address)(struct emitter *out, remote_ptr address, enum address_role role);
 	void (*mark)(struct emitter *out, enum mark mark);
 	void (*decoration)(struct emitter *out, const char *text);
+	void (*span)(struct emitter *out, enum color_span span);
 	/* The number that the next group spells out. */
 	void (*meaning)(struct emitter *out, uint64_t value, enum number_style style);
 	/* A failed call's whole result. */
@@ -156,7 +166,7 @@ static inline void emit_hex(struct emitter *out, uint64_t value)
 /* A name as it is. For one that -X should affect, see emit/constants.h. */
 static inline void emit_symbol(struct emitter *out, const char *name)
 {
-	out->operations->symbol(out, name);
+	out->operations->symbol(out, name, false);
 }
 
 static inline void emit_string(struct emitter *out, struct bytes text, unsigned flags)
@@ -187,7 +197,15 @@ static inline void emit_mark(struct emitter *out, enum mark mark)
 	out->operations->mark(out, mark);
 }
 
-/* Fixed text that is not a value, like "<<". JSON keeps it only in groups that become a string. */
+static inline void emit_span(struct emitter *out, enum color_span span)
+{
+	out->operations->span(out, span);
+}
+
+/*
+ * Fixed text that is not a value, like "<<". It may have the marks of emit/color.h. JSON keeps it
+ * only in groups that become a string.
+ */
 static inline void emit_decoration(struct emitter *out, const char *text)
 {
 	out->operations->decoration(out, text);

@@ -124,11 +124,12 @@ void field_choice(struct fields out, const char *key, const char *name, const ch
 
 void field_spelled(struct fields out, const char *key, const char *label, struct bytes spelled)
 {
-	size_t comma = out.as_json && spelled.length;
+	size_t comma = out.as_json;
 
 	if (!field_begin(out, key, label))
 		return;
 	buffer_add_text(out.to, out.as_json ? "{" : "");
-	buffer_add(out.to, spelled.data + comma, spelled.length - comma);
+	if (spelled.length)
+		buffer_add(out.to, spelled.data + comma, spelled.length - comma);
 	fields_close(out, '}');
 }

@@ -326,15 +326,21 @@ static void json_string(struct emitter *out, struct bytes text, unsigned flags)
 		annotate_true(json, "truncated");
 }
 
-static void json_symbol(struct emitter *out, const char *name)
+static void json_symbol(struct emitter *out, const char *name, UNUSED bool is_constant)
 {
 	json_string(out, (struct bytes){(const uint8_t *)name, strlen(name)}, 0);
 }
 
 static void json_decoration(struct emitter *out, const char *text)
 {
-	if (json_of(out)->string_depth)
-		json_symbol(out, text);
+	for (; json_of(out)->string_depth && *text; text++) {
+		if (!is_color_mark(*text))
+			json_string(out, (struct bytes){(const uint8_t *)text, 1}, 0);
+	}
+}
+
+static void json_span(UNUSED struct emitter *out, UNUSED enum color_span span)
+{
 }
 
 static void json_address(struct emitter *out, remote_ptr address, enum address_role role)
@@ -378,6 +384,7 @@ static void json_mark(struct emitter *out, enum mark mark)
 	case MARK_DELETED:
 		annotate_true(json, "deleted");
 		break;
+	case MARK_SEPARATED:
 	case MARK_ANNOUNCED:
 		break;
 	}
@@ -416,6 +423,7 @@ static const struct emitter_operations json_operations = {
 	.symbol = json_symbol,
 	.string = json_string,
 	.address = json_address,
+	.span = json_span,
 	.mark = json_mark,
 	.decoration = json_decoration,
 	.meaning = json_meaning,

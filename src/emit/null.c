@@ -11,8 +11,10 @@ static void drop_begin(struct emitter *out, enum group group, const char *label)
 static void drop_end(struct emitter *out) {}
 static void drop_number(struct emitter *out, uint64_t value, enum number_style s, unsigned n) {}
 static void drop_word(struct emitter *out, const char *word) {}
+static void drop_symbol(struct emitter *out, const char *name, bool is_constant) {}
 static void drop_string(struct emitter *out, struct bytes text, unsigned flags) {}
 static void drop_address(struct emitter *out, remote_ptr address, enum address_role role) {}
+static void drop_span(struct emitter *out, enum color_span span) {}
 static void drop_mark(struct emitter *out, enum mark mark) {}
 static void drop_meaning(struct emitter *out, uint64_t value, enum number_style style) {}
 static void drop_error(struct emitter *out, int error) {}
@@ -24,9 +26,10 @@ static const struct emitter_operations null_operations = {
 	.begin = drop_begin,
 	.end = drop_end,
 	.number = drop_number,
-	.symbol = drop_word,
+	.symbol = drop_symbol,
 	.string = drop_string,
 	.address = drop_address,
+	.span = drop_span,
 	.mark = drop_mark,
 	.decoration = drop_word,
 	.meaning = drop_meaning,

@@ -20,7 +20,8 @@ enum string_style {
 struct emit_style {
 	enum constant_style constants;
 	enum string_style strings;
-	bool argument_names; /* -N */
+	bool argument_names;           /* -N */
+	const struct palette *palette; /* NULL for no colour. */
 };
 
 #endif

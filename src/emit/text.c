@@ -2,8 +2,12 @@
 
 #include "abi/names.h"
 #include "base/memory.h"
+#include "emit/color.h"
 #include "emit/emitter.h"
 #include "emit/spelling.h"
+
+#define COMMA BETWEEN(", ")
+#define EQUALS BETWEEN("=")
 
 struct punctuation {
 	const char *open;
@@ -15,22 +19,23 @@ struct punctuation {
 };
 
 static const struct punctuation punctuations[GROUP_COUNT] = {
-	[GROUP_ARGUMENTS] = {"", ", ", "", .after_key = "="},
-	[GROUP_STRUCT] = {"{", ", ", "}", .after_key = "="},
-	[GROUP_MACRO] = {"(", ", ", ")", .shows_label = true},
-	[GROUP_ARRAY] = {"[", ", ", "]", .after_key = "="},
-	[GROUP_SET] = {"[", " ", "]", .after_key = NULL},
-	[GROUP_COMPLEMENT] = {"~[", " ", "]", .after_key = NULL},
-	[GROUP_FLAGS] = {"", "|", "", .after_key = NULL},
+	[GROUP_ARGUMENTS] = {"", COMMA, "", .after_key = EQUALS},
+	[GROUP_STRUCT] = {BETWEEN("{"), COMMA, BETWEEN("}"), .after_key = EQUALS},
+	[GROUP_MACRO] = {OPEN_MACRO, COMMA, CLOSE_MACRO, .shows_label = true},
+	[GROUP_ARRAY] = {BETWEEN("["), COMMA, BETWEEN("]"), .after_key = EQUALS},
+	[GROUP_SET] = {BETWEEN("["), BETWEEN(" "), BETWEEN("]"), .after_key = NULL},
+	[GROUP_COMPLEMENT] = {"~" BETWEEN("["), BETWEEN(" "), BETWEEN("]"), .after_key = NULL},
+	[GROUP_FLAGS] = {"", BETWEEN("|"), "", .after_key = NULL},
 	[GROUP_WORD] = {"", "", "", .after_key = NULL},
-	[GROUP_REFERENCE] = {"[", ", ", "]", .after_key = NULL},
-	[GROUP_CONVERSION] = {"(", ", ", ")", .shows_label = true},
+	[GROUP_REFERENCE] = {BETWEEN("["), COMMA, BETWEEN("]"), .after_key = NULL},
+	[GROUP_CONVERSION] = {OPEN_MACRO, COMMA, CLOSE_MACRO, .shows_label = true},
 	[GROUP_PHRASE] = {"", "", "", .after_key = NULL},
 	[GROUP_SPELLING] = {"", "", "", .after_key = NULL},
-	[GROUP_NOTE] = {" /* ", "", " */", .is_attached = true},
-	[GROUP_HINT] = {" /* ", "", " */", .is_attached = true},
-	[GROUP_DETAIL] = {"<", "", ">", .is_attached = true},
-	[GROUP_RESULT_NOTE] = {" (", ", ", ")", .after_key = " ", .is_attached = true},
+	[GROUP_NOTE] = {COMMENT " /* ", "", COMMENT " */" VALUE, .is_attached = true},
+	[GROUP_HINT] = {COMMENT " /* ", "", COMMENT " */" VALUE, .is_attached = true},
+	[GROUP_DETAIL] = {BETWEEN("<"), "", BETWEEN(">"), .is_attached = true},
+	[GROUP_RESULT_NOTE] = {PLAIN " " RESULT "(", ", ", ")", .after_key = " ",
+			       .is_attached = true},
 	[GROUP_PREFACE] = {"/* ", "", " */ ", .after_key = NULL},
 };
 
@@ -46,6 +51,8 @@ struct text_emitter {
 	bool separated; /* The next value's separator has been written. */
 	bool is_key_announced;
 	unsigned details_open;
+	unsigned spans_open; /* Inside one, marks are dropped. */
+	bool span_is_constant;
 	unsigned depth;
 	unsigned excess_depth;
 	struct level levels[GROUP_DEPTH_LIMIT];
@@ -56,11 +63,9 @@ static struct text_emitter *text_of(struct emitter *out)
 	return CONTAINER_OF(out, struct text_emitter, emitter);
 }
 
-/* Punctuation is a few bytes at most, which a loop copies sooner than strlen and memcpy do. */
-static void punctuate(struct text_emitter *text, const char *punctuation)
+static void punctuate(struct text_emitter *text, const char *marked)
 {
-	while (*punctuation)
-		buffer_add_char(text->output, *punctuation++);
+	add_marked(text->output, text->spans_open ? NULL : text->style.palette, marked);
 }
 
 static void separate(struct text_emitter *text)
@@ -71,8 +76,8 @@ static void separate(struct text_emitter *text)
 		text->separated = false;
 	else if (level->has_elements)
 		punctuate(text, punctuations[level->group].separator);
-	else if (level->group == GROUP_RESULT_NOTE)
-		punctuate(text, punctuations[level->group].open);
+	else if (level->group == GROUP_RESULT_NOTE) /* It is one span, from after this. */
+		add_marked(text->output, text->style.palette, punctuations[level->group].open);
 	level->has_elements = true;
 }
 
@@ -89,6 +94,7 @@ static void text_key(struct emitter *out, const char *name, bool labeled)
 	    (group == GROUP_ARGUMENTS && !text->style.argument_names))
 		return;
 	separate(text);
+	punctuate(text, ARGUMENT_NAME);
 	buffer_add_text(text->output, name);
 	punctuate(text, punctuations[group].after_key);
 	text->separated = true;
@@ -105,11 +111,14 @@ static void text_begin(struct emitter *out, enum group group, const char *label)
 	}
 	if (!punctuation->is_attached)
 		separate(text);
-	if (label && punctuation->shows_label)
+	if (label && punctuation->shows_label) {
+		punctuate(text, MACRO);
 		buffer_add_text(text->output, label);
+	}
 	if (group != GROUP_RESULT_NOTE)
 		punctuate(text, punctuation->open);
 	text->details_open += group == GROUP_DETAIL;
+	text->spans_open += group == GROUP_RESULT_NOTE;
 	text->levels[++text->depth] = (struct level){.group = (uint8_t)group};
 }
 
@@ -128,6 +137,7 @@ static void text_end(struct emitter *out)
 	if (level.group != GROUP_RESULT_NOTE || level.has_elements)
 		punctuate(text, punctuations[level.group].close);
 	text->details_open -= level.group == GROUP_DETAIL;
+	text->spans_open -= level.group == GROUP_RESULT_NOTE;
 	text->separated = level.group == GROUP_PREFACE;
 }
 
@@ -148,6 +158,24 @@ static void text_word(struct emitter *out, const char *word)
 	buffer_add_text(text->output, word);
 }
 
+static void text_symbol(struct emitter *out, const char *name, bool is_constant)
+{
+	struct text_emitter *text = text_of(out);
+
+	separate(text);
+	if (is_constant)
+		punctuate(text, CONSTANT_NAME);
+	buffer_add_text(text->output, name);
+	if (is_constant)
+		punctuate(text, VALUE);
+}
+
+static void text_punctuation(struct emitter *out, const char *marked)
+{
+	separate(text_of(out));
+	punctuate(text_of(out), marked);
+}
+
 static void text_string(struct emitter *out, struct bytes string, unsigned flags)
 {
 	struct text_emitter *text = text_of(out);
@@ -163,13 +191,13 @@ static void text_string(struct emitter *out, struct bytes string, unsigned flags
 	}
 	punctuate(text, flags & STRING_ABSTRACT ? "@\"" : "\"");
 	spell_string(text->output, string, style, false);
-	punctuate(text, flags & STRING_CUT ? "\"..." : "\"");
+	punctuate(text, flags & STRING_CUT ? "\"" BETWEEN("...") : "\"");
 }
 
 static void text_address(struct emitter *out, remote_ptr address, enum address_role role)
 {
 	if (role == ADDRESS_FAULT) {
-		text_word(out, "...");
+		text_punctuation(out, BETWEEN("..."));
 		text_begin(out, GROUP_HINT, NULL);
 		text_number(out, address, NUMBER_HEX, 0);
 		text_end(out);
@@ -186,23 +214,44 @@ static void text_mark(struct emitter *out, enum mark mark)
 
 	switch (mark) {
 	case MARK_MORE:
-		text_word(out, "...");
+		text_punctuation(out, BETWEEN("..."));
 		break;
 	case MARK_UNREADABLE:
-		text_word(out, "???");
+		text_punctuation(out, ERROR "???" VALUE);
 		break;
 	case MARK_CHANGED:
-		punctuate(text, " => ");
+		punctuate(text, BETWEEN(" => "));
 		text->separated = true;
 		break;
 	case MARK_DELETED:
 		buffer_add_text(text->output, "(deleted)");
 		break;
+	case MARK_SEPARATED:
 	case MARK_ANNOUNCED:
 		separate(text);
-		text->separated = text->is_key_announced = true;
+		text->separated = true;
+		text->is_key_announced = mark == MARK_ANNOUNCED;
 		break;
 	}
+}
+
+static void text_span(struct emitter *out, enum color_span span)
+{
+	struct text_emitter *text = text_of(out);
+
+	if (!text->style.palette)
+		return;
+	if (span == SPAN_END) {
+		if (!--text->spans_open && text->span_is_constant)
+			punctuate(text, VALUE);
+		return;
+	}
+	separate(text);
+	text->separated = true;
+	if (!text->spans_open)
+		text->span_is_constant = span == SPAN_CONSTANT;
+	punctuate(text, span == SPAN_CONSTANT ? CONSTANT_NAME : "");
+	text->spans_open++;
 }
 
 static void text_meaning(UNUSED struct emitter *out, UNUSED uint64_t value,
@@ -215,10 +264,11 @@ static void text_error(struct emitter *out, int error)
 	struct buffer *output = text_of(out)->output;
 	const char *name = errno_name((uint64_t)error);
 
-	buffer_add_text(output, errno_means_restart(error) ? "? " : "-1 ");
+	punctuate(text_of(out),
+		  errno_means_restart(error) ? "?" PLAIN " " ERROR : "-1" PLAIN " " ERROR);
 	if (name) {
 		buffer_add_text(output, name);
-		buffer_add_text(output, " (");
+		punctuate(text_of(out), PLAIN " " ERROR "(");
 		buffer_add_text(output, errno_message((uint64_t)error));
 	} else {
 		buffer_add_text(output, "(errno ");
@@ -232,7 +282,7 @@ static void text_reset(struct emitter *out, UNUSED bool tidy)
 	struct text_emitter *text = text_of(out);
 
 	text->separated = text->is_key_announced = false;
-	text->details_open = text->depth = text->excess_depth = 0;
+	text->spans_open = text->details_open = text->depth = text->excess_depth = 0;
 	text->levels[0] = (struct level){.group = GROUP_PHRASE};
 }
 
@@ -241,11 +291,12 @@ static const struct emitter_operations text_operations = {
 	.begin = text_begin,
 	.end = text_end,
 	.number = text_number,
-	.symbol = text_word,
+	.symbol = text_symbol,
 	.string = text_string,
 	.address = text_address,
+	.span = text_span,
 	.mark = text_mark,
-	.decoration = text_word,
+	.decoration = text_punctuation,
 	.meaning = text_meaning,
 	.error = text_error,
 	.reset = text_reset,

@@ -35,8 +35,8 @@ struct trace_format {
 	/* Calls for which the options' abbreviate, opaque and raw are set. */
 	struct syscall_set abbreviated, opaque, raw;
 	struct number_set dumped_reads, dumped_writes;
-	const struct palette *palette; /* NULL for no colour. */
-	struct emit_style style;
+	struct emit_style style; /* Without a palette: reports that quote calls have no colour. */
+	const struct palette *palette; /* Of the trace. */
 	unsigned quiet;
 	bool stacks;
 	enum stack_detail stack_detail;

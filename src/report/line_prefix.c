@@ -7,10 +7,10 @@ static void add_name(const struct line_prefix *prefix, struct buffer *line, cons
 {
 	if (!*name || !(prefix->format->decode.pid_details & PID_DETAIL_NAME))
 		return;
-	buffer_add_char(line, '<');
+	add_marked(line, prefix->palette, BETWEEN("<"));
 	spell_string(line, (struct bytes){(const uint8_t *)name, strlen(name)},
 		     prefix->format->style.strings, true);
-	buffer_add_char(line, '>');
+	add_marked(line, prefix->palette, BETWEEN(">"));
 }
 
 static void add_pid(const struct line_prefix *prefix, struct buffer *line, pid_t tid,
@@ -19,17 +19,20 @@ static void add_pid(const struct line_prefix *prefix, struct buffer *line, pid_t
 	const size_t width = 5;
 
 	if (prefix->format->pid_prefix == PID_PREFIX_ALWAYS) {
-		size_t start = line->length;
 
 		buffer_add_signed(line, tid);
 		add_name(prefix, line, name);
-		buffer_add_repeated(line, ' ', 1 + width - min_u64(line->length - start, width));
+		buffer_add_repeated(
+			line, ' ',
+			1 + width -
+				min_u64(visible_length(buffer_bytes(line), prefix->palette),
+					width));
 	} else if (prefix->format->pid_prefix == PID_PREFIX_IF_SEVERAL &&
 		   prefix->thread_count > 1) {
-		buffer_add_text(line, "[pid ");
+		add_marked(line, prefix->palette, BETWEEN("[") "pid ");
 		buffer_add_digits(line, (uint64_t)tid, 10, width, ' ');
 		add_name(prefix, line, name);
-		buffer_add_text(line, "] ");
+		add_marked(line, prefix->palette, BETWEEN("]") " ");
 	}
 }
 
@@ -62,16 +65,17 @@ static void add_relative_time(struct line_prefix *prefix, struct buffer *line, u
 	buffer_add_text(line, in_parentheses ? ") " : " ");
 }
 
-static void add_instruction_pointer(struct buffer *line, const struct event *event)
+static void add_instruction_pointer(const struct line_prefix *prefix, struct buffer *line,
+				    const struct event *event)
 {
 	unsigned digits = abi_word_size(event->abi) * 2;
 
-	buffer_add_char(line, '[');
+	add_marked(line, prefix->palette, BETWEEN("["));
 	if (event->instruction_pointer)
 		buffer_add_digits(line, event->instruction_pointer, 16, digits, '0');
 	else
 		buffer_add_repeated(line, '?', digits);
-	buffer_add_text(line, "] ");
+	add_marked(line, prefix->palette, BETWEEN("]") " ");
 }
 
 void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const struct event *event,
@@ -85,10 +89,10 @@ void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const stru
 	if (format->relative_time.shown)
 		add_relative_time(prefix, line, event->monotonic_ns);
 	if (format->call_numbers) {
-		buffer_add_char(line, '[');
+		add_marked(line, prefix->palette, BETWEEN("["));
 		buffer_add_digits(line, thread->call_number, 10, 4, ' ');
-		buffer_add_text(line, "] ");
+		add_marked(line, prefix->palette, BETWEEN("]") " ");
 	}
 	if (format->instruction_pointers)
-		add_instruction_pointer(line, event);
+		add_instruction_pointer(prefix, line, event);
 }

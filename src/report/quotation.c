@@ -67,7 +67,7 @@ struct bytes quotation_finish(struct quotation *quotation, struct quoting *quoti
 	if (out.as_json)
 		json_add_call_outcome(out.to, quoting->format, quotation->decoder, exit);
 	else
-		text_add_result(out.to, quoting->format, quotation->decoder, exit);
+		text_add_result(out.to, quoting->format, NULL, quotation->decoder, exit);
 	if (!has_returned)
 		field_seconds(out, "duration_ns", " <", exit->call->wall_ns,
 			      quoting->format->duration.digits);

@@ -4,39 +4,46 @@
 #include "report/additions.h"
 #include "report/line_prefix.h"
 
-static void add_tampering(struct buffer *line, unsigned tampered)
+#define REMARK PLAIN " " RESULT
+
+static void add_tampering(struct buffer *line, const struct palette *palette, unsigned tampered)
 {
 	if ((tampered & TAMPERED_MEMORY) && (tampered & TAMPERED_RESULT))
-		buffer_add_text(line, " (INJECTED: args, retval)");
+		add_marked(line, palette, REMARK "(INJECTED: args, retval)");
 	else if (tampered & TAMPERED_MEMORY)
-		buffer_add_text(line, " (INJECTED: args)");
+		add_marked(line, palette, REMARK "(INJECTED: args)");
 	else if (tampered & TAMPERED_RESULT)
-		buffer_add_text(line, " (INJECTED)");
+		add_marked(line, palette, REMARK "(INJECTED)");
 	if (tampered & TAMPERED_TIME)
-		buffer_add_text(line, " (DELAYED)");
+		add_marked(line, palette, REMARK "(DELAYED)");
 }
 
 void text_add_result(struct buffer *line, const struct trace_format *format,
-		     struct decoder *decoder, const struct event *event)
+		     const struct palette *palette, struct decoder *decoder,
+		     const struct event *event)
 {
 	const struct call *call = event->call;
 
-	buffer_add_text(line, ") ");
-	if (line->length < format->result_column)
-		buffer_add_repeated(line, ' ', format->result_column - line->length);
-	buffer_add_text(line, "= ");
-	if (call->state != CALL_RETURNED) {
-		buffer_add_text(line, call->state == CALL_UNAVAILABLE ? "? <unavailable>" : "?");
-		describe_call_notes(text_fields(line), format, event);
-		return;
+	add_marked(line, palette, PUNCTUATION ")" PLAIN " ");
+	size_t length = visible_length(buffer_bytes(line), palette);
+	if (length < format->result_column)
+		buffer_add_repeated(line, ' ', format->result_column - length);
+	add_marked(line, palette, PUNCTUATION "=" PLAIN REMARK);
+	if (call->state == CALL_RETURNED) {
+		decode_result(decoder, event);
+		add_tampering(line, palette, call->tampered);
+	} else {
+		add_marked(line, palette,
+			   call->state == CALL_UNAVAILABLE ? "?" REMARK "<unavailable>" : "?");
 	}
-	decode_result(decoder, event);
-	add_tampering(line, call->tampered);
-	if (call->lock || call->schedule)
+	if (call->lock || call->schedule) {
+		add_marked(line, palette, COMMENT);
 		describe_call_notes(text_fields(line), format, event);
-	if (format->duration.shown) {
-		buffer_add_text(line, " <");
+	}
+	if (format->duration.shown && call->state == CALL_RETURNED) {
+		add_marked(line, palette, REMARK BETWEEN("<"));
 		spell_seconds(line, call->wall_ns, 0, format->duration.digits);
-		buffer_add_char(line, '>');
+		add_marked(line, palette, BETWEEN(">"));
 	}
+	add_marked(line, palette, PLAIN);
 }

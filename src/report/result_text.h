@@ -2,10 +2,12 @@
 #ifndef UTRACE_REPORT_RESULT_TEXT_H
 #define UTRACE_REPORT_RESULT_TEXT_H
 
+#include "emit/color.h"
 #include "report/format.h"
 
 /* From the closing parenthesis to the end of the line. DECODER writes to LINE. */
 void text_add_result(struct buffer *line, const struct trace_format *format,
-		     struct decoder *decoder, const struct event *event);
+		     const struct palette *palette, struct decoder *decoder,
+		     const struct event *event);
 
 #endif

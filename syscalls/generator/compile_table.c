@@ -104,9 +104,9 @@ unsigned compile_table(struct compiler *compiler, struct declaration *table)
 	unsigned first = pool_add(&tables->constants, buffer_string(&rows), (unsigned)list.count);
 	*index = pool_add_row(&tables->constant_tables,
 			      ".first = %u, .count = %zu, .unknown = %u, .storage = %u, "
-			      ".style = %u, .is_flags = %d, .split = %d",
+			      ".style = %u, .is_flags = %d, .split = %d, .is_one_span = %d",
 			      first, list.count, pool_add_name(&tables->names, table->unknown),
 			      list.storage, style_of(table, list.storage), !list.is_sorted,
-			      table->split);
+			      table->split, table->is_one_span);
 	return *index;
 }

@@ -72,6 +72,7 @@ static void parse_table(struct lexer *lexer, struct declaration *table)
 	if (next_is(lexer, "dec") || next_is(lexer, "hex") || next_is(lexer, "oct"))
 		table->style = take(lexer).text;
 	table->split = table->kind == DECLARE_FLAGS && take_if(lexer, "split");
+	table->is_one_span = table->kind == DECLARE_FLAGS && take_if(lexer, "one_span");
 
 	expect(lexer, "{");
 	for (struct entry **link = &table->entries; !take_if(lexer, "}"); link = &(*link)->next) {

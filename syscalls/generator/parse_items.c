@@ -13,6 +13,8 @@ static const struct {
 	{"on_both", ITEM_ON_BOTH},
 	{"unlabeled", ITEM_UNLABELED},
 	{"announced", ITEM_ANNOUNCED},
+	{"one_span", ITEM_ONE_SPAN},
+	{"one_span_if_late", ITEM_ONE_SPAN_IF_LATE},
 	{"incidental", ITEM_INCIDENTAL},
 	{"leads_with_family", ITEM_LEADS_WITH_FAMILY},
 	{"sets_kind", ITEM_SETS_KIND},

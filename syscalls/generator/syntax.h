@@ -162,7 +162,7 @@ struct declaration {
 	const char *storage;
 	const char *unknown;
 	const char *style;
-	bool split;
+	bool split, is_one_span;
 
 	/* STRUCT, CALL */
 	struct block_syntax block;

@@ -51,8 +51,7 @@ class Mismatch:
         return f"{self.kind} [{self.variant}] {found.theirs} <> {found.ours} @ {self.line}"
 
 
-def _run(tracer, abi, result, variant):
-    """Returns the Result and the lines of the script's calls."""
+def _run_whole(tracer, abi, result, variant):
     flags = ["-DSCRIPT_IS_I386"] if abi == "i386" else []
     program = build_probe("perform_calls", *_FREESTANDING, *flags, static=True)
     outcome = f"error={errno.errorcode[-result]}" if result < 0 else f"retval={result}"
@@ -60,7 +59,13 @@ def _run(tracer, abi, result, variant):
     with Path("script").open("rb") as script:
         # -y shows where the output goes, so that is the same place every time.
         ended = run(tracer, "-o", "trace", *options, program, stdin=script, output_dir=Path())
-    return ended, marked_region(split_lines(read_text("trace")))
+    return ended, split_lines(read_text("trace"))
+
+
+def _run(*arguments):
+    """Returns the Result and the lines of the script's calls."""
+    ended, lines = _run_whole(*arguments)
+    return ended, marked_region(lines)
 
 
 def _write_script(samples):
@@ -113,6 +118,12 @@ def mismatches(samples, abi):
     for chosen, result in _scripts(samples):
         for variant in VARIANTS[abi]:
             yield from _compare_script(chosen, abi, result, variant)
+
+
+def traces_of_both(samples, variant):
+    for chosen, result in _scripts(samples):
+        _write_script(chosen)
+        yield [_run_whole(t, "x86_64", result, variant)[1] for t in (strace.path(), utrace_path())]
 
 
 def replay_mismatches(samples, abi):

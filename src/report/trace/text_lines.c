@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "emit/color.h"
 #include "emit/text.h"
 #include "report/additions.h"
-#include "report/color.h"
 #include "report/json_events.h"
 #include "report/line_prefix.h"
 #include "report/result_text.h"
@@ -14,6 +14,9 @@
 /* How long a call runs before its stack or lock is shown without waiting for the result. */
 #define PATIENCE_WHEN_WATCHED_NS NS_PER_SECOND
 #define PATIENCE_AFTER_ATTACH_NS (50 * NS_PER_MS)
+
+#define END PLAIN "\n"
+#define UNFINISHED " <unfinished ...>" END
 
 /* What it takes to show a call's stack when there is no event. */
 struct running_call {
@@ -70,15 +73,11 @@ static void write_so_far(struct trace_lines *lines, struct thread *thread)
 	struct thread *open = lines->open_thread;
 
 	if (open && open != thread) {
-		buffer_add_text(&open->output->pending, " <unfinished ...>\n");
+		add_marked(&open->output->pending, lines->format->palette, UNFINISHED);
 		drop_line(lines, open);
 	}
-	if (lines->format->palette)
-		color_add(lines->format->palette, &thread->output->pending,
-			  buffer_bytes(&thread->line), thread->line_written);
-	else
-		buffer_add(&thread->output->pending, thread->line.data + thread->line_written,
-			   thread->line.length - thread->line_written);
+	buffer_add(&thread->output->pending, thread->line.data + thread->line_written,
+		   thread->line.length - thread->line_written);
 	thread->line_written = thread->line.length;
 	if (!lines->format->separate_files)
 		lines->open_thread = thread;
@@ -86,7 +85,7 @@ static void write_so_far(struct trace_lines *lines, struct thread *thread)
 
 static void end_line(struct trace_lines *lines, struct thread *thread, const char *ending)
 {
-	buffer_add_text(&thread->line, ending);
+	add_marked(&thread->line, lines->format->palette, ending);
 	write_so_far(lines, thread);
 	drop_line(lines, thread);
 }
@@ -94,7 +93,7 @@ static void end_line(struct trace_lines *lines, struct thread *thread, const cha
 static void begin_line(struct trace_lines *lines, struct thread *thread, const struct event *event)
 {
 	if (thread->line.length)
-		end_line(lines, thread, " <unfinished ...>\n");
+		end_line(lines, thread, UNFINISHED);
 	line_prefix_add(&lines->prefix, &thread->line, event, &thread->traced->identity);
 }
 
@@ -149,7 +148,7 @@ static void print_still_blocked(struct trace_lines *lines, struct thread *thread
 	format_call_name(&thread->line, syscall, thread->traced->identity.call_number);
 	buffer_add_text(&thread->line, " still blocked>");
 	add_lock(thread);
-	end_line(lines, thread, "\n");
+	end_line(lines, thread, END);
 }
 
 static void print_blocked(struct trace_lines *lines, struct thread *thread)
@@ -158,7 +157,7 @@ static void print_blocked(struct trace_lines *lines, struct thread *thread)
 
 	if (thread->line.length) {
 		add_lock(thread);
-		end_line(lines, thread, " <unfinished ...>\n");
+		end_line(lines, thread, UNFINISHED);
 	} else {
 		/* Other lines have come between, so this says whose stack follows. */
 		struct event now = running->entry;
@@ -214,9 +213,11 @@ static void print_entry(struct trace_lines *lines, struct thread *thread, const 
 
 	thread->options = format_options_for(lines->format, call);
 	begin_line(lines, thread, event);
+	add_marked(&thread->line, lines->format->palette, SYSCALL);
 	format_call_name(&thread->line, call->syscall, call->number);
-	buffer_add_char(&thread->line, '(');
+	add_marked(&thread->line, lines->format->palette, BETWEEN("("));
 	thread->arguments_complete = decode_entry(thread->decoder, event, &thread->options);
+	add_marked(&thread->line, lines->format->palette, PLAIN);
 	take_stack(lines, thread, event);
 	take_lock(lines, thread, call);
 	if (selection_depends_on_outcome(lines->format->selection))
@@ -267,8 +268,9 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 	decode_exit(thread->decoder, event);
 	if (call->state == CALL_UNFINISHED && !thread->arguments_complete)
 		buffer_add_text(&thread->line, " <unfinished ...>");
-	text_add_result(&thread->line, lines->format, thread->decoder, event);
-	end_line(lines, thread, "\n");
+	text_add_result(&thread->line, lines->format, lines->format->palette, thread->decoder,
+			event);
+	end_line(lines, thread, END);
 	/* strace has the stack of a thread's last call after the line about its end. */
 	if (call->state != CALL_RETURNED)
 		return;
@@ -289,7 +291,7 @@ static void print_signal(struct trace_lines *lines, struct thread *thread,
 		buffer_add_char(&thread->line, ' ');
 		decode_signal(thread->decoder, event, &lines->format->decode);
 	}
-	end_line(lines, thread, " ---\n");
+	end_line(lines, thread, " ---" END);
 	take_stack(lines, thread, event);
 	write_stack(lines, thread);
 }
@@ -300,7 +302,7 @@ static void print_activity(struct trace_lines *lines, struct thread *thread,
 
 	begin_line(lines, thread, event);
 	describe_activity(text_fields(&thread->line), lines->format, event);
-	end_line(lines, thread, "\n");
+	end_line(lines, thread, END);
 	take_stack(lines, thread, event);
 	write_stack(lines, thread);
 	output_commit(thread->output);
@@ -310,9 +312,12 @@ static void print_activity(struct trace_lines *lines, struct thread *thread,
 
 static void add_thread(struct trace_lines *lines, struct thread *thread, const struct event *event)
 {
+	struct emit_style style = lines->format->style;
+
+	style.palette = lines->format->palette;
 	thread->traced = event->thread;
 	thread->output = format_open_output(lines->format, lines->output, event->tid);
-	thread->decoder = decoder_new(text_emitter_new(&thread->line, &lines->format->style));
+	thread->decoder = decoder_new(text_emitter_new(&thread->line, &style));
 	thread->just_attached =
 		event->attached.origin == ORIGIN_NAMED || event->attached.origin == ORIGIN_SIBLING;
 }
@@ -326,7 +331,7 @@ static void forget_thread(struct sink *sink, void *slot)
 	if (thread->running.overdue_ns)
 		print_overdue(lines, UINT64_MAX);
 	if (thread->line_written)
-		end_line(lines, thread, " <unfinished ...>\n");
+		end_line(lines, thread, UNFINISHED);
 	lines->prefix.thread_count = sink->threads->count;
 	output_close_for_thread(thread->output);
 	decoder_free(thread->decoder);
@@ -342,7 +347,7 @@ static void print_end(struct trace_lines *lines, struct thread *thread, const st
 		begin_line(lines, thread, event);
 		buffer_add_text(&thread->line, "+++ ");
 		describe_death(text_fields(&thread->line), event);
-		end_line(lines, thread, " +++\n");
+		end_line(lines, thread, " +++" END);
 	} else if (thread->line.length) {
 		end_line(lines, thread, " <detached ...>\n");
 	}
@@ -354,7 +359,8 @@ static void end_first_half(struct trace_lines *lines, struct thread *thread, pid
 {
 	const struct selection *selection = lines->format->selection;
 
-	buffer_printf(&thread->line, " <pid changed to %d ...>\n", leader);
+	buffer_printf(&thread->line, " <pid changed to %d ...>", leader);
+	add_marked(&thread->line, lines->format->palette, END);
 	if (!selection_depends_on_outcome(selection))
 		write_so_far(lines, thread);
 	else if (!(STATUS_ANY & ~selection->statuses)) /* With -e status, strace drops it. */
@@ -379,7 +385,7 @@ static void print_superseded(struct trace_lines *lines, struct thread *thread,
 	begin_line(lines, thread, event);
 	buffer_add_text(&thread->line, "+++ superseded by execve in pid ");
 	buffer_add_signed(&thread->line, event->former_tid);
-	end_line(lines, thread, " +++\n");
+	end_line(lines, thread, " +++" END);
 }
 
 static void print_abi(struct trace_lines *lines, struct thread *thread, const struct event *event)
@@ -391,7 +397,7 @@ static void print_abi(struct trace_lines *lines, struct thread *thread, const st
 	buffer_add_signed(&thread->line, event->tid);
 	buffer_add_text(&thread->line, " runs in ");
 	buffer_add_text(&thread->line, abi_designator(event->abi));
-	end_line(lines, thread, " bit mode. ]\n");
+	end_line(lines, thread, " bit mode. ]" END);
 }
 
 /* The sink */
@@ -474,7 +480,7 @@ static void end_open_line(struct sink *sink)
 	struct trace_lines *lines = lines_of(sink);
 
 	if (lines->open_thread)
-		end_line(lines, lines->open_thread, " <unfinished ...>\n");
+		end_line(lines, lines->open_thread, UNFINISHED);
 }
 
 static bool finish_lines(struct sink *sink)
@@ -504,7 +510,7 @@ struct sink *trace_lines_new(const struct trace_format *format, struct output *o
 		.format = format,
 		.output = output,
 		.stack_lines.detail = format->stack_detail,
-		.prefix = {.format = format, .formatted_second = -1},
+		.prefix = {.format = format, .palette = format->palette, .formatted_second = -1},
 	};
 	output->line_owner = &lines->sink;
 	output->end_open_line = end_open_line;
