@@ -26,10 +26,9 @@ include src/emit/files.am
 include src/decode/files.am
 include src/filter/files.am
 include src/proc/files.am
-include src/facts/files.am
 include src/symbols/files.am
+include src/facts/files.am
 include src/unwind/files.am
-include src/variables/files.am
 include src/locks/files.am
 include src/perf/files.am
 include src/tracer/files.am

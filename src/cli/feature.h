@@ -2,9 +2,11 @@
 #ifndef UTRACE_CLI_FEATURE_H
 #define UTRACE_CLI_FEATURE_H
 
+#include "cli/destination.h"
 #include "cli/option.h"
 #include "filter/dispatcher.h"
 #include "record/format.h"
+#include "record/replay.h"
 
 /* The functions are called whether or not the options were given, and may be NULL. */
 struct feature {
@@ -22,6 +24,14 @@ struct feature {
 
 /* In the order of --help and of the reports. Ends with NULL. */
 extern const struct feature *const features[];
+
+/* --diff takes a replay over, and has its own exit statuses. */
+/* Before the options are read, so that a bad one has diff's status wherever it stands. */
+void diff_anticipate(char **argv);
+
+/* Takes the place of replay_run for NEW, which RUN describes. Returns the exit status. */
+int diff_run(struct settings *settings, struct replay *new, const struct recording_settings *run,
+	     struct destination *destination);
 
 #define FEATURES_DO(step, ...)                                                                     \
 	for (const struct feature *const *each = features; *each; each++)                          \

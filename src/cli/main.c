@@ -3,7 +3,6 @@
 #include "cli/command.h"
 #include "cli/completion.h"
 #include "cli/destination.h"
-#include "cli/diff.h"
 #include "cli/feature.h"
 #include "cli/messages.h"
 #include "cli/recording.h"

@@ -2,12 +2,10 @@
 #ifndef UTRACE_CLI_SETTINGS_H
 #define UTRACE_CLI_SETTINGS_H
 
-#include "cli/flame_graph.h"
-#include "cli/hang.h"
-#include "cli/markers.h"
-#include "cli/questions.h"
 #include "cli/tips.h"
 #include "report/format.h"
+#include "report/hang/hang.h"
+#include "report/profile/folded.h"
 #include "report/summary/summary.h"
 #include "run/run.h"
 
@@ -39,6 +37,31 @@ struct twofold {
 struct noted_option {
 	const struct option_entry *entry;
 	char spelling[48];
+};
+
+struct flame_graph_settings {
+	const char *folded;
+	const char *svg;
+	enum stack_weight weight;
+	bool weight_given;
+};
+
+struct hang_settings {
+	bool wanted;
+	bool lacks_wakeups; /* In the recording. */
+	struct hang_findings findings;
+};
+
+struct marker_settings {
+	const char *listed; /* The file or pid of --usdt-list. */
+	size_t pattern_capacity, glob_capacity;
+};
+
+struct question_settings {
+	const char **globs; /* As given to --path-glob. */
+	size_t glob_count, glob_capacity;
+	size_t slowest; /* How many calls to list; 0 for no list. */
+	bool grouping_given;
 };
 
 struct settings {

@@ -2,7 +2,7 @@
 #ifndef UTRACE_LOCKS_FRAME_CODE_H
 #define UTRACE_LOCKS_FRAME_CODE_H
 
-#include "variables/variables.h"
+#include "locks/variables.h"
 
 /* The instruction that is under way in FRAME, which UNWINDER has found for WAITER. Or 0. */
 remote_ptr frame_code(struct unwinder *unwinder, const struct waiter_view *waiter,

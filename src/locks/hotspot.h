@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "locks/evidence.h"
-#include "variables/variables.h"
+#include "locks/variables.h"
 
 /* All zero to begin with. */
 struct hotspot {

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "event/lock_wait.h"
-#include "variables/variables.h"
+#include "locks/variables.h"
 
 /* All zero to begin with. */
 struct inlined_locks {

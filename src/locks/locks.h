@@ -3,7 +3,7 @@
 #define UTRACE_LOCKS_LOCKS_H
 
 #include "locks/futex_wait.h"
-#include "variables/variables.h"
+#include "locks/variables.h"
 
 struct lock_finding {
 	struct lock_wait wait;

@@ -6,7 +6,7 @@
 #ifndef UTRACE_PERF_MAPPING_HISTORY_H
 #define UTRACE_PERF_MAPPING_HISTORY_H
 
-#include "symbols/region_map.h"
+#include "symbols/maps/region_map.h"
 
 struct mapping_history {
 	struct region_map regions;

@@ -5,7 +5,7 @@
 #include "perf/mapping_history.h"
 #include "perf/streams.h"
 #include "proc/memory.h"
-#include "symbols/address_space.h"
+#include "symbols/maps/address_space.h"
 #include "unwind/unwinder.h"
 
 /* One program in one process: execve starts another. */

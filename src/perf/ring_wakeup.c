@@ -28,25 +28,25 @@ static void on_bell(UNUSED int signal)
 
 static void *ring_when_readable(void *pointer)
 {
-	struct ring_wakeup *bell = pointer;
+	struct ring_wakeup *wakeup = pointer;
 	int pause_ms = FOR_EVER;
 
-	while (!bell->ending) {
+	while (!wakeup->ending) {
 		struct epoll_event ready[64];
-		int count = epoll_wait(bell->epoll, ready, ARRAY_LENGTH(ready), pause_ms);
+		int count = epoll_wait(wakeup->epoll, ready, ARRAY_LENGTH(ready), pause_ms);
 
 		/* A signal that comes just before a wait does not end it, so it is repeated. */
 		for (int i = 0; i < count; i++) {
 			if (ready[i].events & EPOLLIN) {
-				bell->ringing = true;
+				wakeup->ringing = true;
 				pause_ms = 1;
 			}
 		}
-		if (!bell->ringing) {
+		if (!wakeup->ringing) {
 			pause_ms = FOR_EVER;
 			continue;
 		}
-		pthread_kill(bell->listener, BELL_SIGNAL);
+		pthread_kill(wakeup->listener, BELL_SIGNAL);
 		if (!count && pause_ms < LONGEST_PAUSE_MS)
 			pause_ms *= 2;
 	}
@@ -54,7 +54,7 @@ static void *ring_when_readable(void *pointer)
 }
 
 /* Every other signal must reach the listener too. */
-static bool start_ringer(struct ring_wakeup *bell)
+static bool start_ringer(struct ring_wakeup *wakeup)
 {
 	sigset_t all;
 	sigset_t original;
@@ -63,48 +63,48 @@ static bool start_ringer(struct ring_wakeup *bell)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &original);
 
-	int error = pthread_create(&bell->ringer, NULL, ring_when_readable, bell);
+	int error = pthread_create(&wakeup->ringer, NULL, ring_when_readable, wakeup);
 	sigdelset(&original, BELL_SIGNAL);
 	pthread_sigmask(SIG_SETMASK, &original, NULL);
 	return !error;
 }
 
-static void discard(struct ring_wakeup *bell)
+static void discard(struct ring_wakeup *wakeup)
 {
-	close_variable(&bell->epoll);
-	close_variable(&bell->wake_to_end);
-	free(bell);
+	close_variable(&wakeup->epoll);
+	close_variable(&wakeup->wake_to_end);
+	free(wakeup);
 }
 
 struct ring_wakeup *ring_wakeup_new(void)
 {
-	struct ring_wakeup *bell = xcalloc(1, sizeof *bell);
+	struct ring_wakeup *wakeup = xcalloc(1, sizeof *wakeup);
 
-	bell->epoll = epoll_create1(EPOLL_CLOEXEC);
-	bell->wake_to_end = eventfd(0, EFD_CLOEXEC);
-	bell->listener = pthread_self();
-	if (ring_wakeup_watch(bell, bell->wake_to_end) && start_ringer(bell))
-		return bell;
-	discard(bell);
+	wakeup->epoll = epoll_create1(EPOLL_CLOEXEC);
+	wakeup->wake_to_end = eventfd(0, EFD_CLOEXEC);
+	wakeup->listener = pthread_self();
+	if (ring_wakeup_watch(wakeup, wakeup->wake_to_end) && start_ringer(wakeup))
+		return wakeup;
+	discard(wakeup);
 	return NULL;
 }
 
-void ring_wakeup_free(struct ring_wakeup *bell)
+void ring_wakeup_free(struct ring_wakeup *wakeup)
 {
-	bell->ending = true;
-	eventfd_write(bell->wake_to_end, 1);
-	pthread_join(bell->ringer, NULL);
-	discard(bell);
+	wakeup->ending = true;
+	eventfd_write(wakeup->wake_to_end, 1);
+	pthread_join(wakeup->ringer, NULL);
+	discard(wakeup);
 }
 
-bool ring_wakeup_watch(struct ring_wakeup *bell, int fd)
+bool ring_wakeup_watch(struct ring_wakeup *wakeup, int fd)
 {
 	struct epoll_event interest = {.events = EPOLLIN | EPOLLET};
 
-	return epoll_ctl(bell->epoll, EPOLL_CTL_ADD, fd, &interest) == 0;
+	return epoll_ctl(wakeup->epoll, EPOLL_CTL_ADD, fd, &interest) == 0;
 }
 
-bool ring_wakeup_answer(struct ring_wakeup *bell)
+bool ring_wakeup_answer(struct ring_wakeup *wakeup)
 {
-	return bell->ringing && atomic_exchange(&bell->ringing, false);
+	return wakeup->ringing && atomic_exchange(&wakeup->ringing, false);
 }

@@ -9,13 +9,13 @@
 
 struct ring_wakeup;
 
-/* The bell signals the calling thread. NULL if descriptors or threads have run out. */
+/* The wakeup signals the calling thread. NULL if descriptors or threads have run out. */
 struct ring_wakeup *ring_wakeup_new(void);
-void ring_wakeup_free(struct ring_wakeup *bell);
+void ring_wakeup_free(struct ring_wakeup *wakeup);
 
 /* The event is watched until its ring is closed, even if FD is closed sooner. */
-bool ring_wakeup_watch(struct ring_wakeup *bell, int fd);
+bool ring_wakeup_watch(struct ring_wakeup *wakeup, int fd);
 /* Whether it has rung since the last call. It goes on ringing until it is answered. */
-bool ring_wakeup_answer(struct ring_wakeup *bell);
+bool ring_wakeup_answer(struct ring_wakeup *wakeup);
 
 #endif

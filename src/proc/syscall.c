@@ -9,7 +9,7 @@
 /* Clock ids are small or negative, and nothing is mapped this low. */
 #define LOWEST_ADDRESS 4096
 
-static bool read_state_and_name(pid_t tid, struct proc_syscall *glimpse)
+static bool read_state_and_name(pid_t tid, struct proc_syscall *in_proc)
 {
 	AUTO_BUFFER struct buffer stat = {0};
 	char path[32];
@@ -23,78 +23,78 @@ static bool read_state_and_name(pid_t tid, struct proc_syscall *glimpse)
 	const char *close = strrchr(stat.data, ')');
 	if (!open || !close || close < open || !close[1])
 		return false;
-	snprintf(glimpse->name, sizeof glimpse->name, "%.*s", (int)(close - open - 1), open + 1);
-	glimpse->state = close[2];
-	return glimpse->state != 'Z' && glimpse->state != 'X';
+	snprintf(in_proc->name, sizeof in_proc->name, "%.*s", (int)(close - open - 1), open + 1);
+	in_proc->state = close[2];
+	return in_proc->state != 'Z' && in_proc->state != 'X';
 }
 
-static enum abi abi_of_program(pid_t tid, const struct proc_syscall *glimpse)
+static enum abi abi_of_program(pid_t tid, const struct proc_syscall *in_proc)
 {
-	bool is_wide = (glimpse->stack_pointer | glimpse->instruction_pointer) > UINT32_MAX ||
+	bool is_wide = (in_proc->stack_pointer | in_proc->instruction_pointer) > UINT32_MAX ||
 		       proc_word_size(tid) == sizeof(uint64_t);
 
 	return is_wide ? arch_host()->native : arch_host()->compat;
 }
 
 /* The file has "running", or "-1 SP IP", or "NUMBER ARG... SP IP". */
-static bool read_call(pid_t tid, struct proc_syscall *glimpse)
+static bool read_call(pid_t tid, struct proc_syscall *in_proc)
 {
 	AUTO_BUFFER struct buffer line = {0};
 	char *next;
 
 	if (proc_read(tid, "syscall", &line) < 0)
 		return false;
-	glimpse->number = (uint64_t)strtoll(buffer_string(&line), &next, 10);
+	in_proc->number = (uint64_t)strtoll(buffer_string(&line), &next, 10);
 	if (next == line.data)
 		return false;
-	for (unsigned i = 0; glimpse->number != NO_SYSCALL && i < SYSCALL_MAX_ARGS; i++)
-		glimpse->args[i] = strtoull(next, &next, 16);
-	glimpse->stack_pointer = strtoull(next, &next, 16);
-	glimpse->instruction_pointer = strtoull(next, &next, 16);
-	glimpse->abi = abi_of_program(tid, glimpse);
-	return glimpse->instruction_pointer != 0; /* Or it is a kernel thread. */
+	for (unsigned i = 0; in_proc->number != NO_SYSCALL && i < SYSCALL_MAX_ARGS; i++)
+		in_proc->args[i] = strtoull(next, &next, 16);
+	in_proc->stack_pointer = strtoull(next, &next, 16);
+	in_proc->instruction_pointer = strtoull(next, &next, 16);
+	in_proc->abi = abi_of_program(tid, in_proc);
+	return in_proc->instruction_pointer != 0; /* Or it is a kernel thread. */
 }
 
 /*
  * An earlier stop, perhaps ours, has turned a timed wait into restart_syscall. The arguments are
  * still in their registers, and the kernel function that sleeps tells whose they are.
  */
-static const char *name_of_resumed(pid_t tid, const struct proc_syscall *glimpse)
+static const char *name_of_resumed(pid_t tid, const struct proc_syscall *in_proc)
 {
 	AUTO_BUFFER struct buffer function = {0};
 
 	/* i386 has two of each, for two sizes of time. */
-	if (!abi_is_native(glimpse->abi) || glimpse->state != 'S' ||
+	if (!abi_is_native(in_proc->abi) || in_proc->state != 'S' ||
 	    proc_read(tid, "wchan", &function) < 0)
 		return NULL;
 	if (strstr(buffer_string(&function), "poll"))
 		return "poll";
 	/* futex_wait, the other call that sleeps there, has flags in place of this time-out. */
 	if (strstr(function.data, "futex"))
-		return glimpse->args[3] >= LOWEST_ADDRESS ? "futex" : NULL;
+		return in_proc->args[3] >= LOWEST_ADDRESS ? "futex" : NULL;
 	/* The functions of a plain sleep count as the scheduler's, and are passed over. */
 	if (strstr(function.data, "sleep") || strstr(function.data, "sys"))
-		return glimpse->args[0] < LOWEST_ADDRESS ? "clock_nanosleep" : "nanosleep";
+		return in_proc->args[0] < LOWEST_ADDRESS ? "clock_nanosleep" : "nanosleep";
 	return NULL;
 }
 
-static bool is_in(const struct proc_syscall *glimpse, const char *name)
+static bool is_in(const struct proc_syscall *in_proc, const char *name)
 {
 	const struct syscall *syscall =
-		glimpse->asleep ? syscall_by_number(glimpse->abi, glimpse->number) : NULL;
+		in_proc->asleep ? syscall_by_number(in_proc->abi, in_proc->number) : NULL;
 
 	return syscall && strcmp(syscall->name, name) == 0;
 }
 
-bool proc_syscall_read(pid_t tid, struct proc_syscall *glimpse)
+bool proc_syscall_read(pid_t tid, struct proc_syscall *in_proc)
 {
-	*glimpse = (struct proc_syscall){.resumed = NO_SYSCALL};
-	if (!read_state_and_name(tid, glimpse))
+	*in_proc = (struct proc_syscall){.resumed = NO_SYSCALL};
+	if (!read_state_and_name(tid, in_proc))
 		return false;
-	glimpse->asleep = read_call(tid, glimpse);
+	in_proc->asleep = read_call(tid, in_proc);
 
-	const char *name = is_in(glimpse, "restart_syscall") ? name_of_resumed(tid, glimpse) : NULL;
+	const char *name = is_in(in_proc, "restart_syscall") ? name_of_resumed(tid, in_proc) : NULL;
 	if (name)
-		glimpse->resumed = (uint64_t)syscall_number_by_name(glimpse->abi, name);
+		in_proc->resumed = (uint64_t)syscall_number_by_name(in_proc->abi, name);
 	return true;
 }

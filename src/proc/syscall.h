@@ -19,6 +19,6 @@ struct proc_syscall {
 };
 
 /* False if the thread has ended. */
-bool proc_syscall_read(pid_t tid, struct proc_syscall *glimpse);
+bool proc_syscall_read(pid_t tid, struct proc_syscall *in_proc);
 
 #endif

@@ -6,7 +6,7 @@
 #include "emit/fields.h"
 #include "emit/spelling.h"
 #include "proc/entry.h"
-#include "symbols/sdt_notes.h"
+#include "symbols/sdt/notes.h"
 
 #include <errno.h>
 #include <unistd.h>

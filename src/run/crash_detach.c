@@ -62,7 +62,7 @@ static void resume_for_ever(const struct tasks *tasks)
 	}
 }
 
-static void rescue(void)
+static void save_tasks(void)
 {
 	static struct sink mute = {.accept = discard};
 	struct tasks *tasks = endangered;
@@ -92,8 +92,8 @@ void crash_detach_begin(struct tasks *tasks)
 {
 	endangered = tasks;
 	tracer = getpid();
-	atexit(rescue);
-	signals_catch_rest(rescue);
+	atexit(save_tasks);
+	signals_catch_rest(save_tasks);
 }
 
 void crash_detach_end(void)

@@ -134,14 +134,14 @@ static bool transfer_survives_stop(pid_t tid, const struct call *call)
 	return S_ISFIFO(file.stx_mode) || !(file.stx_mode & S_IFMT);
 }
 
-bool thread_survives_stop(pid_t tid, const struct proc_syscall *glimpse)
+bool thread_survives_stop(pid_t tid, const struct proc_syscall *in_proc)
 {
 	struct call call;
 
 	/* It is running, or stopped already. */
-	if (!glimpse->asleep || (glimpse->state != 'S' && glimpse->state != 'D'))
+	if (!in_proc->asleep || (in_proc->state != 'S' && in_proc->state != 'D'))
 		return true;
-	if (glimpse->state != 'S' || !call_of_sleeper(tid, glimpse, &call))
+	if (in_proc->state != 'S' || !call_of_sleeper(tid, in_proc, &call))
 		return false;
 	if (call_has(&call, CALL_RESTARTS))
 		return true;

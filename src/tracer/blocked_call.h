@@ -22,6 +22,6 @@ bool call_can_be_repeated(const struct call *call);
 bool call_timeout(pid_t tid, const struct call *call, struct timeout *timeout);
 
 /* Whether a thread can be stopped and let go without a trace, once its EINTR is hidden. */
-bool thread_survives_stop(pid_t tid, const struct proc_syscall *glimpse);
+bool thread_survives_stop(pid_t tid, const struct proc_syscall *in_proc);
 
 #endif

@@ -46,11 +46,11 @@ bool call_of_stopped(pid_t tid, const struct registers *registers, struct call *
 	return identify(tid, call);
 }
 
-bool call_of_sleeper(pid_t tid, const struct proc_syscall *glimpse, struct call *call)
+bool call_of_sleeper(pid_t tid, const struct proc_syscall *in_proc, struct call *call)
 {
-	*call = (struct call){.abi = glimpse->abi,
-			      .number = glimpse->number,
-			      .stack_pointer = glimpse->stack_pointer};
-	memcpy(call->args, glimpse->args, sizeof call->args);
-	return glimpse->asleep && identify(tid, call);
+	*call = (struct call){.abi = in_proc->abi,
+			      .number = in_proc->number,
+			      .stack_pointer = in_proc->stack_pointer};
+	memcpy(call->args, in_proc->args, sizeof call->args);
+	return in_proc->asleep && identify(tid, call);
 }

@@ -11,6 +11,6 @@ void call_unwrap_inner(pid_t tid, struct call *call);
 
 /* These are false outside a known call. The first also gives the result so far. */
 bool call_of_stopped(pid_t tid, const struct registers *registers, struct call *call);
-bool call_of_sleeper(pid_t tid, const struct proc_syscall *glimpse, struct call *call);
+bool call_of_sleeper(pid_t tid, const struct proc_syscall *in_proc, struct call *call);
 
 #endif

@@ -246,11 +246,11 @@ void supervisor_handle(struct tasks *tasks, struct stop *stop)
 /* A detach needs a stop, but our exit lets go of a task without one. */
 static bool is_better_left_asleep(const struct tasks *tasks, const struct task *task)
 {
-	struct proc_syscall glimpse;
+	struct proc_syscall in_proc;
 
 	return !tasks->options->outlives_trace && !tasks->options->follows_all &&
 	       task->state == TASK_IN_CALL && !task->tamper_rule && !task->deadline.ns &&
-	       proc_syscall_read(task->tid, &glimpse) && !thread_survives_stop(task->tid, &glimpse);
+	       proc_syscall_read(task->tid, &in_proc) && !thread_survives_stop(task->tid, &in_proc);
 }
 
 static void let_go(struct tasks *tasks, struct task *task)

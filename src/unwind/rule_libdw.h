@@ -2,7 +2,7 @@
 #ifndef UTRACE_UNWIND_RULE_LIBDW_H
 #define UTRACE_UNWIND_RULE_LIBDW_H
 
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 #include "unwind/rule.h"
 
 /* NULL if no table covers ADDRESS. Of ROLES, only the numbers of the ip and sp are used. */

@@ -2,7 +2,7 @@
 #ifndef UTRACE_UNWIND_RULE_LIBUNWIND_H
 #define UTRACE_UNWIND_RULE_LIBUNWIND_H
 
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 #include "unwind/rule.h"
 
 /* libunwind's address space, with our accessors. */

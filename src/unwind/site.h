@@ -2,7 +2,7 @@
 #ifndef UTRACE_UNWIND_SITE_H
 #define UTRACE_UNWIND_SITE_H
 
-#include "symbols/address_space.h"
+#include "symbols/maps/address_space.h"
 #include "unwind/rule.h"
 
 /* How a thread came to have an address as its ip. */

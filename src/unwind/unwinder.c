@@ -1,8 +1,8 @@
 #include "unwind/unwinder.h"
 
 #include "base/memory.h"
-#include "symbols/debuginfod.h"
-#include "symbols/processes.h"
+#include "symbols/elf/debuginfod.h"
+#include "symbols/maps/processes.h"
 #include "unwind/site.h"
 
 /* Signal frames may move the stack pointer anywhere, so a corrupt chain of them can be a ring. */

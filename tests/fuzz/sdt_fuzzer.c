@@ -1,8 +1,8 @@
 /* Reads SDT notes, their operands and their symbols from a whole ELF file, or from one section. */
 #include "base/memory.h"
 #include "event/activity.h"
-#include "symbols/sdt_notes.h"
-#include "symbols/sdt_symbols.h"
+#include "symbols/sdt/notes.h"
+#include "symbols/sdt/symbols.h"
 
 #define SECTION_NAMES "\0.note.stapsdt"
 

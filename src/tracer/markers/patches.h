@@ -2,7 +2,7 @@
 #ifndef UTRACE_TRACER_MARKERS_PATCHES_H
 #define UTRACE_TRACER_MARKERS_PATCHES_H
 
-#include "symbols/sdt_catalog.h"
+#include "symbols/sdt/catalog.h"
 
 struct address_range {
 	remote_ptr start, end;

@@ -3,7 +3,7 @@
 #include "arch/registers.h"
 #include "base/files.h"
 #include "proc/entry.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 #include "symbols/locate.h"
 
 #include "abi/syscalls.h"

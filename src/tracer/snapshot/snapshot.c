@@ -24,13 +24,13 @@
 #define SLEEPER_TRIES 20
 
 struct taking {
-	struct hold hold;
+	struct stopped_set set;
 	struct snapshot *snapshot;
 	struct decoder *decoder;
 	size_t stack_share;
 };
 
-static void begin_call(struct snapshot_thread *thread, const struct proc_syscall *glimpse,
+static void begin_call(struct snapshot_thread *thread, const struct proc_syscall *in_proc,
 		       enum abi abi, uint64_t number, const uint64_t args[SYSCALL_MAX_ARGS])
 {
 	struct call *call = &thread->call;
@@ -41,9 +41,9 @@ static void begin_call(struct snapshot_thread *thread, const struct proc_syscall
 			      .stack_pointer = thread->registers.value[thread->registers.sp],
 			      .state = CALL_RUNNING};
 	memcpy(call->args, args, sizeof call->args);
-	if (call_has(call, CALL_CONTINUES) && glimpse->resumed != NO_SYSCALL &&
-	    memcmp(args, glimpse->args, sizeof call->args) == 0) {
-		call->number = glimpse->resumed;
+	if (call_has(call, CALL_CONTINUES) && in_proc->resumed != NO_SYSCALL &&
+	    memcmp(args, in_proc->args, sizeof call->args) == 0) {
+		call->number = in_proc->resumed;
 		call->syscall = syscall_by_number(abi, call->number);
 	}
 	if (call->syscall && call->syscall->selector_mask)
@@ -70,21 +70,21 @@ static void describe_stopped(struct snapshot_thread *thread, const struct held_t
 	    (result == -EINTR || errno_means_restart((int)-result))) {
 		for (unsigned i = 0; i < SYSCALL_MAX_ARGS; i++)
 			args[i] = arch_call_argument(&registers, abi, i);
-		begin_call(thread, &held->glimpse, abi, arch_call_number(&registers), args);
+		begin_call(thread, &held->in_proc, abi, arch_call_number(&registers), args);
 	}
 	thread->state = (char)(held->in_group_stop ? 'T' : thread->in_call ? 'S' : 'R');
 }
 
-static void describe_sleeper(struct snapshot_thread *thread, const struct proc_syscall *glimpse)
+static void describe_sleeper(struct snapshot_thread *thread, const struct proc_syscall *in_proc)
 {
-	bool in_call = glimpse->number != NO_SYSCALL;
+	bool in_call = in_proc->number != NO_SYSCALL;
 
-	arch_unwind_registers_of_sleeper(glimpse->abi, glimpse->instruction_pointer,
-					 glimpse->stack_pointer, in_call ? glimpse->args : NULL,
+	arch_unwind_registers_of_sleeper(in_proc->abi, in_proc->instruction_pointer,
+					 in_proc->stack_pointer, in_call ? in_proc->args : NULL,
 					 &thread->registers);
 	thread->has_registers = true;
 	if (in_call)
-		begin_call(thread, glimpse, glimpse->abi, glimpse->number, glimpse->args);
+		begin_call(thread, in_proc, in_proc->abi, in_proc->number, in_proc->args);
 }
 
 /* The source keeps whatever a decoder asks it for. */
@@ -152,22 +152,22 @@ static void copy_sleeper(struct taking *taking, struct frozen_source *frozen,
 			 struct snapshot_thread *thread)
 {
 	const struct snapshot_thread unknown = *thread;
-	struct proc_syscall glimpse;
+	struct proc_syscall in_proc;
 
 	for (int tries = 0; tries < SLEEPER_TRIES; tries++) {
 		int64_t sleeps = proc_sleep_count(thread->tid);
 
-		if (!proc_syscall_read(thread->tid, &glimpse))
+		if (!proc_syscall_read(thread->tid, &in_proc))
 			return;
-		if (sleeps >= 0 && glimpse.asleep) {
-			describe_sleeper(thread, &glimpse);
+		if (sleeps >= 0 && in_proc.asleep) {
+			describe_sleeper(thread, &in_proc);
 			keep_stack(taking, frozen, thread);
-			thread->state = glimpse.state;
+			thread->state = in_proc.state;
 			if (proc_sleep_count(thread->tid) == sleeps)
 				return;
 		}
 		*thread = unknown;
-		thread->state = glimpse.state == 'D' ? 'D' : 'R';
+		thread->state = in_proc.state == 'D' ? 'D' : 'R';
 		sched_yield();
 	}
 }
@@ -181,8 +181,8 @@ static void copy_thread(struct taking *taking, const struct held_thread *held)
 				      &process->thread_capacity, sizeof *process->threads);
 
 	struct snapshot_thread *thread = &process->threads[process->thread_count++];
-	*thread = (struct snapshot_thread){.tid = held->tid, .state = held->glimpse.state};
-	memcpy(thread->name, held->glimpse.name, sizeof thread->name);
+	*thread = (struct snapshot_thread){.tid = held->tid, .state = held->in_proc.state};
+	memcpy(thread->name, held->in_proc.name, sizeof thread->name);
 	frozen->tid = held->tid;
 	if (held->grip == GRIP_STOPPED) {
 		describe_stopped(thread, held);
@@ -196,17 +196,17 @@ static void copy_thread(struct taking *taking, const struct held_thread *held)
 	}
 }
 
-static void copy_threads(struct hold *hold)
+static void copy_threads(struct stopped_set *set)
 {
-	struct taking *taking = CONTAINER_OF(hold, struct taking, hold);
+	struct taking *taking = CONTAINER_OF(set, struct taking, set);
 
 	taking->snapshot->monotonic_ns = clock_ns(CLOCK_MONOTONIC);
 	taking->snapshot->realtime_ns = clock_ns(CLOCK_REALTIME);
-	taking->stack_share = max_u64(
-		MIN_STACK_SHARE, min_u64(MAX_STACK_SHARE, ALL_STACKS_SIZE / (hold->count + 1)));
-	for (size_t i = 0; i < hold->count; i++) {
-		if (hold->threads[i]->grip != GRIP_GONE)
-			copy_thread(taking, hold->threads[i]);
+	taking->stack_share = max_u64(MIN_STACK_SHARE,
+				      min_u64(MAX_STACK_SHARE, ALL_STACKS_SIZE / (set->count + 1)));
+	for (size_t i = 0; i < set->count; i++) {
+		if (set->threads[i]->grip != GRIP_GONE)
+			copy_thread(taking, set->threads[i]);
 	}
 }
 
@@ -215,7 +215,7 @@ bool snapshot_take(struct snapshot *snapshot, const pid_t *pids, size_t pid_coun
 	struct taking taking = {.snapshot = snapshot, .decoder = decoder_new(null_emitter_new())};
 
 	*snapshot = (struct snapshot){.processes = xcalloc(pid_count, sizeof *snapshot->processes)};
-	hold_processes(&taking.hold, pids, pid_count, copy_threads);
+	stop_all_threads(&taking.set, pids, pid_count, copy_threads);
 	for (size_t i = 0; i < snapshot->process_count; i++) {
 		struct snapshot_process *process = &snapshot->processes[i];
 
@@ -224,8 +224,8 @@ bool snapshot_take(struct snapshot *snapshot, const pid_t *pids, size_t pid_coun
 		process->frozen.held = false;
 	}
 	decoder_free(taking.decoder);
-	hold_free(&taking.hold);
-	return !taking.hold.failed;
+	stopped_set_free(&taking.set);
+	return !taking.set.failed;
 }
 
 void snapshot_release(struct snapshot *snapshot)

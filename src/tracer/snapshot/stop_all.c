@@ -32,32 +32,32 @@ struct target {
 };
 
 struct holder {
-	struct hold *hold;
+	struct stopped_set *set;
 	struct target *targets;
 	size_t target_count;
-	void (*while_held)(struct hold *hold);
+	void (*while_held)(struct stopped_set *set);
 };
 
 /* Seizing */
 
-static struct held_thread *find_or_add(struct hold *hold, pid_t process, pid_t tid)
+static struct held_thread *find_or_add(struct stopped_set *set, pid_t process, pid_t tid)
 {
-	struct held_thread *thread = map_get(&hold->by_tid, (uint64_t)tid);
+	struct held_thread *thread = map_get(&set->by_tid, (uint64_t)tid);
 
 	if (thread)
 		return thread;
 	thread = xcalloc(1, sizeof *thread);
 	*thread = (struct held_thread){.tid = tid, .process = process};
-	map_put(&hold->by_tid, (uint64_t)tid, thread);
-	hold->threads = array_grow(hold->threads, hold->count, &hold->capacity,
-				   sizeof(struct held_thread *));
-	hold->threads[hold->count++] = thread;
+	map_put(&set->by_tid, (uint64_t)tid, thread);
+	set->threads =
+		array_grow(set->threads, set->count, &set->capacity, sizeof(struct held_thread *));
+	set->threads[set->count++] = thread;
 	return thread;
 }
 
 static enum grip seize(struct held_thread *thread)
 {
-	if (!thread_survives_stop(thread->tid, &thread->glimpse))
+	if (!thread_survives_stop(thread->tid, &thread->in_proc))
 		return GRIP_NONE;
 	if (ptrace(PTRACE_SEIZE, thread->tid, NULL, (long)PTRACE_O_TRACESYSGOOD) == 0)
 		return GRIP_SEIZED;
@@ -74,27 +74,27 @@ static bool sleeps_in_execve(const struct held_thread *thread)
 {
 	struct call call;
 
-	return call_of_sleeper(thread->tid, &thread->glimpse, &call) && call_has(&call, CALL_EXECS);
+	return call_of_sleeper(thread->tid, &thread->in_proc, &call) && call_has(&call, CALL_EXECS);
 }
 
 /* True if some thread has run since the last round, and so may have made another. */
-static bool seize_process(struct hold *hold, pid_t process)
+static bool seize_process(struct stopped_set *set, pid_t process)
 {
 	AUTO_FREE pid_t *tids = proc_list_threads(process);
 	bool changed = false;
 	bool is_in_execve = false;
 
 	for (const pid_t *tid = tids; *tid; tid++) {
-		struct held_thread *thread = find_or_add(hold, process, *tid);
+		struct held_thread *thread = find_or_add(set, process, *tid);
 
 		if (thread->grip != GRIP_NONE && thread->grip != GRIP_GONE)
 			continue;
 		thread->refusal = 0;
-		thread->is_alive = proc_syscall_read(thread->tid, &thread->glimpse);
+		thread->is_alive = proc_syscall_read(thread->tid, &thread->in_proc);
 		is_in_execve |= thread->is_alive && sleeps_in_execve(thread);
 	}
 	for (const pid_t *tid = tids; *tid; tid++) {
-		struct held_thread *thread = find_or_add(hold, process, *tid);
+		struct held_thread *thread = find_or_add(set, process, *tid);
 		enum grip before = thread->grip;
 
 		/* PTRACE_SEIZE of any thread waits for that execve, which may wait for its file. */
@@ -139,23 +139,23 @@ static bool is_worth_waiting_for(struct held_thread *thread, uint64_t waited_ns)
 {
 	if (waited_ns < PATIENCE_NS)
 		return true;
-	if (!proc_syscall_read(thread->tid, &thread->glimpse)) {
+	if (!proc_syscall_read(thread->tid, &thread->in_proc)) {
 		thread->grip = GRIP_GONE;
 		return false;
 	}
-	return thread->glimpse.state != 'D' && waited_ns < PATIENCE_IF_RUNNABLE_NS;
+	return thread->in_proc.state != 'D' && waited_ns < PATIENCE_IF_RUNNABLE_NS;
 }
 
-static void stop_seized(struct hold *hold)
+static void stop_seized(struct stopped_set *set)
 {
-	for (size_t i = 0; i < hold->count; i++) {
-		if (hold->threads[i]->grip == GRIP_SEIZED)
-			ptrace(PTRACE_INTERRUPT, hold->threads[i]->tid, NULL, NULL);
+	for (size_t i = 0; i < set->count; i++) {
+		if (set->threads[i]->grip == GRIP_SEIZED)
+			ptrace(PTRACE_INTERRUPT, set->threads[i]->tid, NULL, NULL);
 	}
 
 	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-	for (size_t i = 0; i < hold->count; i++) {
-		struct held_thread *thread = hold->threads[i];
+	for (size_t i = 0; i < set->count; i++) {
+		struct held_thread *thread = set->threads[i];
 
 		while (thread->grip == GRIP_SEIZED && !has_reported(thread) &&
 		       is_worth_waiting_for(thread, clock_ns(CLOCK_MONOTONIC) - start_ns))
@@ -171,9 +171,9 @@ static void stop_all(struct holder *holder)
 	for (int round = 0; changed && round < MAX_ROUNDS; round++) {
 		changed = false;
 		for (size_t i = 0; i < holder->target_count; i++)
-			changed |= seize_process(holder->hold, holder->targets[i].process);
+			changed |= seize_process(holder->set, holder->targets[i].process);
 		if (changed)
-			stop_seized(holder->hold);
+			stop_seized(holder->set);
 	}
 }
 
@@ -207,7 +207,7 @@ static bool try_release(struct held_thread *thread, struct task *task)
 		if (!transfer_take_stop(task, &stop))
 			note_status(thread, status);
 	} else if (thread->grip == GRIP_SEIZED && !has_reported(thread)) {
-		return !proc_syscall_read(thread->tid, &thread->glimpse);
+		return !proc_syscall_read(thread->tid, &thread->in_proc);
 	} else if (thread->grip == GRIP_STOPPED && !thread->signal) {
 		begin_transfer(task);
 	}
@@ -228,15 +228,15 @@ struct leaver {
 	struct task task;
 };
 
-static void release_all(const struct hold *hold)
+static void release_all(const struct stopped_set *set)
 {
 	AUTO_FREE struct leaver *left = NULL;
 	uint64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + RELEASE_PATIENCE_NS;
 	size_t count = 0, capacity = 0;
 
-	for (size_t i = 0; i < hold->count; i++) {
+	for (size_t i = 0; i < set->count; i++) {
 		left = array_grow(left, count, &capacity, sizeof *left);
-		left[count] = (struct leaver){*hold->threads[i], {.tid = hold->threads[i]->tid}};
+		left[count] = (struct leaver){*set->threads[i], {.tid = set->threads[i]->tid}};
 		count += !try_release(&left[count].thread, &left[count].task);
 	}
 	while (count) {
@@ -258,11 +258,11 @@ static void release_all(const struct hold *hold)
 static void *run_tracer(void *argument)
 {
 	struct holder *holder = argument;
-	struct hold *hold = holder->hold;
+	struct stopped_set *set = holder->set;
 
 	stop_all(holder);
-	holder->while_held(hold);
-	release_all(hold);
+	holder->while_held(set);
+	release_all(set);
 	return NULL;
 }
 
@@ -310,12 +310,12 @@ static void run_undisturbed(struct holder *holder)
 	pthread_sigmask(SIG_SETMASK, &original, NULL);
 }
 
-static bool explain_failure(const struct hold *hold, const struct target *target)
+static bool explain_failure(const struct stopped_set *set, const struct target *target)
 {
 	bool found = false;
 
-	for (size_t i = 0; i < hold->count; i++) {
-		const struct held_thread *thread = hold->threads[i];
+	for (size_t i = 0; i < set->count; i++) {
+		const struct held_thread *thread = set->threads[i];
 
 		if (thread->process != target->process)
 			continue;
@@ -332,11 +332,11 @@ static bool explain_failure(const struct hold *hold, const struct target *target
 	return !found;
 }
 
-void hold_processes(struct hold *hold, const pid_t *pids, size_t pid_count,
-		    void (*while_held)(struct hold *hold))
+void stop_all_threads(struct stopped_set *set, const pid_t *pids, size_t pid_count,
+		      void (*while_held)(struct stopped_set *set))
 {
 	AUTO_FREE struct target *targets = xcalloc(pid_count, sizeof *targets);
-	struct holder holder = {hold, targets, pid_count, while_held};
+	struct holder holder = {set, targets, pid_count, while_held};
 
 	for (size_t i = 0; i < pid_count; i++) {
 		pid_t process = proc_process_of(pids[i]);
@@ -346,11 +346,11 @@ void hold_processes(struct hold *hold, const pid_t *pids, size_t pid_count,
 	}
 	run_undisturbed(&holder);
 	for (size_t i = 0; i < pid_count; i++)
-		hold->failed |= explain_failure(hold, &targets[i]);
+		set->failed |= explain_failure(set, &targets[i]);
 }
 
-void hold_free(struct hold *hold)
+void stopped_set_free(struct stopped_set *set)
 {
-	map_release(&hold->by_tid, free);
-	free(hold->threads);
+	map_release(&set->by_tid, free);
+	free(set->threads);
 }

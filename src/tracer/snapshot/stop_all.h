@@ -6,7 +6,7 @@
 #include "proc/syscall.h"
 
 enum grip {
-	GRIP_NONE,    /* It cannot be stopped, or not without harm: there is only the glimpse. */
+	GRIP_NONE, /* It cannot be stopped, or not without harm: there is only what /proc shows. */
 	GRIP_SEIZED,  /* Its stop is still to come. */
 	GRIP_STOPPED, /* Its registers and stack can be read. */
 	GRIP_GONE,
@@ -18,13 +18,13 @@ struct held_thread {
 	enum grip grip;
 	int refusal; /* Why it could not be seized, or 0. */
 	bool is_alive;
-	struct proc_syscall glimpse;
+	struct proc_syscall in_proc;
 	int signal;         /* What it stopped for, or 0. */
 	bool in_group_stop; /* Otherwise the signal is still to be delivered. */
 };
 
 /* All zero to begin with. */
-struct hold {
+struct stopped_set {
 	struct held_thread **threads; /* In the order in which they were found. */
 	size_t count, capacity;
 	struct map by_tid;
@@ -32,8 +32,8 @@ struct hold {
 };
 
 /* PIDS may name any of their threads. Calls WHILE_HELD on a thread of its own, the tracer. */
-void hold_processes(struct hold *hold, const pid_t *pids, size_t pid_count,
-		    void (*while_held)(struct hold *hold));
-void hold_free(struct hold *hold);
+void stop_all_threads(struct stopped_set *set, const pid_t *pids, size_t pid_count,
+		      void (*while_held)(struct stopped_set *set));
+void stopped_set_free(struct stopped_set *set);
 
 #endif
