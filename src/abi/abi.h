@@ -1,6 +1,5 @@
 /* The calling conventions that a traced thread can use. */
-#ifndef UTRACE_ABI_ABI_H
-#define UTRACE_ABI_ABI_H
+#pragma once
 
 #include <elf.h>
 #include <linux/audit.h>
@@ -85,5 +84,3 @@ static inline const char *abi_designator(enum abi abi)
 {
 	return abi_word_size(abi) == sizeof(uint32_t) ? "32" : "64";
 }
-
-#endif

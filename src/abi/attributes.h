@@ -6,8 +6,7 @@
  * Code asks for an attribute, and not for a call by name. So a new call, or another architecture's
  * name for an old one, needs only its line. Each X below gives the name in C and in syscalls/.
  */
-#ifndef UTRACE_ABI_ATTRIBUTES_H
-#define UTRACE_ABI_ATTRIBUTES_H
+#pragma once
 
 /* clang-format off */
 #define CALL_ATTRIBUTES(X) \
@@ -84,5 +83,3 @@ enum call_attribute {
 enum argument_role {
 	CALL_ROLES(AS_ROLE) ARGUMENT_ROLE_COUNT
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The enums and flags of syscalls/, as generated tables. */
-#ifndef UTRACE_ABI_CONSTANTS_H
-#define UTRACE_ABI_CONSTANTS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -53,5 +52,3 @@ static inline const char *described_name(uint32_t offset)
 const struct constant *constant_find(const struct constant_table *table, uint64_t value);
 /* Its name, or NULL. */
 const char *constant_name(const struct constant_table *table, uint64_t value);
-
-#endif

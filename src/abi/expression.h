@@ -1,6 +1,5 @@
 /* The expressions of the description language, which the generator and the decoder share. */
-#ifndef UTRACE_ABI_EXPRESSION_H
-#define UTRACE_ABI_EXPRESSION_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -92,5 +91,3 @@ static inline uint64_t apply_operation(enum operation operation, uint64_t a, uin
 		return 0;
 	}
 }
-
-#endif

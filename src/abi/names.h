@@ -1,6 +1,5 @@
 /* Names of errors and signals. Look-ups by number give NULL, and by name -1, for the unknown. */
-#ifndef UTRACE_ABI_NAMES_H
-#define UTRACE_ABI_NAMES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,5 +30,3 @@ int errno_by_name(const char *name);
 const char *signal_name(uint64_t signal);
 /* Ignores case; "SIG" is optional. */
 int signal_by_name(const char *name);
-
-#endif

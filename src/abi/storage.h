@@ -1,6 +1,5 @@
 /* How an integer lies in a traced program's memory. */
-#ifndef UTRACE_ABI_STORAGE_H
-#define UTRACE_ABI_STORAGE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -51,5 +50,3 @@ static inline uint64_t storage_load(unsigned storage, struct bytes bytes, size_t
 		value = __builtin_bswap64(value) >> (64 - 8 * size);
 	return storage_convert(storage, value);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What is known of a syscall without decoding it. The tables are generated from syscalls/. */
-#ifndef UTRACE_ABI_SYSCALLS_H
-#define UTRACE_ABI_SYSCALLS_H
+#pragma once
 
 #include "abi/abi.h"
 #include "abi/attributes.h"
@@ -69,5 +68,3 @@ const struct syscall *syscall_inside(const struct syscall *multiplexer, uint64_t
 const struct syscall *syscall_by_number(enum abi abi, uint64_t number);
 /* -1 if the ABI has no such call. */
 int syscall_number_by_name(enum abi abi, const char *name);
-
-#endif

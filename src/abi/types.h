@@ -2,8 +2,7 @@
  * The types and signatures of syscalls/, as generated tables. Rows refer to each other by index,
  * where 0 means none, and the ABIs share every row that is the same in both.
  */
-#ifndef UTRACE_ABI_TYPES_H
-#define UTRACE_ABI_TYPES_H
+#pragma once
 
 #include "abi/constants.h"
 #include "abi/expression.h"
@@ -131,5 +130,3 @@ static inline bool type_is_run(enum type_kind kind)
 {
 	return kind >= TYPE_ARRAY && kind <= TYPE_BYTES_HOOK;
 }
-
-#endif

@@ -1,6 +1,6 @@
 #include "arch/arch.h"
 
-#include "arch/x86/x86.h"
+extern const struct arch arch_x86;
 
 const struct arch *arch_of(enum abi abi)
 {

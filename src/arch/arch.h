@@ -8,8 +8,7 @@
  * To add an architecture, add its ABIs to abi/abi.h, a folder here that fills the table in, and its
  * numbers to syscalls/.
  */
-#ifndef UTRACE_ARCH_ARCH_H
-#define UTRACE_ARCH_ARCH_H
+#pragma once
 
 #include "arch/operand.h"
 #include "event/source.h"
@@ -103,5 +102,3 @@ static inline const struct arch_abi *arch_abi(enum abi abi)
 {
 	return arch_of(abi)->abis[abi];
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* An argument of an SDT marker, as parsed from assembler text such as "-4@112(%rsp)". */
-#ifndef UTRACE_ARCH_OPERAND_H
-#define UTRACE_ARCH_OPERAND_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -46,5 +45,3 @@ struct sdt_operand {
 	struct bytes symbol; /* Still to be added to the displacement, unless it is empty. */
 	enum sdt_symbol_use symbol_use;
 };
-
-#endif

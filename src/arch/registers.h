@@ -1,6 +1,5 @@
 /* A live thread's registers, by what they are for. Errors are negative errno values. */
-#ifndef UTRACE_ARCH_REGISTERS_H
-#define UTRACE_ARCH_REGISTERS_H
+#pragma once
 
 #include "arch/arch.h"
 
@@ -35,5 +34,3 @@ void arch_rewind_call(struct registers *registers);
 /* Sets registers up to make a call with the instruction at INSTRUCTION. */
 void arch_prepare_call(struct registers *registers, enum abi abi, remote_ptr instruction,
 		       uint64_t number, const uint64_t args[SYSCALL_MAX_ARGS]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Work on a thread of its own, for a caller that can wait only so long. */
-#ifndef UTRACE_BASE_BACKGROUND_JOB_H
-#define UTRACE_BASE_BACKGROUND_JOB_H
+#pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -20,5 +19,3 @@ void background_job_start(struct background_job *job, void (*work)(void *), void
 
 /* Returns whether the work was done by DEADLINE, a moment of CLOCK_MONOTONIC. */
 bool background_job_await(struct background_job *job, uint64_t deadline);
-
-#endif

@@ -1,6 +1,5 @@
 /* A growing byte buffer, meant to be reused. All zero is an empty one. */
-#ifndef UTRACE_BASE_BUFFER_H
-#define UTRACE_BASE_BUFFER_H
+#pragma once
 
 #include "base/macros.h"
 
@@ -86,5 +85,3 @@ __attribute__((format(printf, 2, 0))) void buffer_vprintf(struct buffer *buffer,
 
 /* The contents with a NUL after them, valid until the next change. */
 const char *buffer_string(struct buffer *buffer);
-
-#endif

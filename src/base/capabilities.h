@@ -1,6 +1,5 @@
 /* The capabilities of the calling thread. */
-#ifndef UTRACE_BASE_CAPABILITIES_H
-#define UTRACE_BASE_CAPABILITIES_H
+#pragma once
 
 #include <linux/capability.h>
 #include <stdbool.h>
@@ -9,5 +8,3 @@ bool capability_is_effective(unsigned capability);
 
 /* Empties the effective, permitted and inheritable sets, and with them the ambient one. */
 bool capabilities_drop(void);
-
-#endif

@@ -1,5 +1,5 @@
-#ifndef UTRACE_BASE_CLOCK_H
-#define UTRACE_BASE_CLOCK_H
+/* Time in nanoseconds. */
+#pragma once
 
 #include <stdint.h>
 #include <time.h>
@@ -15,5 +15,3 @@ static inline uint64_t clock_ns(clockid_t clock)
 	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
-
-#endif

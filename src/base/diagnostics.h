@@ -1,6 +1,5 @@
 /* One-line messages on stderr, under the name that the program was started by. */
-#ifndef UTRACE_BASE_DIAGNOSTICS_H
-#define UTRACE_BASE_DIAGNOSTICS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -31,5 +30,3 @@ typedef void message_speller(struct buffer *line, const char *message, bool is_f
 /* Messages wait, unless one is fatal, until it is known how to spell them: NULL is plain text. */
 void diagnostics_hold(void);
 void diagnostics_release(message_speller *speller);
-
-#endif

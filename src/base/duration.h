@@ -1,5 +1,5 @@
-#ifndef UTRACE_BASE_DURATION_H
-#define UTRACE_BASE_DURATION_H
+/* Lengths of time, as users type them. */
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,5 +10,3 @@
 bool parse_period(const char *text, uint64_t bare_unit_ns, uint64_t *ns);
 /* For strace's options, where a bare number means microseconds. */
 bool parse_duration(const char *text, uint64_t *ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* Whole reads and writes. Those that return int give 0 or a negative errno value. */
-#ifndef UTRACE_BASE_FILES_H
-#define UTRACE_BASE_FILES_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -15,5 +14,3 @@ ssize_t read_all(int fd, void *data, size_t length);
 
 /* Replaces the buffer's contents. */
 int read_file(const char *path, struct buffer *contents);
-
-#endif

@@ -1,6 +1,5 @@
 /* Keys for maps, made of several parts. */
-#ifndef UTRACE_BASE_HASH_H
-#define UTRACE_BASE_HASH_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -18,5 +17,3 @@ static inline uint64_t hash_mix_text(uint64_t hash, const char *text, size_t lim
 		hash = (hash ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
 	return hash;
 }
-
-#endif

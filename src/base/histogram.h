@@ -1,6 +1,5 @@
 /* Percentiles of any number of values, in at most 64 KiB. All zero is an empty one. */
-#ifndef UTRACE_BASE_HISTOGRAM_H
-#define UTRACE_BASE_HISTOGRAM_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -19,5 +18,3 @@ void histogram_release(struct histogram *histogram);
  * there are none.
  */
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned per_mille);
-
-#endif

@@ -1,5 +1,5 @@
-#ifndef UTRACE_BASE_MACROS_H
-#define UTRACE_BASE_MACROS_H
+/* What C lacks. */
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -28,5 +28,3 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 		(a) = (b);                                                                         \
 		(b) = swapped;                                                                     \
 	} while (0)
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash table from 64-bit keys to pointers that are not NULL. All zero is an empty one. */
-#ifndef UTRACE_BASE_MAP_H
-#define UTRACE_BASE_MAP_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ void *map_next(const struct map *map, size_t *cursor);
 #define MAP_FOR_EACH(map, type, item)                                                              \
 	for (struct { size_t cursor, passes; } item##_walk = {0, 0}; !item##_walk.passes++;)       \
 		for (__typeof__(type) *(item); ((item) = map_next(map, &item##_walk.cursor));)
-
-#endif

@@ -1,6 +1,5 @@
 /* Allocation that ends the program when memory runs out. */
-#ifndef UTRACE_BASE_MEMORY_H
-#define UTRACE_BASE_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -20,5 +19,3 @@ static inline void free_variable(void *variable)
 }
 
 #define AUTO_FREE __attribute__((cleanup(free_variable)))
-
-#endif

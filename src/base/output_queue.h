@@ -5,8 +5,7 @@
  * it is time to let the program go, or some of its threads must not wait, what a reader cannot take
  * is put aside, to be written after.
  */
-#ifndef UTRACE_BASE_OUTPUT_QUEUE_H
-#define UTRACE_BASE_OUTPUT_QUEUE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -30,5 +29,3 @@ void output_queue_drain(void);
 bool output_queue_catch_up(void);
 /* Waits until a reader takes more, or a signal comes. */
 void output_queue_await(void);
-
-#endif

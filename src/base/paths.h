@@ -1,6 +1,5 @@
 /* Paths as text: nothing here looks at a file. */
-#ifndef UTRACE_BASE_PATHS_H
-#define UTRACE_BASE_PATHS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -9,5 +8,3 @@ bool path_take_component(struct bytes *rest, struct bytes *component);
 
 /* Puts NAME after PATH, which is absolute or empty, and works out "." and "..". */
 void path_append(struct buffer *path, struct bytes name);
-
-#endif

@@ -1,10 +1,7 @@
 /* From the words on the command line to what execve needs. */
-#ifndef UTRACE_CLI_COMMAND_H
-#define UTRACE_CLI_COMMAND_H
+#pragma once
 
 #include "cli/settings.h"
 
 /* Fills in settings->run.command. Ends the program if it or its user cannot be found. */
 void command_prepare(struct settings *settings);
-
-#endif

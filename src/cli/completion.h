@@ -1,6 +1,5 @@
 /* What the shells' completion scripts ask: "utrace --complete WORD...". */
-#ifndef UTRACE_CLI_COMPLETION_H
-#define UTRACE_CLI_COMPLETION_H
+#pragma once
 
 #define COMPLETION_OPTION "--complete"
 
@@ -10,5 +9,3 @@
  * perhaps with a tab and a description. In "command N", the command starts at word N.
  */
 void print_completions(char **words);
-
-#endif

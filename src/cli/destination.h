@@ -1,6 +1,5 @@
 /* Opening the files that options name. These end the program if they cannot. */
-#ifndef UTRACE_CLI_DESTINATION_H
-#define UTRACE_CLI_DESTINATION_H
+#pragma once
 
 #include "cli/settings.h"
 
@@ -22,5 +21,3 @@ struct output open_report(const char *option, const char *name);
 int open_recording_for_writing(const char *name);
 /* "-" is stdin. */
 int open_recording_for_reading(const char *name);
-
-#endif

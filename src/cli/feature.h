@@ -1,6 +1,5 @@
 /* An addition to what strace does: its options, and its part in each step of a run. */
-#ifndef UTRACE_CLI_FEATURE_H
-#define UTRACE_CLI_FEATURE_H
+#pragma once
 
 #include "cli/destination.h"
 #include "cli/option.h"
@@ -37,5 +36,3 @@ int diff_run(struct settings *settings, struct replay *new, const struct recordi
 	for (const struct feature *const *each = features; *each; each++)                          \
 		if ((*each)->step)                                                                 \
 	(*each)->step(__VA_ARGS__)
-
-#endif

@@ -9,10 +9,8 @@
 #include "cli/replaying.h"
 #include "emit/color.h"
 #include "record/replay.h"
-#include "report/summary/top_stacks.h"
-#include "report/trace/json_lines.h"
-#include "report/trace/notices.h"
-#include "report/trace/text_lines.h"
+#include "report/summary/summary.h"
+#include "report/trace/sinks.h"
 
 #include "base/process_title.h"
 #include "tracer/snapshot/events.h"

@@ -4,8 +4,7 @@
  * A list here holds the first long name of each option, or its letter if it has none, with a space
  * before and after each.
  */
-#ifndef UTRACE_CLI_MISFITS_H
-#define UTRACE_CLI_MISFITS_H
+#pragma once
 
 #include "cli/option.h"
 
@@ -16,5 +15,3 @@ void misfits_note(struct settings *settings, const struct option_entry *entry,
 void misfits_refuse_all_but(const struct settings *settings, const char *list, const char *option);
 /* Says of each option in LIST that it has no effect on that CONDITION. */
 void misfits_warn(const struct settings *settings, const char *list, const char *condition);
-
-#endif

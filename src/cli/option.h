@@ -1,6 +1,5 @@
 /* One entry of the table that feeds both the parser and --help. */
-#ifndef UTRACE_CLI_OPTION_H
-#define UTRACE_CLI_OPTION_H
+#pragma once
 
 #include "cli/settings.h"
 
@@ -72,5 +71,3 @@ void options_apply_expression(struct settings *settings, const struct given *giv
 
 _Noreturn void print_help(struct settings *settings, const struct given *given);
 _Noreturn void print_version(struct settings *settings, const struct given *given);
-
-#endif

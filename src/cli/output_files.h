@@ -4,8 +4,7 @@
  * A forgotten file name makes the program's name take its place. So an output may not be an
  * executable, an input of the run, or another output. All of these end the program on a refusal.
  */
-#ifndef UTRACE_CLI_OUTPUT_FILES_H
-#define UTRACE_CLI_OUTPUT_FILES_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -22,5 +21,3 @@ void output_files_protect(const char *name, const char *what);
 int output_files_open(const char *option, const char *name, enum output_manner manner);
 
 bool is_same_file(int a, int b);
-
-#endif

@@ -2,8 +2,7 @@
  * -P and --path-glob in a replay. A live run also takes each path with its links resolved. Here
  * the files may be gone, or be another machine's, so only the recording can say what a path led to.
  */
-#ifndef UTRACE_CLI_RECORDED_PATHS_H
-#define UTRACE_CLI_RECORDED_PATHS_H
+#pragma once
 
 #include "cli/settings.h"
 #include "record/format.h"
@@ -13,5 +12,3 @@ void recorded_paths_fit(struct settings *settings, const struct recording_settin
 
 /* A sink that selects the file that one of the paths is seen to open. */
 struct sink *recorded_paths_follower_new(struct settings *settings, const char *directory);
-
-#endif

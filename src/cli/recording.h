@@ -1,6 +1,5 @@
 /* What the options make of a recording. */
-#ifndef UTRACE_CLI_RECORDING_H
-#define UTRACE_CLI_RECORDING_H
+#pragma once
 
 #include "cli/settings.h"
 
@@ -8,5 +7,3 @@
 struct sink *recording_start(const struct settings *settings);
 
 bool recording_wants_dumps(const struct trace_format *format);
-
-#endif

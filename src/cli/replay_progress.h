@@ -1,6 +1,5 @@
 /* A line on the terminal that says how far a long replay has come. */
-#ifndef UTRACE_CLI_REPLAY_PROGRESS_H
-#define UTRACE_CLI_REPLAY_PROGRESS_H
+#pragma once
 
 #include "cli/destination.h"
 #include "filter/dispatcher.h"
@@ -12,5 +11,3 @@
  */
 void replay_progress_add(struct dispatcher *sinks, const struct replay *replay,
 			 const struct settings *settings, const struct destination *destination);
-
-#endif

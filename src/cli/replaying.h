@@ -1,6 +1,5 @@
 /* What a recording makes of the options. */
-#ifndef UTRACE_CLI_REPLAYING_H
-#define UTRACE_CLI_REPLAYING_H
+#pragma once
 
 #include "cli/destination.h"
 #include "filter/dispatcher.h"
@@ -12,5 +11,3 @@ void replaying_fit(struct settings *settings, const struct recording_settings *r
 void replaying_add_helpers(struct settings *settings, const struct recording_settings *run,
 			   const struct replay *replay, const struct destination *destination,
 			   struct dispatcher *sinks);
-
-#endif

@@ -1,6 +1,5 @@
 /* Everything that the command line says. */
-#ifndef UTRACE_CLI_SETTINGS_H
-#define UTRACE_CLI_SETTINGS_H
+#pragma once
 
 #include "cli/tips.h"
 #include "report/format.h"
@@ -136,5 +135,3 @@ void settings_resolve(struct settings *settings);
 /* What depends on the kind of run, which for a replay is known only from the file. */
 void settings_fit_run(struct settings *settings, bool follows_forks, bool has_command,
 		      size_t process_count);
-
-#endif

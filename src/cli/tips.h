@@ -1,5 +1,5 @@
-#ifndef UTRACE_CLI_TIPS_H
-#define UTRACE_CLI_TIPS_H
+/* --tips. */
+#pragma once
 
 #include <stdbool.h>
 
@@ -11,5 +11,3 @@ struct tip_choice {
 };
 
 void tip_print(const struct tip_choice *choice);
-
-#endif

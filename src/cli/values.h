@@ -1,6 +1,5 @@
 /* What each option does to the settings. They end the program on a bad value. */
-#ifndef UTRACE_CLI_VALUES_H
-#define UTRACE_CLI_VALUES_H
+#pragma once
 
 #include "cli/option.h"
 
@@ -19,5 +18,3 @@ option_function set_pid_details, show_pid_names, translate_pids, set_namespaces;
 option_function set_stacks, set_frame_limit;
 option_function set_summary_only, set_summary_too, set_overhead, set_sort, set_columns;
 option_function add_inject, add_fault, set_record, set_replay, refuse_unsupported;
-
-#endif

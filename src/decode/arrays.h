@@ -6,8 +6,7 @@
  *	for (array_at(d, &array, address, count, size); array_next(d, &array);)
  *		decode_something(d, array.element.bytes);
  */
-#ifndef UTRACE_DECODE_ARRAYS_H
-#define UTRACE_DECODE_ARRAYS_H
+#pragma once
 
 #include "decode/memory.h"
 
@@ -36,5 +35,3 @@ bool array_next(struct decoder *d, struct array *array);
 bool admit_element(struct decoder *d);
 
 bool is_all_zero(struct bytes bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* What decode.c offers besides a call's own line. */
-#ifndef UTRACE_DECODE_BESIDE_H
-#define UTRACE_DECODE_BESIDE_H
+#pragma once
 
 #include "decode/decoder.h"
 
@@ -10,5 +9,3 @@ bool visit_operands(struct decoder *d, struct operand_visitor *visitor);
 void visit_transfer(struct decoder *d, struct transfer_visitor *visitor);
 /* namespaces.c */
 void emit_new_namespaces(struct decoder *d);
-
-#endif

@@ -1,6 +1,5 @@
 /* Strings and buffers. Each function emits one value: the address, if it cannot be read. */
-#ifndef UTRACE_DECODE_BUFFERS_H
-#define UTRACE_DECODE_BUFFERS_H
+#pragma once
 
 #include "decode/decoder.h"
 
@@ -21,5 +20,3 @@ void decode_char_array(struct decoder *d, struct bytes bytes);
 
 /* All of BYTES if there is no NUL. */
 struct bytes before_nul(struct bytes bytes);
-
-#endif

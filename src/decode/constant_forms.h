@@ -1,6 +1,5 @@
 /* Constants that do not follow -X in the usual way. */
-#ifndef UTRACE_DECODE_CONSTANT_FORMS_H
-#define UTRACE_DECODE_CONSTANT_FORMS_H
+#pragma once
 
 #include "decode/decoder.h"
 
@@ -16,5 +15,3 @@ void emit_result_names(struct decoder *d, const char *key, const struct constant
 
 /* A signed number, or -ENOENT if it is an error. */
 void decode_value_or_error(struct decoder *d, uint64_t value);
-
-#endif

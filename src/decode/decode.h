@@ -1,6 +1,5 @@
 /* Decoding a call: the only header of decode/ that other folders include. */
-#ifndef UTRACE_DECODE_DECODE_H
-#define UTRACE_DECODE_DECODE_H
+#pragma once
 
 #include "event/event.h"
 
@@ -80,5 +79,3 @@ void decode_transfer(struct decoder *d, const struct event *exit, struct transfe
 /* The siginfo of an EVENT_SIGNAL, with its braces. */
 void decode_signal(struct decoder *d, const struct event *signal,
 		   const struct decode_options *options);
-
-#endif

@@ -1,6 +1,5 @@
 /* The state that every decoder works with. */
-#ifndef UTRACE_DECODE_DECODER_H
-#define UTRACE_DECODE_DECODER_H
+#pragma once
 
 #include "abi/types.h"
 #include "decode/decode.h"
@@ -64,5 +63,3 @@ static inline bool call_succeeded(const struct decoder *d)
 /* A decoder that can reach itself brackets its work with these. False means too deep: stop. */
 bool enter_nested(struct decoder *d);
 void leave_nested(struct decoder *d);
-
-#endif

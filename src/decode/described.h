@@ -3,8 +3,7 @@
  * "generated/NAME.h" makes what syscalls/NAME.calls declares available to these macros, along with
  * K_CONSTANT for each constant and a prototype for each hook.
  */
-#ifndef UTRACE_DECODE_DESCRIBED_H
-#define UTRACE_DECODE_DESCRIBED_H
+#pragma once
 
 #include "abi/storage.h"
 #include "decode/decoder.h"
@@ -64,5 +63,3 @@ void decode_versioned(struct decoder *d, const struct type *type, remote_ptr add
 
 /* A struct's keys and values, into a group that is open. */
 void decode_fields(struct decoder *d, const struct type *type, struct bytes bytes);
-
-#endif

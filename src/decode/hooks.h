@@ -1,6 +1,5 @@
 /* The C functions that descriptions name with @. The generator writes their table. */
-#ifndef UTRACE_DECODE_HOOKS_H
-#define UTRACE_DECODE_HOOKS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -22,5 +21,3 @@ union hook {
 };
 
 extern const union hook described_hooks[];
-
-#endif

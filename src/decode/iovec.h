@@ -1,5 +1,5 @@
-#ifndef UTRACE_DECODE_IOVEC_H
-#define UTRACE_DECODE_IOVEC_H
+/* Arrays of struct iovec. */
+#pragma once
 
 #include "decode/decoder.h"
 
@@ -10,5 +10,3 @@ typedef void contents_decoder(struct decoder *d, remote_ptr address, uint64_t le
 /* The same, for buffers that hold more than a string. */
 void decode_iovec_with(struct decoder *d, remote_ptr address, uint64_t count, uint64_t filled,
 		       contents_decoder *decode_contents);
-
-#endif

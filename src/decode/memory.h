@@ -1,6 +1,5 @@
 /* Reading the traced program's memory. */
-#ifndef UTRACE_DECODE_MEMORY_H
-#define UTRACE_DECODE_MEMORY_H
+#pragma once
 
 #include "decode/decoder.h"
 
@@ -21,5 +20,3 @@ bool fetch_bytes(struct decoder *d, remote_ptr address, uint64_t length, struct 
 /* The same, but on failure it emits the address in place of the value. */
 bool fetch_or_emit_address(struct decoder *d, remote_ptr address, uint64_t length,
 			   struct fetched *into);
-
-#endif

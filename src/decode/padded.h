@@ -1,6 +1,5 @@
 /* Structs that the kernel extends with zeros when a program passes fewer bytes than it knows. */
-#ifndef UTRACE_DECODE_PADDED_H
-#define UTRACE_DECODE_PADDED_H
+#pragma once
 
 #include "decode/memory.h"
 
@@ -14,5 +13,3 @@ static inline bool fetch_padded(struct decoder *d, remote_ptr address, uint64_t 
 	into->bytes.length = size;
 	return true;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Socket addresses, and the values in network byte order that they are made of. */
-#ifndef UTRACE_DECODE_SOCKADDR_H
-#define UTRACE_DECODE_SOCKADDR_H
+#pragma once
 
 #include "decode/decoder.h"
 
@@ -19,5 +18,3 @@ void decode_interface_index(struct decoder *d, uint64_t index);
 void decode_net_ethernet_protocol(struct decoder *d, uint64_t stored);
 /* 00:11:22:33:44:55, as many bytes as an ARPHRD_ TYPE has; with ARPHRD_VOID, all of them. */
 void decode_hardware_address(struct decoder *d, struct bytes address, uint64_t type);
-
-#endif

@@ -2,8 +2,7 @@
  * Scalars that many families share. Each kind goes through one function, so that an option which
  * adds to it has one place to do so. Descriptions reach them by the types in syscalls/common.calls.
  */
-#ifndef UTRACE_DECODE_VALUES_H
-#define UTRACE_DECODE_VALUES_H
+#pragma once
 
 #include "decode/decoder.h"
 
@@ -33,5 +32,3 @@ void decode_date(struct decoder *d, uint64_t seconds, uint64_t fraction, uint64_
 void emit_date_note(struct decoder *d, int64_t seconds, uint64_t fraction, unsigned digits);
 /* A clock_t, with seconds as a note. */
 void decode_clock_ticks(struct decoder *d, uint64_t ticks);
-
-#endif

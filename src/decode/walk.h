@@ -1,6 +1,5 @@
 /* What the parts of the table walker share. Hand-written decoders use described.h instead. */
-#ifndef UTRACE_DECODE_WALK_H
-#define UTRACE_DECODE_WALK_H
+#pragma once
 
 #include "decode/described.h"
 
@@ -49,5 +48,3 @@ bool walk_struct_at(struct decoder *d, const struct scope *scope, const struct t
 bool walk_entry(struct decoder *d);
 void walk_exit(struct decoder *d);
 void walk_result(struct decoder *d);
-
-#endif

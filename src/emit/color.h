@@ -4,8 +4,7 @@
  * Whoever writes a piece of a line knows what it is, and says so with a mark in its own literal
  * text, as in PUNCTUATION "(" VALUE. A mark switches the colour, and nothing switches it back.
  */
-#ifndef UTRACE_EMIT_COLOR_H
-#define UTRACE_EMIT_COLOR_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -54,5 +53,3 @@ static inline void add_marked(struct buffer *line, const struct palette *palette
 
 /* The columns that LINE takes. */
 size_t visible_length(struct bytes line, const struct palette *palette);
-
-#endif

@@ -1,6 +1,5 @@
 /* Named constants, in the style that -X asks for. */
-#ifndef UTRACE_EMIT_CONSTANTS_H
-#define UTRACE_EMIT_CONSTANTS_H
+#pragma once
 
 #include "emit/emitter.h"
 
@@ -34,5 +33,3 @@ static inline enum constant_style emit_constant_style(const struct emitter *out)
 {
 	return out->symbolic_depth ? CONSTANTS_NAMED : out->constants;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Where a decoder's values go. A decoder says what a value is; the emitter spells it and writes
  * every separator.
  */
-#ifndef UTRACE_EMIT_EMITTER_H
-#define UTRACE_EMIT_EMITTER_H
+#pragma once
 
 #include "abi/abi.h"
 #include "abi/constants.h"
@@ -210,5 +209,3 @@ static inline void emit_decoration(struct emitter *out, const char *text)
 {
 	out->operations->decoration(out, text);
 }
-
-#endif

@@ -11,8 +11,7 @@
  * state is kept, so the JSON emitter and a table can add to the same object. Members that go into
  * an empty buffer have a comma before them.
  */
-#ifndef UTRACE_EMIT_FIELDS_H
-#define UTRACE_EMIT_FIELDS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -58,5 +57,3 @@ void field_flag(struct fields out, const char *key, const char *words, bool is_s
 void field_choice(struct fields out, const char *key, const char *name, const char *words);
 /* What has been spelled into another buffer: the members of an object, or text. */
 void field_spelled(struct fields out, const char *key, const char *label, struct bytes spelled);
-
-#endif

@@ -1,6 +1,5 @@
 /* Values as JSON. */
-#ifndef UTRACE_EMIT_JSON_H
-#define UTRACE_EMIT_JSON_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -18,5 +17,3 @@ void json_add_integer(struct buffer *output, uint64_t value, bool is_signed);
 void json_add_string(struct buffer *output, struct bytes text);
 /* The same without its quotes. */
 void json_add_characters(struct buffer *output, struct bytes text);
-
-#endif

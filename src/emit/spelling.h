@@ -1,6 +1,5 @@
 /* Numbers and strings in strace's notation. */
-#ifndef UTRACE_EMIT_SPELLING_H
-#define UTRACE_EMIT_SPELLING_H
+#pragma once
 
 #include "abi/constants.h"
 #include "base/buffer.h"
@@ -23,5 +22,3 @@ void spell_word(struct buffer *line, const char *name);
 void spell_seconds(struct buffer *line, uint64_t ns, unsigned width, unsigned digits);
 /* The part of that from the point on. */
 void spell_fraction(struct buffer *line, uint64_t ns, unsigned digits);
-
-#endif

@@ -1,6 +1,5 @@
 /* The options that change how a value is spelled, but not what is read. */
-#ifndef UTRACE_EMIT_STYLE_H
-#define UTRACE_EMIT_STYLE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -23,5 +22,3 @@ struct emit_style {
 	bool argument_names;           /* -N */
 	const struct palette *palette; /* NULL for no colour. */
 };
-
-#endif

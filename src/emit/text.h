@@ -1,6 +1,5 @@
 /* Values as strace prints them. */
-#ifndef UTRACE_EMIT_TEXT_H
-#define UTRACE_EMIT_TEXT_H
+#pragma once
 
 #include "base/buffer.h"
 #include "emit/style.h"
@@ -12,5 +11,3 @@ struct emitter;
  * An emitter remembers what is open, so each thread with a running call needs its own.
  */
 struct emitter *text_emitter_new(struct buffer *output, const struct emit_style *style);
-
-#endif

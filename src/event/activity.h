@@ -1,6 +1,5 @@
 /* What a thread does between its calls. */
-#ifndef UTRACE_EVENT_ACTIVITY_H
-#define UTRACE_EVENT_ACTIVITY_H
+#pragma once
 
 #include "event/source.h"
 
@@ -64,5 +63,3 @@ struct loss_names {
 };
 
 extern const struct loss_names loss_names[LOSS_KIND_COUNT];
-
-#endif

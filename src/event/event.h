@@ -1,6 +1,5 @@
 /* What happened to a traced thread. The tracer and replay make these; sinks take them. */
-#ifndef UTRACE_EVENT_EVENT_H
-#define UTRACE_EVENT_EVENT_H
+#pragma once
 
 #include "abi/syscalls.h"
 #include "event/activity.h"
@@ -198,5 +197,3 @@ static inline uint64_t earlier_moment(uint64_t a_ns, uint64_t b_ns)
 {
 	return a_ns && b_ns ? min_u64(a_ns, b_ns) : a_ns | b_ns;
 }
-
-#endif

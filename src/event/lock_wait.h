@@ -1,6 +1,5 @@
 /* What a futex call waits for. */
-#ifndef UTRACE_EVENT_LOCK_WAIT_H
-#define UTRACE_EVENT_LOCK_WAIT_H
+#pragma once
 
 #include "abi/abi.h"
 
@@ -49,5 +48,3 @@ static inline const char *lock_kind_name(enum lock_kind kind)
 
 	return names[kind];
 }
-
-#endif

@@ -4,8 +4,7 @@
  * A run has one publisher, however many engines feed it. They publish from one thread, and each
  * thread's events in the order in which they happened.
  */
-#ifndef UTRACE_EVENT_PUBLISHER_H
-#define UTRACE_EVENT_PUBLISHER_H
+#pragma once
 
 #include "event/sink.h"
 
@@ -32,5 +31,3 @@ static inline void publish(struct publisher *publisher, const struct event *even
 uint64_t publisher_keep_up(struct publisher *publisher, uint64_t now_ns);
 /* Has the sink print its closing reports. False if the run must count as failed. */
 bool publisher_finish(struct publisher *publisher);
-
-#endif

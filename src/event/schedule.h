@@ -1,6 +1,5 @@
 /* What the scheduler did with a thread. */
-#ifndef UTRACE_EVENT_SCHEDULE_H
-#define UTRACE_EVENT_SCHEDULE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -34,5 +33,3 @@ struct context_switch {
 	bool preempted; /* It was switched out while it could have run. */
 	uint32_t cpu;
 };
-
-#endif

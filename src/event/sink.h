@@ -6,8 +6,7 @@
  * through the event. The slot is zeroed at first, and stays with its thread when execve changes the
  * thread's tid.
  */
-#ifndef UTRACE_EVENT_SINK_H
-#define UTRACE_EVENT_SINK_H
+#pragma once
 
 #include "base/map.h"
 #include "event/event.h"
@@ -65,5 +64,3 @@ static inline void *sink_slot(const struct sink *sink, struct traced_thread *thr
 {
 	return (char *)thread->slots + sink->slot_offset;
 }
-
-#endif

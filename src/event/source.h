@@ -1,6 +1,5 @@
 /* Where a decoder's knowledge of a thread comes from: the stopped thread, or a recording. */
-#ifndef UTRACE_EVENT_SOURCE_H
-#define UTRACE_EVENT_SOURCE_H
+#pragma once
 
 #include "abi/abi.h"
 #include "base/buffer.h"
@@ -63,5 +62,3 @@ static inline void source_end_string(struct source *source, remote_ptr nul)
 	if (source->unread)
 		source->unread(source, nul + 1);
 }
-
-#endif

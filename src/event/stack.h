@@ -1,6 +1,5 @@
 /* A call stack, as reports see it. */
-#ifndef UTRACE_EVENT_STACK_H
-#define UTRACE_EVENT_STACK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -79,5 +78,3 @@ static inline struct frame stack_next_frame(const struct stack *stack, size_t *i
 	shown.line = detail >= STACK_SOURCE ? innermost->line : 0;
 	return shown;
 }
-
-#endif

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "facts/pids.h"
-#include "facts/socket_ends.h"
 #include "facts/sockets.h"
 #include "proc/descriptors.h"
 #include "proc/threads.h"

@@ -1,6 +1,5 @@
 /* Answers to a decoder's questions about a live thread, from /proc. */
-#ifndef UTRACE_FACTS_FACTS_H
-#define UTRACE_FACTS_FACTS_H
+#pragma once
 
 #include "event/source.h"
 
@@ -8,5 +7,3 @@
 
 /* Replaces VALUE's contents. False if the fact is not to be had. */
 bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *value);
-
-#endif

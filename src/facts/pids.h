@@ -1,6 +1,5 @@
 /* Facts about the process that thread VIEWER knows by some id, perhaps in another namespace. */
-#ifndef UTRACE_FACTS_PIDS_H
-#define UTRACE_FACTS_PIDS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -13,5 +12,3 @@ bool pid_namespace_inode(pid_t viewer, pid_t pid, uint32_t clone_flag, struct bu
 
 /* KEY is the line of /proc/PID/status for the kind of id: NSpid, NSpgid or NSsid. */
 bool pid_in_our_namespace(pid_t viewer, const char *key, pid_t id, struct buffer *value);
-
-#endif

@@ -1,4 +1,3 @@
-#include "facts/socket_ends.h"
 
 #include "base/files.h"
 #include "facts/sockets.h"

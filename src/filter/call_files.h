@@ -1,6 +1,5 @@
 /* The files that a call acts on, by their whole names. */
-#ifndef UTRACE_FILTER_CALL_FILES_H
-#define UTRACE_FILTER_CALL_FILES_H
+#pragma once
 
 #include "event/event.h"
 
@@ -18,5 +17,3 @@ bool call_visit_files(const struct event *entry, struct file_visitor *visitor);
 
 /* Without any " (deleted)". Valid until the source's next answer. */
 bool descriptor_path(struct source *source, int fd, struct bytes *path);
-
-#endif

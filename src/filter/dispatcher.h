@@ -3,8 +3,7 @@
  * and a slot for each sink, and it applies the selection. Only a call's entry is selected earlier,
  * by whoever makes the events, since a call that is not wanted need not even stop the thread again.
  */
-#ifndef UTRACE_FILTER_DISPATCHER_H
-#define UTRACE_FILTER_DISPATCHER_H
+#pragma once
 
 #include "event/sink.h"
 #include "filter/selection.h"
@@ -24,5 +23,3 @@ struct dispatcher {
 void dispatcher_init(struct dispatcher *dispatcher, const struct selection *selection);
 /* Before the first event. Members get each event, and are finished, in this order. */
 void dispatcher_add(struct dispatcher *dispatcher, struct sink *member);
-
-#endif

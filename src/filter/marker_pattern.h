@@ -1,7 +1,6 @@
 /* The value of --usdt: a glob, and perhaps the types of the arguments, as in "python:*(str,int)".
  */
-#ifndef UTRACE_FILTER_MARKER_PATTERN_H
-#define UTRACE_FILTER_MARKER_PATTERN_H
+#pragma once
 
 #include "event/activity.h"
 
@@ -24,5 +23,3 @@ struct marker_pattern {
 /* Ends the program on a mistake. */
 struct marker_pattern marker_pattern_parse(const char *text);
 bool marker_pattern_matches(const struct marker_pattern *pattern, const char *name);
-
-#endif

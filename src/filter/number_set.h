@@ -1,6 +1,5 @@
 /* Sets as -e writes them: "all", "none", or a list with commas, after any number of "!". */
-#ifndef UTRACE_FILTER_NUMBER_SET_H
-#define UTRACE_FILTER_NUMBER_SET_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -45,5 +44,3 @@ static inline bool number_set_is_empty(const struct number_set *set)
 char *list_next_word(char **rest);
 /* Gives the table's names as the advice for the fatal message that follows. */
 void named_bits_advise(const struct named_bits *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* The patterns of --path-glob, which doc/questions.md describes. */
-#ifndef UTRACE_FILTER_PATH_GLOBS_H
-#define UTRACE_FILTER_PATH_GLOBS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -30,5 +29,3 @@ void path_globs_release(struct path_globs *globs);
 
 /* Whether a pattern matches PATH, or a directory that it is in. */
 bool path_globs_match(const struct path_globs *globs, struct bytes path);
-
-#endif

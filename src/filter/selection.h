@@ -1,6 +1,5 @@
 /* Which events the user asked for. The tracer and replay ask the same questions. */
-#ifndef UTRACE_FILTER_SELECTION_H
-#define UTRACE_FILTER_SELECTION_H
+#pragma once
 
 #include "event/event.h"
 #include "filter/number_set.h"
@@ -70,5 +69,3 @@ static inline bool selection_wants_signal(const struct selection *selection, int
 {
 	return number_set_has(&selection->signals, (uint32_t)signal);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A set of syscalls in every ABI, as -e trace= writes it. */
-#ifndef UTRACE_FILTER_SYSCALL_SET_H
-#define UTRACE_FILTER_SYSCALL_SET_H
+#pragma once
 
 #include "abi/syscalls.h"
 #include "filter/number_set.h"
@@ -26,5 +25,3 @@ static inline bool syscall_set_has(const struct syscall_set *set, enum abi abi, 
 {
 	return row < SYSCALL_NUMBER_LIMIT && set->members[abi][row];
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What -e inject= and -e fault= ask for. The tracer carries it out. */
-#ifndef UTRACE_FILTER_TAMPERING_H
-#define UTRACE_FILTER_TAMPERING_H
+#pragma once
 
 #include "abi/syscalls.h"
 #include "base/buffer.h"
@@ -38,5 +37,3 @@ struct tampering {
 /* These end the program on a bad argument. */
 void tampering_add_inject(struct tampering *tampering, const char *text);
 void tampering_add_fault(struct tampering *tampering, const char *text);
-
-#endif

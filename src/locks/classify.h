@@ -1,6 +1,5 @@
 /* The kind of a wait, from the functions on its stack and the memory around its word. */
-#ifndef UTRACE_LOCKS_CLASSIFY_H
-#define UTRACE_LOCKS_CLASSIFY_H
+#pragma once
 
 #include "base/map.h"
 #include "locks/evidence.h"
@@ -23,5 +22,3 @@ struct verdict classify(struct classifier *classifier, const struct evidence *ev
 			const struct stack *stack);
 
 void classifier_release(struct classifier *classifier);
-
-#endif

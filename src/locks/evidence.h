@@ -1,6 +1,5 @@
 /* What there is to go by in telling a wait's lock, and what that shows. */
-#ifndef UTRACE_LOCKS_EVIDENCE_H
-#define UTRACE_LOCKS_EVIDENCE_H
+#pragma once
 
 #include "locks/futex_wait.h"
 #include "unwind/unwinder.h"
@@ -52,5 +51,3 @@ static inline uint64_t evidence_word_in(const struct evidence *evidence, const u
 		memcpy(&value, copy + index * sizeof(uint32_t), sizeof(uint32_t));
 	return value;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The system calls that wait on a futex, in one form. */
-#ifndef UTRACE_LOCKS_FUTEX_WAIT_H
-#define UTRACE_LOCKS_FUTEX_WAIT_H
+#pragma once
 
 #include "event/event.h"
 
@@ -23,5 +22,3 @@ struct futex_wait {
 
 /* False if CALL is no such wait. */
 bool futex_wait_of(const struct call *call, struct source *memory, struct futex_wait *wait);
-
-#endif

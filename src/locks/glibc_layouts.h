@@ -3,8 +3,7 @@
  * within one release of a distribution, so each function checks what it relies on, and leaves
  * FOUND alone unless it returns true.
  */
-#ifndef UTRACE_LOCKS_GLIBC_LAYOUTS_H
-#define UTRACE_LOCKS_GLIBC_LAYOUTS_H
+#pragma once
 
 #include "locks/evidence.h"
 
@@ -25,5 +24,3 @@ pid_t glibc_thread_id(const struct evidence *evidence, remote_ptr thread);
 
 /* Adds "stdin", "stdout" or "stderr" if the FILE at STREAM is one of those. */
 void glibc_add_stream_name(const struct evidence *evidence, remote_ptr stream, struct buffer *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns the tid in a lock into ours, if it really is a thread that can hold that lock. */
-#ifndef UTRACE_LOCKS_HOLDERS_H
-#define UTRACE_LOCKS_HOLDERS_H
+#pragma once
 
 #include "base/map.h"
 #include "event/source.h"
@@ -24,5 +23,3 @@ pid_t holders_untranslated(struct holders *holders, pid_t waiter, pid_t id);
 
 void holders_forget(struct holders *holders, pid_t tid);
 void holders_release(struct holders *holders);
-
-#endif

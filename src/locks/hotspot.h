@@ -1,7 +1,6 @@
 /* The Java monitor that a thread waits to enter. The futex is the thread's own, and tells nothing.
  */
-#ifndef UTRACE_LOCKS_HOTSPOT_H
-#define UTRACE_LOCKS_HOTSPOT_H
+#pragma once
 
 #include "base/map.h"
 #include "locks/evidence.h"
@@ -27,5 +26,3 @@ bool hotspot_find_monitor(struct hotspot *hotspot, const struct evidence *eviden
 			  struct buffer *name);
 
 void hotspot_release(struct hotspot *hotspot);
-
-#endif

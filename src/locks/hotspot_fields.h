@@ -1,6 +1,5 @@
 /* Where a HotSpot JVM keeps things, from the table that it exports for debuggers. */
-#ifndef UTRACE_LOCKS_HOTSPOT_FIELDS_H
-#define UTRACE_LOCKS_HOTSPOT_FIELDS_H
+#pragma once
 
 #include "locks/evidence.h"
 
@@ -37,5 +36,3 @@ struct hotspot_fields {
 /* TABLE is the value of gHotSpotVMStructs, in a library that is loaded at LIBRARY. */
 void hotspot_fields_read(struct hotspot_fields *fields, const struct evidence *evidence,
 			 remote_ptr table, remote_ptr library);
-
-#endif

@@ -1,6 +1,5 @@
 /* Locks that exist only in headers, such as std::latch, and leave no frame in optimised code. */
-#ifndef UTRACE_LOCKS_INLINED_H
-#define UTRACE_LOCKS_INLINED_H
+#pragma once
 
 #include "base/map.h"
 #include "event/lock_wait.h"
@@ -18,5 +17,3 @@ enum lock_kind inlined_lock_kind(struct inlined_locks *locks, struct unwinder *u
 				 const struct frame *caller);
 
 void inlined_locks_release(struct inlined_locks *locks);
-
-#endif

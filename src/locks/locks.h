@@ -1,6 +1,5 @@
 /* Tells what a futex call waits for: the header of locks/ that other folders include. */
-#ifndef UTRACE_LOCKS_LOCKS_H
-#define UTRACE_LOCKS_LOCKS_H
+#pragma once
 
 #include "locks/futex_wait.h"
 #include "locks/variables.h"
@@ -32,5 +31,3 @@ void locks_prepare(struct locks *locks, const struct waiter_view *thread);
 
 /* Thread TID has ended, been detached or called execve. */
 void locks_forget(struct locks *locks, pid_t tid);
-
-#endif

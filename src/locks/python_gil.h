@@ -1,6 +1,5 @@
 /* CPython's interpreter lock: a flag, with two mutexes and two condvars behind it. */
-#ifndef UTRACE_LOCKS_PYTHON_GIL_H
-#define UTRACE_LOCKS_PYTHON_GIL_H
+#pragma once
 
 #include "locks/evidence.h"
 
@@ -9,5 +8,3 @@
  * condvar. *THREAD_INDEX remembers where a thread state has its pthread_t.
  */
 bool python_is_gil(const struct evidence *evidence, struct sighting *found, size_t *thread_index);
-
-#endif

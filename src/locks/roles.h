@@ -1,6 +1,5 @@
 /* What a function's name and file say about a wait that passes through it. */
-#ifndef UTRACE_LOCKS_ROLES_H
-#define UTRACE_LOCKS_ROLES_H
+#pragma once
 
 #include "base/map.h"
 #include "event/lock_wait.h"
@@ -62,5 +61,3 @@ const struct role *role_of(struct map *cache, const struct frame *frame);
 
 /* The kind that a variable's type implies. TYPE may be NULL. */
 enum lock_kind kind_of_type(const char *type);
-
-#endif

@@ -4,8 +4,7 @@
  * The lock holds the tid that its owner has in its own pid namespace, which need not be the
  * waiter's. So the owner is known only if just one thread has that tid and the memory.
  */
-#ifndef UTRACE_LOCKS_SHARED_OWNER_H
-#define UTRACE_LOCKS_SHARED_OWNER_H
+#pragma once
 
 #include "abi/abi.h"
 
@@ -30,5 +29,3 @@ struct shared_owners {
 /* False if WORD is in private memory after all. Otherwise *OWNER is our tid for ID, or 0. */
 bool shared_owner_find(struct shared_owners *owners, pid_t waiter, remote_ptr word, pid_t id,
 		       pid_t *owner);
-
-#endif

@@ -1,6 +1,5 @@
 /* Names the lock that holds a futex word: the only header of variables/ that others include. */
-#ifndef UTRACE_LOCKS_VARIABLES_H
-#define UTRACE_LOCKS_VARIABLES_H
+#pragma once
 
 #include "symbols/elf/source_table.h"
 #include "unwind/unwinder.h"
@@ -75,5 +74,3 @@ size_t variables_inlined_at(struct variables *variables, const struct waiter_vie
 /* The data symbol with this raw NAME in the file that has code or data at INSIDE. Slow. */
 bool variables_symbol_named(struct variables *variables, const struct waiter_view *waiter,
 			    remote_ptr inside, const char *name, struct data_symbol *symbol);
-
-#endif

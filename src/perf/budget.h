@@ -1,6 +1,5 @@
 /* How large rings may be. All of them together must fit in the memory that we may lock. */
-#ifndef UTRACE_PERF_BUDGET_H
-#define UTRACE_PERF_BUDGET_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -25,5 +24,3 @@ size_t perf_budget_elastic_share(const struct perf_budget *budget, size_t thread
 
 /* How many bytes of a stack to copy, for a ring of PAGES that should hold COUNT copies. */
 uint32_t perf_budget_stack_size(size_t pages, size_t count);
-
-#endif

@@ -8,8 +8,7 @@
  * Perf events give each in and out, and say if an out was a preemption. When a thread was woken is
  * known only from schedstat's total of waiting.
  */
-#ifndef UTRACE_PERF_CALL_METER_H
-#define UTRACE_PERF_CALL_METER_H
+#pragma once
 
 #include "event/schedule.h"
 #include "proc/schedstat.h"
@@ -59,5 +58,3 @@ void meter_end_unwatched_leg(struct call_meter *meter, uint64_t seen_ns,
 			     const struct schedstat *spent);
 /* WALL_NS spans all the legs. */
 const struct call_schedule *meter_end_call(struct call_meter *meter, uint64_t wall_ns);
-
-#endif

@@ -3,8 +3,7 @@
  * as the listing in /proc, and is told of each change in time order. Unmapping is never told, and
  * need not be: nothing happens at such an address until it is mapped again.
  */
-#ifndef UTRACE_PERF_MAPPING_HISTORY_H
-#define UTRACE_PERF_MAPPING_HISTORY_H
+#pragma once
 
 #include "symbols/maps/region_map.h"
 
@@ -47,5 +46,3 @@ const struct named_region *mapping_history_find(struct mapping_history *history,
 /* Whether the process still has REGION at ADDRESS, so that its memory there can be read. */
 bool mapping_history_still_holds(struct mapping_history *history, const struct named_region *region,
 				 remote_ptr address);
-
-#endif

@@ -1,6 +1,5 @@
 /* Opening a perf event on one thread, as an ordinary user may. */
-#ifndef UTRACE_PERF_OPEN_H
-#define UTRACE_PERF_OPEN_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -24,5 +23,3 @@ uint64_t perf_count_lost(int fd);
 
 /* Adds why perf_probe failed with ERROR, a positive errno value: the setting, if it is one. */
 void perf_explain_refusal(struct buffer *text, int error);
-
-#endif

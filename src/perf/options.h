@@ -1,6 +1,5 @@
 /* What a run wants of perf events. */
-#ifndef UTRACE_PERF_OPTIONS_H
-#define UTRACE_PERF_OPTIONS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,5 +16,3 @@ static inline bool perf_wants_faults(const struct perf_options *options)
 {
 	return options->minor_faults || options->major_faults;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Keeps the history of each shown process's mappings, from perf events on its threads. */
-#ifndef UTRACE_PERF_PROCESS_WATCH_H
-#define UTRACE_PERF_PROCESS_WATCH_H
+#pragma once
 
 #include "perf/mapping_history.h"
 #include "perf/streams.h"
@@ -40,5 +39,3 @@ void process_watch_release(struct process_watch *watch);
 
 /* Moves its process's history on to TIME_NS. NULL if it is not watched. */
 struct watched_thread *process_watch_at(const struct perf_thread *thread, uint64_t time_ns);
-
-#endif

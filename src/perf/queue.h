@@ -1,6 +1,5 @@
 /* Rings that have records, ordered by the time of their oldest. All zero is an empty queue. */
-#ifndef UTRACE_PERF_QUEUE_H
-#define UTRACE_PERF_QUEUE_H
+#pragma once
 
 #include "perf/ring.h"
 
@@ -19,5 +18,3 @@ void perf_queue_offer(struct perf_queue *queue, struct perf_ring *ring);
 /* Takes out the ring with the oldest record. NULL if there is no record up to UNTIL_NS. */
 struct perf_ring *perf_queue_next(struct perf_queue *queue, uint64_t until_ns);
 void perf_queue_remove(struct perf_queue *queue, struct perf_ring *ring);
-
-#endif

@@ -1,6 +1,5 @@
 /* The ring into which the kernel writes one event's records. */
-#ifndef UTRACE_PERF_RING_H
-#define UTRACE_PERF_RING_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -49,5 +48,3 @@ static inline bool perf_ring_is_empty(const struct perf_ring *ring)
 uint64_t perf_ring_time(const struct perf_ring *ring);
 /* Copies it out and frees its room. RECORD points into COPY. True if the ring had filled up. */
 bool perf_ring_take(struct perf_ring *ring, struct buffer *copy, struct perf_record *record);
-
-#endif

@@ -2,8 +2,7 @@
  * Interrupts a wait when a ring needs reading. wait4 cannot wait for an fd as well, and before
  * Linux 6.10 a ring sends no signal of its own, so a thread that does nothing else polls them.
  */
-#ifndef UTRACE_PERF_RING_WAKEUP_H
-#define UTRACE_PERF_RING_WAKEUP_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -17,5 +16,3 @@ void ring_wakeup_free(struct ring_wakeup *wakeup);
 bool ring_wakeup_watch(struct ring_wakeup *wakeup, int fd);
 /* Whether it has rung since the last call. It goes on ringing until it is answered. */
 bool ring_wakeup_answer(struct ring_wakeup *wakeup);
-
-#endif

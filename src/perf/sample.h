@@ -1,6 +1,5 @@
 /* The bodies of the records that tell of a sample, a mapping and a new task. */
-#ifndef UTRACE_PERF_SAMPLE_H
-#define UTRACE_PERF_SAMPLE_H
+#pragma once
 
 #include "perf/ring.h"
 
@@ -32,5 +31,3 @@ struct perf_mapping {
 struct perf_birth {
 	uint32_t pid, parent_pid, tid, parent_tid;
 };
-
-#endif

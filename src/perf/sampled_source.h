@@ -1,6 +1,5 @@
 /* The source for a page fault or a sample: the thread has run on, and a copy is all there is. */
-#ifndef UTRACE_PERF_SAMPLED_SOURCE_H
-#define UTRACE_PERF_SAMPLED_SOURCE_H
+#pragma once
 
 #include "perf/process_watch.h"
 
@@ -19,5 +18,3 @@ struct sampled_source {
 /* The process's history must be at the moment of the copy. Set the registers afterwards. */
 void sampled_source_init(struct sampled_source *sampled, struct unwinder *unwinder,
 			 struct watched_process *process, struct bytes copy);
-
-#endif

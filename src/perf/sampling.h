@@ -1,6 +1,5 @@
 /* Page faults and CPU samples, which never stop a thread. See doc/sampling.md. */
-#ifndef UTRACE_PERF_SAMPLING_H
-#define UTRACE_PERF_SAMPLING_H
+#pragma once
 
 #include "perf/options.h"
 #include "perf/streams.h"
@@ -17,5 +16,3 @@ void sampling_free(struct sampling *sampling);
 
 /* A call that moves a mapping has returned. No perf event tells of that. */
 void sampling_note_remap(struct perf_thread *thread, const struct call *call, uint64_t time_ns);
-
-#endif

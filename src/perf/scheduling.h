@@ -1,6 +1,5 @@
 /* --sched: feeds each shown call's meter with the thread's switches and its schedstat. */
-#ifndef UTRACE_PERF_SCHEDULING_H
-#define UTRACE_PERF_SCHEDULING_H
+#pragma once
 
 #include "perf/options.h"
 #include "perf/streams.h"
@@ -26,5 +25,3 @@ void scheduling_note_stop(struct perf_thread *thread, enum leg_end end, uint64_t
 const struct call_schedule *scheduling_end_call(struct perf_thread *thread,
 						const struct call *call);
 void scheduling_forget(struct perf_thread *thread);
-
-#endif

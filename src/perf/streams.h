@@ -5,8 +5,7 @@
  * Nothing here uses ptrace. The engine that owns the threads says when they begin and end, and how
  * far its own events have come, so that the two kinds are published in order.
  */
-#ifndef UTRACE_PERF_STREAMS_H
-#define UTRACE_PERF_STREAMS_H
+#pragma once
 
 #include "event/publisher.h"
 #include "perf/ring.h"
@@ -91,5 +90,3 @@ bool perf_watch_saw_all(const struct perf_thread *thread, const struct perf_stre
 			uint64_t since_ns);
 /* For a thread that has a ring: whether there are records from after its stop. */
 bool perf_watch_has_more(const struct perf_thread *thread, const struct perf_stream *stream);
-
-#endif

@@ -1,6 +1,5 @@
 /* The open files of a thread, and our own. */
-#ifndef UTRACE_PROC_DESCRIPTORS_H
-#define UTRACE_PROC_DESCRIPTORS_H
+#pragma once
 
 #include "proc/entry.h"
 #include <sys/socket.h>
@@ -22,5 +21,3 @@ bool proc_socket_option(pid_t tid, int fd, int name, void *value, socklen_t size
 int proc_reopen(int handle);
 /* Spares the standard three too. KEPT may be -1. */
 void close_all_but(int kept);
-
-#endif

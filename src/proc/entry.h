@@ -6,8 +6,7 @@
  * show utrace itself, or none at all, has no entries. Nothing outside this folder spells a path in
  * /proc, or takes an id from its text.
  */
-#ifndef UTRACE_PROC_ENTRY_H
-#define UTRACE_PROC_ENTRY_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -40,5 +39,3 @@ const char *proc_field(struct buffer *contents, const char *key);
 
 /* A number in /proc/sys/kernel. */
 long proc_kernel_setting(const char *name, long if_unknown);
-
-#endif

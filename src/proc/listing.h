@@ -1,6 +1,5 @@
 /* Lists of ids as /proc itself numbers them. Only for this folder. */
-#ifndef UTRACE_PROC_LISTING_H
-#define UTRACE_PROC_LISTING_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -11,5 +10,3 @@ pid_t *proc_list_entries(const char *path);
 
 /* The id at LEVEL, counted from 0, of a line of STATUS such as NSpid; 0 if there is none. */
 pid_t proc_id_at(struct buffer *status, const char *key, unsigned level);
-
-#endif

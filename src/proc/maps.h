@@ -1,6 +1,5 @@
 /* What the kernel says is mapped where in a process. */
-#ifndef UTRACE_PROC_MAPS_H
-#define UTRACE_PROC_MAPS_H
+#pragma once
 
 #include "abi/abi.h"
 #include "base/buffer.h"
@@ -42,5 +41,3 @@ bool maps_next(const char **cursor, struct region *region, struct buffer *name);
 remote_ptr maps_file_start(struct buffer *listing, const struct region *region);
 /* Where the last code of REGION's file before it is mapped, or 0. */
 remote_ptr maps_file_code(struct buffer *listing, const struct region *region);
-
-#endif

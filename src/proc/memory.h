@@ -1,6 +1,5 @@
 /* A stopped thread's memory. */
-#ifndef UTRACE_PROC_MEMORY_H
-#define UTRACE_PROC_MEMORY_H
+#pragma once
 
 #include "event/source.h"
 
@@ -22,5 +21,3 @@ struct remote_source remote_source_of(pid_t tid);
 
 /* Whether the kernel keeps us out of all of it. Says so, once in a run. */
 bool remote_memory_is_closed(pid_t tid);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which pages of a process can be read without a page fault that waits for a file. */
-#ifndef UTRACE_PROC_RESIDENCY_H
-#define UTRACE_PROC_RESIDENCY_H
+#pragma once
 
 #include "abi/abi.h"
 
@@ -15,5 +14,3 @@ dev_t residency_server_needed(pid_t tid, remote_ptr address, size_t length);
 
 /* The thread has ended or runs another program. For 0, forgets all, and closes what is open. */
 void residency_forget(pid_t tid);
-
-#endif

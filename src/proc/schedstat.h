@@ -1,6 +1,5 @@
 /* /proc/TID/schedstat, read often. */
-#ifndef UTRACE_PROC_SCHEDSTAT_H
-#define UTRACE_PROC_SCHEDSTAT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,5 +20,3 @@ struct schedstat_file {
 /* Returns 0 or a negative errno value; ENODATA if the kernel does not keep these counts. */
 int schedstat_read(struct schedstat_file *file, pid_t tid, struct schedstat *stat);
 void schedstat_close(struct schedstat_file *file);
-
-#endif

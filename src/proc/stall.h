@@ -5,8 +5,7 @@
  * has slept for a while without waking once, or has slept too much in all. What it was at is then
  * avoided for some time, so that the program is not held up again at each call.
  */
-#ifndef UTRACE_PROC_STALL_H
-#define UTRACE_PROC_STALL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,5 +22,3 @@ struct awaited_work {
 /* False if it has stalled. */
 bool stall_await(struct awaited_work *work);
 bool stall_is_recent(uint64_t place);
-
-#endif

@@ -1,6 +1,5 @@
 /* What /proc tells of a thread's call without stopping it. */
-#ifndef UTRACE_PROC_SYSCALL_H
-#define UTRACE_PROC_SYSCALL_H
+#pragma once
 
 #include "abi/syscalls.h"
 
@@ -20,5 +19,3 @@ struct proc_syscall {
 
 /* False if the thread has ended. */
 bool proc_syscall_read(pid_t tid, struct proc_syscall *in_proc);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which threads there are, and what /proc says of each. Ids are ours unless they are called own. */
-#ifndef UTRACE_PROC_THREADS_H
-#define UTRACE_PROC_THREADS_H
+#pragma once
 
 #include "proc/entry.h"
 
@@ -52,5 +51,3 @@ bool proc_children_share_pids(void);
 uint64_t proc_auxiliary_value(pid_t tid, uint64_t type);
 /* In bytes, of the program that it runs; 0 if that is not known. */
 size_t proc_word_size(pid_t tid);
-
-#endif

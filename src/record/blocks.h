@@ -1,6 +1,5 @@
 /* A recording's outer layer: a header, then compressed blocks that each stand alone. */
-#ifndef UTRACE_RECORD_BLOCKS_H
-#define UTRACE_RECORD_BLOCKS_H
+#pragma once
 
 #include "record/wire.h"
 
@@ -58,5 +57,3 @@ enum block_result block_reader_check_end(struct block_reader *reader);
 bool block_reader_find_last(const struct block_reader *reader, struct block_place *last);
 void block_reader_seek(struct block_reader *reader, struct block_place place);
 void block_reader_release(struct block_reader *reader);
-
-#endif

@@ -1,6 +1,5 @@
 /* An event's record, up to its captures. event_writer.c is the mirror of this. */
-#ifndef UTRACE_RECORD_EVENT_READER_H
-#define UTRACE_RECORD_EVENT_READER_H
+#pragma once
 
 #include "event/event.h"
 #include "record/glossary_reader.h"
@@ -18,5 +17,3 @@ void event_get_head(struct wire *wire, struct event *event);
 /* The fields of its kind. */
 void event_get_details(struct wire *wire, struct event *event, struct event_storage *storage,
 		       const struct glossary_reader *glossary);
-
-#endif

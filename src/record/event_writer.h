@@ -1,6 +1,5 @@
 /* An event's record, up to its captures. event_reader.c is the mirror of this. */
-#ifndef UTRACE_RECORD_EVENT_WRITER_H
-#define UTRACE_RECORD_EVENT_WRITER_H
+#pragma once
 
 #include "event/event.h"
 #include "record/glossary_writer.h"
@@ -10,5 +9,3 @@ void event_put_head(struct records *record, const struct event *event, struct ev
 /* The fields of its kind. */
 void event_put_details(struct records *record, const struct event *event,
 		       struct glossary_writer *glossary);
-
-#endif

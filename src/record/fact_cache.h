@@ -3,8 +3,7 @@
  * and only while nothing that is traced can have changed them. Asking /proc at every call
  * would make recording a third slower than printing.
  */
-#ifndef UTRACE_RECORD_FACT_CACHE_H
-#define UTRACE_RECORD_FACT_CACHE_H
+#pragma once
 
 #include "record/format.h"
 
@@ -34,5 +33,3 @@ void fact_cache_release(struct fact_cache *cache);
 
 /* For every event in turn. The cache then stands for its source, but has no stack. */
 void fact_cache_attend(struct fact_cache *cache, const struct event *event);
-
-#endif

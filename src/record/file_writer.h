@@ -1,6 +1,5 @@
 /* Puts captured events into blocks, and ends the file with its index. */
-#ifndef UTRACE_RECORD_FILE_WRITER_H
-#define UTRACE_RECORD_FILE_WRITER_H
+#pragma once
 
 #include "record/format.h"
 #include "record/glossary_writer.h"
@@ -38,5 +37,3 @@ void file_writer_end_checkpoint(struct file_writer *file);
 
 /* Releases FILE. False if the recording is not whole. */
 bool file_writer_finish(struct file_writer *file);
-
-#endif

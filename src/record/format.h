@@ -1,6 +1,5 @@
-/* What the writer and the reader agree on. doc/recording-format.md specifies it. */
-#ifndef UTRACE_RECORD_FORMAT_H
-#define UTRACE_RECORD_FORMAT_H
+/* What the writer and the reader agree on. doc/internals/recording-format.md specifies it. */
+#pragma once
 
 #include "abi/names.h"
 #include "event/event.h"
@@ -143,5 +142,3 @@ static inline bool recording_omits_error(const struct recording_settings *run, u
 {
 	return run->omitted_errors[error / 8] >> error % 8 & 1;
 }
-
-#endif

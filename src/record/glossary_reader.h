@@ -1,6 +1,5 @@
 /* The texts and frames that a recording has described so far. They last until it is released. */
-#ifndef UTRACE_RECORD_GLOSSARY_READER_H
-#define UTRACE_RECORD_GLOSSARY_READER_H
+#pragma once
 
 #include "event/stack.h"
 #include "record/wire.h"
@@ -27,5 +26,3 @@ const char *glossary_get_text(const struct glossary_reader *glossary, struct wir
 struct stack glossary_get_stack(struct glossary_reader *glossary, struct wire *wire);
 
 void glossary_reader_release(struct glossary_reader *glossary);
-
-#endif

@@ -1,6 +1,5 @@
 /* Texts and frames are written once, ahead of the first event that has them, and then numbered. */
-#ifndef UTRACE_RECORD_GLOSSARY_WRITER_H
-#define UTRACE_RECORD_GLOSSARY_WRITER_H
+#pragma once
 
 #include "base/map.h"
 #include "event/stack.h"
@@ -21,5 +20,3 @@ uint64_t glossary_number_text(struct glossary_writer *glossary, const char *text
 size_t glossary_put_stack(struct glossary_writer *glossary, struct records *record,
 			  const struct stack *stack);
 void glossary_writer_release(struct glossary_writer *glossary);
-
-#endif

@@ -3,8 +3,7 @@
  * states the threads and their running calls again, and the blocks of texts and frames that such a
  * start must read first.
  */
-#ifndef UTRACE_RECORD_INDEX_H
-#define UTRACE_RECORD_INDEX_H
+#pragma once
 
 #include "record/blocks.h"
 
@@ -26,5 +25,3 @@ void index_put(struct records *block, const struct block_index *index);
  * no index or no such checkpoint. Moves READER.
  */
 struct block_index index_find_start(struct block_reader *reader, uint64_t since_ns);
-
-#endif

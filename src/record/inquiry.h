@@ -1,6 +1,5 @@
 /* Asks an event's source all that a replay might, with the decoders at their most curious. */
-#ifndef UTRACE_RECORD_INQUIRY_H
-#define UTRACE_RECORD_INQUIRY_H
+#pragma once
 
 #include "decode/decode.h"
 #include "filter/number_set.h"
@@ -12,5 +11,3 @@ struct inquiry {
 
 /* DECODER is that of the event's thread. Neither the stack nor the thread's name is asked for. */
 void inquire(const struct inquiry *inquiry, struct decoder *decoder, const struct event *event);
-
-#endif

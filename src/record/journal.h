@@ -1,6 +1,5 @@
 /* A source that passes each question on to another, and writes the answer down as a capture. */
-#ifndef UTRACE_RECORD_JOURNAL_H
-#define UTRACE_RECORD_JOURNAL_H
+#pragma once
 
 #include "record/format.h"
 #include "record/wire.h"
@@ -42,5 +41,3 @@ void journal_end(struct journal *journal);
 
 void journal_put(struct journal *journal, struct records *block, const struct captured *captured);
 void journal_start_block(struct journal *journal);
-
-#endif

@@ -1,6 +1,5 @@
 /* What getdents64 returns, taken apart: whole, it is most of a file tree walk's recording. */
-#ifndef UTRACE_RECORD_LISTING_H
-#define UTRACE_RECORD_LISTING_H
+#pragma once
 
 #include "record/wire.h"
 
@@ -10,5 +9,3 @@ void listing_put(struct records *record, struct bytes memory);
 
 /* Replaces MEMORY with the entries. Their padding is zero. */
 void listing_get(struct wire *wire, struct buffer *memory);
-
-#endif

@@ -1,7 +1,6 @@
 /* Keeps up with threads' names. Looking one up at each call would cost half as much as its stops.
  */
-#ifndef UTRACE_RECORD_NAME_WATCH_H
-#define UTRACE_RECORD_NAME_WATCH_H
+#pragma once
 
 #include "record/thread_name.h"
 
@@ -21,5 +20,3 @@ struct watched_name {
 /* Brings THREAD, which is the event's, up to date. */
 void name_watch_update(struct name_watch *watch, struct watched_name *thread,
 		       const struct event *event);
-
-#endif

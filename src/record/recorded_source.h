@@ -1,6 +1,5 @@
 /* The source for a replayed event: what was captured with it. */
-#ifndef UTRACE_RECORD_RECORDED_SOURCE_H
-#define UTRACE_RECORD_RECORDED_SOURCE_H
+#pragma once
 
 #include "record/glossary_reader.h"
 #include "record/thread_name.h"
@@ -47,5 +46,3 @@ void recorded_source_start_block(struct recorded_source *recorded);
 /* Reads an event's captures, which point into the block. They may change NAME, its thread's. */
 void recorded_source_load(struct recorded_source *recorded, struct wire *wire,
 			  struct glossary_reader *glossary, struct thread_name *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* --record: stores each selected event with all that a replay might ask about it. */
-#ifndef UTRACE_RECORD_RECORDER_H
-#define UTRACE_RECORD_RECORDER_H
+#pragma once
 
 #include "event/sink.h"
 #include "filter/selection.h"
@@ -16,5 +15,3 @@ struct recording_extras {
 /* Ends the program if FD, which is called NAME in messages, cannot be written to. */
 struct sink *recorder_new(int fd, const char *name, const struct recording_settings *settings,
 			  const struct recording_extras *extras);
-
-#endif

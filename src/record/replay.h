@@ -1,6 +1,5 @@
 /* --replay: makes a recording's events happen again. */
-#ifndef UTRACE_RECORD_REPLAY_H
-#define UTRACE_RECORD_REPLAY_H
+#pragma once
 
 #include "event/sink.h"
 #include "filter/selection.h"
@@ -30,5 +29,3 @@ enum replay_result {
 /* Finishes SINK and frees REPLAY. Says what kept it from being whole. */
 enum replay_result replay_run(struct replay *replay, const struct selection *selection,
 			      struct sink *sink);
-
-#endif

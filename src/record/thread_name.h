@@ -1,6 +1,5 @@
 /* A thread's name. It is stored when it changes, and holds for the thread's later events. */
-#ifndef UTRACE_RECORD_THREAD_NAME_H
-#define UTRACE_RECORD_THREAD_NAME_H
+#pragma once
 
 #include "record/format.h"
 
@@ -26,5 +25,3 @@ static inline bool thread_name_set(struct thread_name *name, struct bytes text)
 		memcpy(name->text, text.data, length);
 	return true;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Numbers and byte strings in a record. A block keeps them in columns, by kind, which takes a
  * third off its compressed size.
  */
-#ifndef UTRACE_RECORD_WIRE_H
-#define UTRACE_RECORD_WIRE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -174,5 +173,3 @@ static inline struct bytes wire_get_bytes(struct wire *wire)
 {
 	return wire_take(wire, COLUMN_STRINGS, wire_get_in(wire, COLUMN_STRINGS));
 }
-
-#endif

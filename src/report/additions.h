@@ -1,6 +1,5 @@
 /* What a trace can hold that strace's cannot, for text and JSON alike. */
-#ifndef UTRACE_REPORT_ADDITIONS_H
-#define UTRACE_REPORT_ADDITIONS_H
+#pragma once
 
 #include "emit/fields.h"
 #include "report/format.h"
@@ -16,5 +15,3 @@ void describe_call_notes(struct fields out, const struct trace_format *format,
 /* The line of a marker, a page fault or a sample, without its prefix and its end. */
 void describe_activity(struct fields out, const struct trace_format *format,
 		       const struct event *event);
-
-#endif

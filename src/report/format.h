@@ -1,6 +1,5 @@
 /* What the user chose about the trace's looks, for text and JSON alike. */
-#ifndef UTRACE_REPORT_FORMAT_H
-#define UTRACE_REPORT_FORMAT_H
+#pragma once
 
 #include "decode/decode.h"
 #include "emit/style.h"
@@ -101,5 +100,3 @@ void format_call_name(struct buffer *text, const struct syscall *syscall, uint64
 void format_signal_name(struct buffer *text, int signal);
 
 bool format_shows_environment(const struct trace_format *format, enum abi abi);
-
-#endif

@@ -1,6 +1,5 @@
 /* The members that describe an event, in --json, in a timeline and in quotations alike. */
-#ifndef UTRACE_REPORT_JSON_EVENTS_H
-#define UTRACE_REPORT_JSON_EVENTS_H
+#pragma once
 
 #include "emit/fields.h"
 #include "report/format.h"
@@ -18,5 +17,3 @@ void json_add_call_outcome(struct buffer *object, const struct trace_format *for
 void field_signal(struct fields out, const char *key, const char *label, int signal);
 /* For EVENT_EXITED and EVENT_KILLED. In text, as in "exited with 1". */
 void describe_death(struct fields out, const struct event *event);
-
-#endif

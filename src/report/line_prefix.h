@@ -1,6 +1,5 @@
 /* What comes first on each line of the trace: pid, times, call number, instruction pointer. */
-#ifndef UTRACE_REPORT_LINE_PREFIX_H
-#define UTRACE_REPORT_LINE_PREFIX_H
+#pragma once
 
 #include "report/format.h"
 
@@ -19,5 +18,3 @@ struct line_prefix {
 /* LINE is empty. */
 void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const struct event *event,
 		     const struct thread_identity *thread);
-
-#endif

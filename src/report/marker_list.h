@@ -1,6 +1,5 @@
 /* What --usdt-list prints. */
-#ifndef UTRACE_REPORT_MARKER_LIST_H
-#define UTRACE_REPORT_MARKER_LIST_H
+#pragma once
 
 #include "filter/marker_pattern.h"
 #include "report/output.h"
@@ -14,5 +13,3 @@ struct marker_list_options {
 /* TARGET is a file, or else a pid. False if something was wrong, which has been said. */
 bool marker_list_print(const char *target, const struct marker_list_options *options,
 		       struct output *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where a report's text goes. */
-#ifndef UTRACE_REPORT_OUTPUT_H
-#define UTRACE_REPORT_OUTPUT_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -47,5 +46,3 @@ struct output *output_open_for_thread(struct output *common, const char *prefix,
 				      bool append);
 /* Leaves any other output alone. */
 void output_close_for_thread(struct output *output);
-
-#endif

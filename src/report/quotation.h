@@ -2,8 +2,7 @@
  * A call that a report may quote, as the trace or --json would show it. Its inputs may be gone by
  * its end, so they are decoded on entry. All else is spelled out only if it is quoted.
  */
-#ifndef UTRACE_REPORT_QUOTATION_H
-#define UTRACE_REPORT_QUOTATION_H
+#pragma once
 
 #include "report/line_prefix.h"
 #include "report/stacks.h"
@@ -34,5 +33,3 @@ void quotation_begin(struct quotation *quotation, const struct quoting *quoting,
 struct bytes quotation_finish(struct quotation *quotation, struct quoting *quoting,
 			      const struct event *exit);
 void quotation_release(struct quotation *quotation);
-
-#endif

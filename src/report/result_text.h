@@ -1,6 +1,5 @@
 /* The end of a call's line. */
-#ifndef UTRACE_REPORT_RESULT_TEXT_H
-#define UTRACE_REPORT_RESULT_TEXT_H
+#pragma once
 
 #include "emit/color.h"
 #include "report/format.h"
@@ -9,5 +8,3 @@
 void text_add_result(struct buffer *line, const struct trace_format *format,
 		     const struct palette *palette, struct decoder *decoder,
 		     const struct event *event);
-
-#endif

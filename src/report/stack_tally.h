@@ -1,6 +1,5 @@
 /* Adds up events by their name and stack. Memory grows with the distinct ones only. */
-#ifndef UTRACE_REPORT_STACK_TALLY_H
-#define UTRACE_REPORT_STACK_TALLY_H
+#pragma once
 
 #include "base/map.h"
 #include "event/stack.h"
@@ -40,5 +39,3 @@ void tallied_stack_name(struct buffer *text, const struct tallied_stack *entry);
 /* Those that have calls, in no order. The caller frees the array. */
 const struct tallied_stack **stack_tally_list(const struct stack_tally *tally, size_t *count);
 void stack_tally_release(struct stack_tally *tally);
-
-#endif

@@ -1,6 +1,5 @@
 /* Stacks in reports: as the lines of -k, and in JSON. */
-#ifndef UTRACE_REPORT_STACKS_H
-#define UTRACE_REPORT_STACKS_H
+#pragma once
 
 #include "emit/fields.h"
 #include "event/sink.h"
@@ -29,5 +28,3 @@ struct kept_stack {
 
 /* STACK may be NULL. */
 void stack_keep(struct kept_stack *kept, const struct stack *stack);
-
-#endif

@@ -12,8 +12,7 @@
  *	table_add_text(table, "pool->lock");
  *	table_finish(table, &output->pending);
  */
-#ifndef UTRACE_REPORT_TABLE_H
-#define UTRACE_REPORT_TABLE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "emit/fields.h"
@@ -57,5 +56,3 @@ void table_begin_totals(struct table *table);
 
 /* Adds the table to TEXT, and frees it. With no rows, it prints nothing. */
 void table_finish(struct table *table, struct buffer *text);
-
-#endif

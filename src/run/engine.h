@@ -1,6 +1,5 @@
 /* The supervisor with the observers that a run asks for, in the process that traces. */
-#ifndef UTRACE_RUN_ENGINE_H
-#define UTRACE_RUN_ENGINE_H
+#pragma once
 
 #include "run/launch.h"
 #include "tracer/seccomp/filter.h"
@@ -23,5 +22,3 @@ struct syscall_set engine_stopping_calls(const struct run_options *options);
 void engine_trace(struct engine *engine, const struct run_options *options, struct sink *sink,
 		  struct launch *launch);
 void engine_release(struct engine *engine);
-
-#endif

@@ -5,8 +5,7 @@
  * So the front is the command's parent and ends as it does, and the tracer stays on if it has to.
  * Killing the front only ends the trace, so markers are taken out even after SIGKILL.
  */
-#ifndef UTRACE_RUN_FRONT_H
-#define UTRACE_RUN_FRONT_H
+#pragma once
 
 #include "tracer/options.h"
 
@@ -15,5 +14,3 @@ struct outcome front_wait(pid_t tracer_pid, int channel, bool may_be_filtered);
 
 /* In the tracer, when its output is complete. */
 void front_report(int channel, struct outcome outcome, bool tracer_stays);
-
-#endif

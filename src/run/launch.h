@@ -2,8 +2,7 @@
  * Starting the command under trace. The launcher and the tracer meet over a socket, so that either
  * can be the other's parent, sibling or grandchild.
  */
-#ifndef UTRACE_RUN_LAUNCH_H
-#define UTRACE_RUN_LAUNCH_H
+#pragma once
 
 #include "run/run.h"
 #include "tracer/tasks.h"
@@ -29,5 +28,3 @@ bool launch_seize(struct launch *launch, struct tasks *tasks);
 
 /* In a process that is neither. */
 void launch_release(struct launch *launch);
-
-#endif

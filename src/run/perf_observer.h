@@ -1,6 +1,5 @@
 /* Keeps the perf streams' threads in step with the supervisor's tasks. */
-#ifndef UTRACE_RUN_PERF_OBSERVER_H
-#define UTRACE_RUN_PERF_OBSERVER_H
+#pragma once
 
 #include "perf/options.h"
 #include "tracer/tasks.h"
@@ -11,5 +10,3 @@ struct perf_observer *perf_observer_new(struct tasks *tasks, const struct perf_o
 void perf_observer_finish(struct perf_observer *perf);
 /* After the sink and the tasks: it may own frames that the reports show. */
 void perf_observer_free(struct perf_observer *perf);
-
-#endif

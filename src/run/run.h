@@ -1,6 +1,5 @@
 /* A live run: launches the command, and wires the tracer to its observers. */
-#ifndef UTRACE_RUN_RUN_H
-#define UTRACE_RUN_RUN_H
+#pragma once
 
 #include "filter/marker_pattern.h"
 #include "perf/options.h"
@@ -56,5 +55,3 @@ struct run_options {
  * process: this returns only in the one that the caller of utrace waits for.
  */
 struct outcome run_traced(const struct run_options *wanted, struct sink *sink);
-
-#endif

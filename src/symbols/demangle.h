@@ -1,6 +1,5 @@
 /* C++ and Rust names as people write them. */
-#ifndef UTRACE_SYMBOLS_DEMANGLE_H
-#define UTRACE_SYMBOLS_DEMANGLE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -14,5 +13,3 @@ void demangler_release(struct demangler *demangler);
 
 /* Adds the readable form of NAME to TEXT. False if it is not mangled or cannot be read. */
 bool demangle(struct demangler *demangler, const char *name, struct buffer *text);
-
-#endif

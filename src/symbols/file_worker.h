@@ -5,8 +5,7 @@
  * cannot even be killed: it would keep utrace from ending. So paths are looked up in a side
  * process. It hands over files of local file systems as they are, and copies of the others.
  */
-#ifndef UTRACE_SYMBOLS_FILE_WORKER_H
-#define UTRACE_SYMBOLS_FILE_WORKER_H
+#pragma once
 
 #include "proc/maps.h"
 
@@ -37,5 +36,3 @@ bool file_job_run(struct file_job *job);
 
 /* For WORK: sets is_local if the file system of FD has no server, and can be used directly. */
 void file_job_note_system(struct file_job *job, int fd);
-
-#endif

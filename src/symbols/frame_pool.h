@@ -1,6 +1,5 @@
 /* Owns the frames and their names, one copy of each, for the whole run. */
-#ifndef UTRACE_SYMBOLS_FRAME_POOL_H
-#define UTRACE_SYMBOLS_FRAME_POOL_H
+#pragma once
 
 #include "base/map.h"
 #include "event/stack.h"
@@ -22,5 +21,3 @@ const char *frame_pool_symbol(struct frame_pool *pool, const char *name, size_t 
 /* The frame that equals LIKE but for its id. LIKE's texts must be the pool's, or a module's path.
  */
 const struct frame *frame_pool_get(struct frame_pool *pool, const struct frame *like);
-
-#endif

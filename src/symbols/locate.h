@@ -2,8 +2,7 @@
  * Finds the files behind a process's mappings. The process may have put anything at a path, and
  * nothing here waits for a mount that has stalled: see file_worker.h.
  */
-#ifndef UTRACE_SYMBOLS_LOCATE_H
-#define UTRACE_SYMBOLS_LOCATE_H
+#pragma once
 
 #include "proc/maps.h"
 
@@ -63,5 +62,3 @@ bool locate_grants_privileges(const char *path);
 
 /* Whether PATH, its last link not followed, is the file with that inode. */
 bool locate_names_inode(const char *path, uint64_t inode);
-
-#endif

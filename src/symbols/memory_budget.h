@@ -2,8 +2,7 @@
  * How much memory the files of a traced program may cost us. Holes and compression let a small file
  * claim tables of any size, and a program can load any number of files.
  */
-#ifndef UTRACE_SYMBOLS_MEMORY_BUDGET_H
-#define UTRACE_SYMBOLS_MEMORY_BUDGET_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,5 +20,3 @@ bool memory_budget_take(struct memory_budget *budget, uint64_t size);
 bool memory_budget_covers(const struct memory_budget *budget, uint64_t size);
 /* Gives back all that was taken. */
 void memory_budget_release(struct memory_budget *budget);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lets the kernel judge whether a process could open a file that it has led us to. */
-#ifndef UTRACE_SYMBOLS_RIGHTS_H
-#define UTRACE_SYMBOLS_RIGHTS_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -9,5 +8,3 @@
  * if that thread is gone. Returns the fd that it returns, or -1.
  */
 int open_with_rights_of(pid_t tid, int (*open_file)(const void *context), const void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Seizing running processes, for -p. */
-#ifndef UTRACE_TRACER_ATTACH_H
-#define UTRACE_TRACER_ATTACH_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -16,5 +15,3 @@ size_t attach_latecomers(struct tasks *tasks);
 
 /* Says why PTRACE_SEIZE failed with ERROR, and what to do about it. */
 void attach_explain_failure(pid_t pid, int error);
-
-#endif

@@ -1,6 +1,5 @@
 /* New threads and children: whether they are shown, and what they inherit. Nothing is resumed. */
-#ifndef UTRACE_TRACER_BIRTHS_H
-#define UTRACE_TRACER_BIRTHS_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -10,5 +9,3 @@ struct task *task_add_reported(struct tasks *tasks, struct task *parent, pid_t t
 struct task *task_add_unreported(struct tasks *tasks, pid_t tid);
 /* At its first stop, be it born or seized. */
 void task_start(struct tasks *tasks, struct task *task);
-
-#endif

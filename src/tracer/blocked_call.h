@@ -5,8 +5,7 @@
  * where they were. Some fail with EINTR, a relative time-out starts again in full, and a transfer
  * that has moved some bytes returns short.
  */
-#ifndef UTRACE_TRACER_BLOCKED_CALL_H
-#define UTRACE_TRACER_BLOCKED_CALL_H
+#pragma once
 
 #include "event/event.h"
 #include "proc/syscall.h"
@@ -23,5 +22,3 @@ bool call_timeout(pid_t tid, const struct call *call, struct timeout *timeout);
 
 /* Whether a thread can be stopped and let go without a trace, once its EINTR is hidden. */
 bool thread_survives_stop(pid_t tid, const struct proc_syscall *in_proc);
-
-#endif

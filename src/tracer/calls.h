@@ -1,6 +1,5 @@
 /* A task's way through one syscall. */
-#ifndef UTRACE_TRACER_CALLS_H
-#define UTRACE_TRACER_CALLS_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -13,5 +12,3 @@ void call_return(struct tasks *tasks, struct task *task, const struct stop *stop
 /* Ends the events of a call whose result will not be seen. STOP may be NULL. */
 void call_cut_short(struct tasks *tasks, struct task *task, const struct stop *stop,
 		    enum call_state state);
-
-#endif

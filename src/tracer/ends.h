@@ -1,6 +1,5 @@
 /* How a task, its program or our tracing of it ends. */
-#ifndef UTRACE_TRACER_ENDS_H
-#define UTRACE_TRACER_ENDS_H
+#pragma once
 
 #include "tracer/stop.h"
 #include "tracer/tasks.h"
@@ -20,5 +19,3 @@ void task_detach_to_die(struct tasks *tasks, struct task *task, const struct sto
 
 /* Returns the task that now has the tid: a thread's execve ends its leader. */
 struct task *task_handle_exec(struct tasks *tasks, struct task *task, const struct stop *stop);
-
-#endif

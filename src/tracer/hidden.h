@@ -5,8 +5,7 @@
  * - A CLONE_UNTRACED child would have no tracer. So the flag is masked, and the child is hidden.
  * - A debugger cannot attach to a hidden task. So the debugger is held until we have let go of it.
  */
-#ifndef UTRACE_TRACER_HIDDEN_H
-#define UTRACE_TRACER_HIDDEN_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -18,5 +17,3 @@ void hidden_note_call_end(struct tasks *tasks, struct task *task);
 /* PARENT is NULL as long as it is not known. */
 void hidden_inherit(struct task *child, const struct task *parent);
 void hidden_note_first_stop(struct task *child);
-
-#endif

@@ -5,12 +5,9 @@
  * for a fault, but not if the process is traced: it would then fault for ever. So the thread is
  * detached just before the instruction, and faults once more on its own.
  */
-#ifndef UTRACE_TRACER_INIT_FAULT_H
-#define UTRACE_TRACER_INIT_FAULT_H
+#pragma once
 
 #include "tracer/stop.h"
 
 /* At a STOP_SIGNAL. If this is true, the task must be detached, and counts as killed. */
 bool init_fault_prepare(const struct stop *stop);
-
-#endif

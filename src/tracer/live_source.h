@@ -1,6 +1,5 @@
 /* The source for a stopped thread. What it has read is kept until it is aimed again. */
-#ifndef UTRACE_TRACER_LIVE_SOURCE_H
-#define UTRACE_TRACER_LIVE_SOURCE_H
+#pragma once
 
 #include "event/source.h"
 #include "tracer/stop.h"
@@ -53,5 +52,3 @@ void live_source_supply_name(struct live_source *live, const char *name);
 
 /* The thread has ended or runs another program. */
 void live_source_forget(struct live_source *live, pid_t tid);
-
-#endif

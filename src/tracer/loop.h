@@ -1,6 +1,5 @@
 /* The tracer's main loop: stops, signals and deadlines. */
-#ifndef UTRACE_TRACER_LOOP_H
-#define UTRACE_TRACER_LOOP_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -11,5 +10,3 @@ void loop_until_written(struct tasks *tasks);
 
 /* Keeps hidden tasks running until the last one has ended. */
 void loop_while_followed(struct tasks *tasks);
-
-#endif

@@ -7,8 +7,7 @@
  * through the task: they may hold it, change its plan, await the end of its call, and say how it is
  * to be resumed. Each has a slot in every task for what it keeps there. Any hook may be NULL.
  */
-#ifndef UTRACE_TRACER_OBSERVER_H
-#define UTRACE_TRACER_OBSERVER_H
+#pragma once
 
 #include "tracer/stop.h"
 #include "tracer/task.h"
@@ -37,5 +36,3 @@ struct observer {
 	struct tasks *tasks;
 	size_t slot;
 };
-
-#endif

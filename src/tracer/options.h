@@ -1,6 +1,5 @@
 /* What the supervisor is asked to do, and how it ends. */
-#ifndef UTRACE_TRACER_OPTIONS_H
-#define UTRACE_TRACER_OPTIONS_H
+#pragma once
 
 #include "event/sink.h"
 #include "filter/selection.h"
@@ -42,5 +41,3 @@ struct outcome {
 	int status;
 	int signal;
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* Making a stopped task run syscalls of ours, and then go on as if it had not. */
-#ifndef UTRACE_TRACER_REMOTE_CALL_H
-#define UTRACE_TRACER_REMOTE_CALL_H
+#pragma once
 
 #include "arch/registers.h"
 #include "tracer/stop.h"
@@ -35,5 +34,3 @@ static inline uint64_t signal_bit(int signal)
 {
 	return UINT64_C(1) << (signal - 1);
 }
-
-#endif

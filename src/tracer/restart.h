@@ -8,8 +8,7 @@
  * The kernel starts the time-out of such a call again in full. So we keep its first deadline, and
  * then interrupt the call and give it the result of a time-out.
  */
-#ifndef UTRACE_TRACER_RESTART_H
-#define UTRACE_TRACER_RESTART_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -29,5 +28,3 @@ void restart_note_entry(struct task *task, const struct stop *stop);
 
 /* Interrupts the calls whose time is up. Returns when to call again, or 0. */
 uint64_t restart_keep_deadlines(struct tasks *tasks, uint64_t now_ns);
-
-#endif

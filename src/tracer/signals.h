@@ -1,6 +1,5 @@
 /* Signals sent to utrace itself, and the alarm that ends its blocking waits. */
-#ifndef UTRACE_TRACER_SIGNALS_H
-#define UTRACE_TRACER_SIGNALS_H
+#pragma once
 
 #include "tracer/options.h"
 
@@ -31,5 +30,3 @@ void alarm_set(uint64_t deadline_ns);
  * resource, and returns false if it takes longer than LIMIT_NS.
  */
 bool alarm_limit_call(void (*call)(void *context), void *context, uint64_t limit_ns);
-
-#endif

@@ -4,8 +4,7 @@
  * restart.h needs that for a time-out. Stopping at each timed wait would cost the program dearly,
  * so the kernel's count of each task's sleeps is read now and then instead.
  */
-#ifndef UTRACE_TRACER_SLEEP_WATCH_H
-#define UTRACE_TRACER_SLEEP_WATCH_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -14,5 +13,3 @@ uint64_t sleep_watch_look(struct tasks *tasks, uint64_t now_ns);
 
 /* For a task that has just been woken and stopped: a moment at which it slept, or else NOW_NS. */
 uint64_t sleep_watch_start(const struct task *task, uint64_t now_ns);
-
-#endif

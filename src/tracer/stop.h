@@ -1,6 +1,5 @@
 /* A wait status, reduced to one of a few kinds, with what the kernel says about it. */
-#ifndef UTRACE_TRACER_STOP_H
-#define UTRACE_TRACER_STOP_H
+#pragma once
 
 #include "event/event.h"
 
@@ -79,5 +78,3 @@ static inline bool stop_is_entry(const struct stop *stop)
 {
 	return stop->kind == STOP_CALL_ENTRY || stop->kind == STOP_CALL_FILTERED;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The tasks' lives: takes classified stops, tells the sink, and resumes. It never waits. */
-#ifndef UTRACE_TRACER_SUPERVISOR_H
-#define UTRACE_TRACER_SUPERVISOR_H
+#pragma once
 
 #include "tracer/stop.h"
 #include "tracer/tasks.h"
@@ -21,5 +20,3 @@ void supervisor_abandon(struct tasks *tasks);
 
 /* Resumes the tasks whose delay is over or whose reader is back. Returns the next end, or 0. */
 uint64_t supervisor_end_delays(struct tasks *tasks, uint64_t now_ns);
-
-#endif

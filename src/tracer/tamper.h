@@ -1,6 +1,5 @@
 /* Carrying out -e inject= on a task's running call. */
-#ifndef UTRACE_TRACER_TAMPER_H
-#define UTRACE_TRACER_TAMPER_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -13,5 +12,3 @@ static inline bool tamper_skips_call(const struct task *task)
 {
 	return task->tamper_rule && task->tamper_rule->sets_result;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* One thread that we are the tracer of. */
-#ifndef UTRACE_TRACER_TASK_H
-#define UTRACE_TRACER_TASK_H
+#pragma once
 
 #include "base/map.h"
 #include "event/event.h"
@@ -122,5 +121,3 @@ static inline void task_note_syscall(struct task *task, const struct syscall *sy
 	if (!task->last_syscall || !syscall_has(syscall, CALL_CONTINUES))
 		task->last_syscall = syscall;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The table of tasks, what they have in common, and the ways to resume and report on one. */
-#ifndef UTRACE_TRACER_TASKS_H
-#define UTRACE_TRACER_TASKS_H
+#pragma once
 
 #include "event/publisher.h"
 #include "tracer/live_source.h"
@@ -100,5 +99,3 @@ struct event task_event(struct tasks *tasks, const struct task *task, const stru
 
 /* Tells the sink of a task, unless it is hidden or known already. */
 void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count);
-
-#endif

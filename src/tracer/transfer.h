@@ -9,8 +9,7 @@
  * only for tasks that could not do so anyway: under the filter, or with markers. A snapshot
  * uses it too, for the moment in which it has met a running write.
  */
-#ifndef UTRACE_TRACER_TRANSFER_H
-#define UTRACE_TRACER_TRANSFER_H
+#pragma once
 
 #include "tracer/stop.h"
 #include "tracer/task.h"
@@ -24,5 +23,3 @@ void transfer_continue(struct task *task, const struct call *call, int signal);
  * task has its registers back, and the sum so far as its result.
  */
 bool transfer_take_stop(struct task *task, const struct stop *stop);
-
-#endif

@@ -1,6 +1,5 @@
 /* Waiting for stops: quickly while they come quickly, and at no cost while they do not. */
-#ifndef UTRACE_TRACER_WAITER_H
-#define UTRACE_TRACER_WAITER_H
+#pragma once
 
 #include "base/map.h"
 
@@ -44,5 +43,3 @@ void waiter_expect(struct waiter *waiter, pid_t tid);
  * Returns 0, -EINTR, or -ECHILD if there is nobody to wait for.
  */
 int waiter_collect(struct waiter *waiter, const struct map *tasks);
-
-#endif

@@ -1,6 +1,5 @@
 /* One frame's registers during a walk, and the stack that they are recovered from. */
-#ifndef UTRACE_UNWIND_CURSOR_H
-#define UTRACE_UNWIND_CURSOR_H
+#pragma once
 
 #include "unwind/unwinder.h"
 
@@ -52,5 +51,3 @@ static inline void cursor_set_lost(struct cursor *cursor, unsigned number)
 {
 	cursor->lost |= UINT64_C(1) << number;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* DWARF expressions, as far as unwind tables and the locations of pointers use them. */
-#ifndef UTRACE_UNWIND_EXPRESSION_H
-#define UTRACE_UNWIND_EXPRESSION_H
+#pragma once
 
 #include "unwind/cursor.h"
 
@@ -30,5 +29,3 @@ struct expression_inputs {
 
 bool expression_run(const Dwarf_Op *operations, size_t count,
 		    const struct expression_inputs *inputs, uint64_t *result);
-
-#endif

@@ -1,6 +1,5 @@
 /* How to get from one code address to its caller. A rule holds wherever its file is loaded. */
-#ifndef UTRACE_UNWIND_RULE_H
-#define UTRACE_UNWIND_RULE_H
+#pragma once
 
 #include "unwind/expression.h"
 
@@ -35,5 +34,3 @@ void rule_free(struct rule *rule);
 
 /* Moves the cursor to the caller. */
 bool rule_apply(const struct rule *rule, struct cursor *cursor);
-
-#endif

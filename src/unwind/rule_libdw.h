@@ -1,6 +1,5 @@
 /* Rules from libdw, for what libunwind cannot give: static programs, i386, expressions. */
-#ifndef UTRACE_UNWIND_RULE_LIBDW_H
-#define UTRACE_UNWIND_RULE_LIBDW_H
+#pragma once
 
 #include "symbols/elf/image.h"
 #include "unwind/rule.h"
@@ -8,5 +7,3 @@
 /* NULL if no table covers ADDRESS. Of ROLES, only the numbers of the ip and sp are used. */
 struct rule *rule_from_libdw(const struct image *image, uint64_t address,
 			     const struct unwind_registers *roles);
-
-#endif

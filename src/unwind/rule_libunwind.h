@@ -1,6 +1,5 @@
 /* Rules from libunwind, the first choice for native code. */
-#ifndef UTRACE_UNWIND_RULE_LIBUNWIND_H
-#define UTRACE_UNWIND_RULE_LIBUNWIND_H
+#pragma once
 
 #include "symbols/elf/image.h"
 #include "unwind/rule.h"
@@ -14,5 +13,3 @@ void libunwind_close(struct unw_addr_space *libunwind);
 /* NULL if libunwind finds no rule at ADDRESS, or one that is more than offsets. */
 struct rule *rule_from_libunwind(struct unw_addr_space *libunwind, const struct image *image,
 				 uint64_t address);
-
-#endif

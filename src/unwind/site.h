@@ -1,6 +1,5 @@
 /* All that a walk needs to know about one code address, worked out once. */
-#ifndef UTRACE_UNWIND_SITE_H
-#define UTRACE_UNWIND_SITE_H
+#pragma once
 
 #include "symbols/maps/address_space.h"
 #include "unwind/rule.h"
@@ -46,5 +45,3 @@ void site_cache_free(struct site_cache *cache);
 const struct site *site_cache_find(struct site_cache *cache, struct address_space *space,
 				   const struct cursor *cursor, remote_ptr ip,
 				   enum arrival arrival);
-
-#endif

@@ -1,6 +1,5 @@
 /* Call stacks of stopped threads: the only header of unwind/ that the tracer includes. */
-#ifndef UTRACE_UNWIND_UNWINDER_H
-#define UTRACE_UNWIND_UNWINDER_H
+#pragma once
 
 #include "arch/arch.h"
 #include "event/stack.h"
@@ -86,5 +85,3 @@ bool frame_states_register(const struct frame_states *states, size_t index, uint
 
 /* Thread TID has ended, been detached or called execve. */
 void unwinder_forget(struct unwinder *unwinder, pid_t tid);
-
-#endif

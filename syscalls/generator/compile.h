@@ -1,6 +1,5 @@
 /* Turns declarations into rows of the tables in abi/types.h. Each function returns an index. */
-#ifndef UTRACE_GENERATOR_COMPILE_H
-#define UTRACE_GENERATOR_COMPILE_H
+#pragma once
 
 #include "layout.h"
 #include "pool.h"
@@ -53,5 +52,3 @@ unsigned add_type(struct compiler *compiler, struct type type);
 
 unsigned compile_struct(struct compiler *compiler, struct declaration *structure);
 unsigned compile_signature(struct compiler *compiler, const struct layout *layout);
-
-#endif

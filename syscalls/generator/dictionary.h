@@ -1,6 +1,5 @@
 /* A hash table from strings to pointers. All zero is an empty one. */
-#ifndef UTRACE_GENERATOR_DICTIONARY_H
-#define UTRACE_GENERATOR_DICTIONARY_H
+#pragma once
 
 #include "base/map.h"
 
@@ -10,5 +9,3 @@ struct dictionary {
 
 /* Where KEY's value is kept; NULL is there for a new key, which is copied. */
 void **dictionary_slot(struct dictionary *dictionary, const char *key);
-
-#endif

@@ -1,6 +1,5 @@
 /* The values of constants and of constant expressions. */
-#ifndef UTRACE_GENERATOR_EVALUATE_H
-#define UTRACE_GENERATOR_EVALUATE_H
+#pragma once
 
 #include "symbols.h"
 
@@ -10,5 +9,3 @@ uint64_t evaluate(struct view view, const struct term *term);
 uint64_t entry_value(struct view view, struct entry *entry);
 /* False if this ABI has no such constant, or if tables disagree on its value. */
 bool constant_value(struct view view, const char *name, uint64_t *value);
-
-#endif

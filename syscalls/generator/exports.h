@@ -1,6 +1,5 @@
 /* What hand-written decoders see of a description file. decode/described.h explains the names. */
-#ifndef UTRACE_GENERATOR_EXPORTS_H
-#define UTRACE_GENERATOR_EXPORTS_H
+#pragma once
 
 #include "compile.h"
 
@@ -15,5 +14,3 @@ struct exports {
 void export_declaration(const struct exports *exports, struct declaration *declaration);
 
 void add_hook_prototype(struct buffer *output, const struct hook *hook);
-
-#endif

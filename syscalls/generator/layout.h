@@ -1,6 +1,5 @@
 /* Sizes, alignments and offsets in one ABI. */
-#ifndef UTRACE_GENERATOR_LAYOUT_H
-#define UTRACE_GENERATOR_LAYOUT_H
+#pragma once
 
 #include "symbols.h"
 
@@ -50,5 +49,3 @@ const struct layout *layout_of(struct view view, struct declaration *declaration
 
 /* Looks in LAYOUT, then in those around it. */
 const struct member *find_member(const struct layout *layout, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* Splits a description into tokens. */
-#ifndef UTRACE_GENERATOR_LEXER_H
-#define UTRACE_GENERATOR_LEXER_H
+#pragma once
 
 #include "base/macros.h"
 
@@ -49,5 +48,3 @@ _Noreturn void fail_expecting(const struct lexer *lexer, const char *what);
 
 /* Whether the token after the next one begins with CHARACTER, with no space between them. */
 bool next_is_followed_by(const struct lexer *lexer, char character);
-
-#endif

@@ -1,4 +1,5 @@
-/* Turns the descriptions of doc/descriptions.md into C tables and a header for each file. */
+/* Turns the descriptions of doc/internals/descriptions.md into C tables and a header for each file.
+ */
 #include "base/diagnostics.h"
 #include "exports.h"
 #include "numbers.h"

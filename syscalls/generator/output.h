@@ -1,6 +1,5 @@
 /* Writes the generated files. */
-#ifndef UTRACE_GENERATOR_OUTPUT_H
-#define UTRACE_GENERATOR_OUTPUT_H
+#pragma once
 
 #include "compile.h"
 
@@ -10,5 +9,3 @@ void write_generated(const char *folder, const char *name, const char *include,
 
 /* A file for each kind of table, since they compile in parallel and change apart. */
 void write_tables(const char *folder, struct tables *tables);
-
-#endif

@@ -1,6 +1,5 @@
-/* The grammar of doc/descriptions.md. */
-#ifndef UTRACE_GENERATOR_PARSER_H
-#define UTRACE_GENERATOR_PARSER_H
+/* The grammar of doc/internals/descriptions.md. */
+#pragma once
 
 #include "syntax.h"
 
@@ -19,5 +18,3 @@ struct block_syntax parse_block(struct lexer *lexer, const char *open, const cha
 /* "{ LABELS: BLOCK ... }" */
 const struct case_syntax *parse_cases(struct lexer *lexer);
 struct abi_set parse_abis(struct lexer *lexer);
-
-#endif

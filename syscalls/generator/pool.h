@@ -1,6 +1,5 @@
 /* The rows of a generated array, as C text. Equal runs of rows are stored once. */
-#ifndef UTRACE_GENERATOR_POOL_H
-#define UTRACE_GENERATOR_POOL_H
+#pragma once
 
 #include "base/buffer.h"
 #include "dictionary.h"
@@ -17,5 +16,3 @@ unsigned pool_add(struct pool *pool, const char *rows, unsigned count);
 PRINTF_LIKE(2) unsigned pool_add_row(struct pool *pool, const char *format, ...);
 /* For a pool of characters. NAME may be NULL. */
 unsigned pool_add_name(struct pool *pool, const char *name);
-
-#endif

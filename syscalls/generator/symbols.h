@@ -1,6 +1,5 @@
 /* What each name means. Types, calls, cases and constants each have names of their own. */
-#ifndef UTRACE_GENERATOR_SYMBOLS_H
-#define UTRACE_GENERATOR_SYMBOLS_H
+#pragma once
 
 #include "dictionary.h"
 #include "syntax.h"
@@ -29,5 +28,3 @@ struct entry *find_constant(struct view view, const char *name);
 
 /* False if it is for another ABI, or if this ABI overrides it. */
 bool is_in_effect(struct view view, const struct declaration *declaration);
-
-#endif

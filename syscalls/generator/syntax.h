@@ -1,6 +1,5 @@
 /* The descriptions as they were written. The generator runs once, so nothing here is freed. */
-#ifndef UTRACE_GENERATOR_SYNTAX_H
-#define UTRACE_GENERATOR_SYNTAX_H
+#pragma once
 
 #include "abi/types.h"
 #include "base/memory.h"
@@ -182,5 +181,3 @@ struct declaration {
 	unsigned rows[ABI_COUNT];
 	bool has_number;
 };
-
-#endif

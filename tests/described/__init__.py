@@ -1,1 +1,1 @@
-"""Tests and reports that the descriptions in syscalls/ drive. doc/testing.md is the guide."""
+"""Tests and reports that the descriptions in syscalls/ drive. See doc/internals/testing.md."""

@@ -8,11 +8,8 @@
 #include "record/blocks.h"
 #include "record/replay.h"
 #include "report/summary/summary.h"
-#include "report/summary/top_stacks.h"
 #include "report/timeline/timeline.h"
-#include "report/trace/json_lines.h"
-#include "report/trace/slowest.h"
-#include "report/trace/text_lines.h"
+#include "report/trace/sinks.h"
 
 #include "base/clock.h"
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-"""What tests are written with. doc/testing.md is the guide."""
+"""What tests are written with. doc/internals/testing.md is the guide."""
 
 from .cleanup import leftovers, wait_until_nothing_is_left
 from .decoding import VARIANTS, check_decoding, check_replay

@@ -2,7 +2,7 @@
 
 #include "perf/call_meter.h"
 #include "perf/queue.h"
-#include "report/summary/schedules.h"
+#include "report/summary/summary.h"
 
 #include "filter/dispatcher.h"
 #include <stdio.h>

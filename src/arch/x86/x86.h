@@ -1,6 +1,5 @@
 /* x86-64 and i386. arch/arch.h says what each function is for. */
-#ifndef UTRACE_ARCH_X86_X86_H
-#define UTRACE_ARCH_X86_X86_H
+#pragma once
 
 #include "arch/arch.h"
 
@@ -18,5 +17,3 @@ bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start
 bool x86_find_signal_context(struct source *memory, enum abi abi, remote_ptr address,
 			     bool at_its_end, struct signal_context *context);
 bool x86_makes_call(struct bytes code, uint32_t number);
-
-#endif

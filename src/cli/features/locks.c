@@ -1,6 +1,6 @@
 #include "base/diagnostics.h"
 #include "cli/feature.h"
-#include "report/summary/lock_ranking.h"
+#include "report/summary/summary.h"
 
 static void set_locks(struct settings *settings, const struct given *given)
 {

@@ -4,7 +4,7 @@
 #include "base/duration.h"
 #include "base/memory.h"
 #include "cli/feature.h"
-#include "report/trace/slowest.h"
+#include "report/trace/sinks.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "perf/sampling.h"
 #include "base/diagnostics.h"
 #include "cli/feature.h"
-#include "report/summary/activity_counts.h"
+#include "report/summary/summary.h"
 #include <stdlib.h>
 
 /* Not a round number, so as not to keep step with a program's own timers. */

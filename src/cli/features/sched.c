@@ -1,7 +1,7 @@
 #include "base/diagnostics.h"
 #include "cli/feature.h"
-#include "report/summary/schedules.h"
-#include "report/trace/losses.h"
+#include "report/summary/summary.h"
+#include "report/trace/sinks.h"
 
 /* clang-format off */
 static const struct option_entry options[] = {

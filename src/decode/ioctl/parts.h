@@ -1,6 +1,5 @@
 /* What the hooks of ioctl share, mostly to print one struct part on entry and part on exit. */
-#ifndef UTRACE_DECODE_IOCTL_PARTS_H
-#define UTRACE_DECODE_IOCTL_PARTS_H
+#pragma once
 
 #include "abi/types.h"
 #include "decode/arrays.h"
@@ -41,5 +40,3 @@ static inline void decode_elements_at(struct decoder *d, const struct type *type
 	for (array_at(d, &array, address, count, type->size); array_next(d, &array);)
 		decode_in_place(d, type, array.element.bytes);
 }
-
-#endif

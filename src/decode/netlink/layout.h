@@ -1,6 +1,5 @@
 /* Walks netlink payloads by the layouts that syscalls/netlink.calls explains. */
-#ifndef UTRACE_DECODE_NETLINK_LAYOUT_H
-#define UTRACE_DECODE_NETLINK_LAYOUT_H
+#pragma once
 
 #include "decode/described.h"
 
@@ -44,5 +43,3 @@ void decode_payload(struct decoder *d, const struct type *layout, uint16_t type,
 
 /* What is left after a part of SIZE bytes and its padding. */
 struct span span_after(struct span span, uint64_t size);
-
-#endif

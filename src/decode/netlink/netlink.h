@@ -1,6 +1,5 @@
 /* What is sent and received on netlink sockets. */
-#ifndef UTRACE_DECODE_NETLINK_NETLINK_H
-#define UTRACE_DECODE_NETLINK_NETLINK_H
+#pragma once
 
 #include "decode/decoder.h"
 
@@ -9,5 +8,3 @@ bool is_netlink_socket(struct decoder *d, int fd);
 
 /* One value: the messages in a buffer of netlink socket FD, or the address if it is unreadable. */
 void decode_netlink(struct decoder *d, int fd, remote_ptr address, uint64_t length);
-
-#endif

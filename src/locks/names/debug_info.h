@@ -1,6 +1,5 @@
 /* The DWARF of one file, as far as it describes variables. It is read when first asked for. */
-#ifndef UTRACE_LOCKS_NAMES_DEBUG_INFO_H
-#define UTRACE_LOCKS_NAMES_DEBUG_INFO_H
+#pragma once
 
 #include "locks/names/loaded_file.h"
 #include "locks/names/type.h"
@@ -29,5 +28,3 @@ const struct type *debug_info_global_type(struct debug_info *info, struct global
 
 /* The global that covers ADDRESS, which is as linked; or NULL. */
 struct global *debug_info_global_at(struct debug_info *info, uint64_t address);
-
-#endif

@@ -1,7 +1,6 @@
 /* Small questions about one DWARF entry. Attributes are sought in its origin and declaration too.
  */
-#ifndef UTRACE_LOCKS_NAMES_DIE_H
-#define UTRACE_LOCKS_NAMES_DIE_H
+#pragma once
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -54,5 +53,3 @@ static inline bool die_operand_address(Dwarf_Attribute *location, const Dwarf_Op
 	       (op->atom == DW_OP_addrx && dwarf_getlocation_attr(location, op, &indexed) == 0 &&
 		dwarf_formaddr(&indexed, address) == 0);
 }
-
-#endif

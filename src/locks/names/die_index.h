@@ -1,7 +1,6 @@
 /* What only a walk over DWARF can tell: the globals, what encloses an entry, where types are
  * defined. */
-#ifndef UTRACE_LOCKS_NAMES_DIE_INDEX_H
-#define UTRACE_LOCKS_NAMES_DIE_INDEX_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/map.h"
@@ -51,5 +50,3 @@ const char *die_index_namespace(struct die_index *index, Dwarf_Die *die);
 
 /* The struct that DECLARATION names, unless units disagree about it. */
 bool die_index_definition(struct die_index *index, Dwarf_Die *declaration, Dwarf_Die *definition);
-
-#endif

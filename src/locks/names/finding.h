@@ -1,6 +1,5 @@
 /* A name, with what must still be so for it to be used again. */
-#ifndef UTRACE_LOCKS_NAMES_FINDING_H
-#define UTRACE_LOCKS_NAMES_FINDING_H
+#pragma once
 
 #include "locks/names/object.h"
 
@@ -40,5 +39,3 @@ void finding_set_lock(struct finding *finding, const struct lock_search *sought,
 /* The frames of WAITER must have been unwound if the finding has a local. */
 bool finding_still_holds(const struct finding *finding, const struct frames *waiter,
 			 remote_ptr word);
-
-#endif

@@ -1,6 +1,5 @@
 /* The variables of one thread's frames, and their values. */
-#ifndef UTRACE_LOCKS_NAMES_FRAMES_H
-#define UTRACE_LOCKS_NAMES_FRAMES_H
+#pragma once
 
 #include "locks/names/locals.h"
 
@@ -41,5 +40,3 @@ bool frames_is_called_directly(const struct frames *frames, size_t index);
 bool memory_read_number(struct source *memory, remote_ptr address, size_t size, uint64_t *value);
 bool place_read_number(const struct place *place, struct source *memory, uint64_t offset,
 		       size_t size, uint64_t *value);
-
-#endif

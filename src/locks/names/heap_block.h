@@ -1,6 +1,5 @@
 /* The size of a block from glibc's malloc: the only bound that an array behind a pointer has. */
-#ifndef UTRACE_LOCKS_NAMES_HEAP_BLOCK_H
-#define UTRACE_LOCKS_NAMES_HEAP_BLOCK_H
+#pragma once
 
 #include "event/source.h"
 #include "locks/names/path.h"
@@ -14,5 +13,3 @@ struct heap_block {
 /* False unless START looks like the start of a block that is in use. */
 bool heap_block_at(struct source *memory, unsigned word_size, remote_ptr start,
 		   struct heap_block *block);
-
-#endif

@@ -1,6 +1,5 @@
 /* What is known of the standard libraries of C, C++ and Rust. */
-#ifndef UTRACE_LOCKS_NAMES_LIBRARY_H
-#define UTRACE_LOCKS_NAMES_LIBRARY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,5 +22,3 @@ bool library_is_wrapper(const char *name);
 
 /* Whether NAME is TEMPLATE, with or without arguments. */
 bool library_is_instance(const char *name, const char *template);
-
-#endif

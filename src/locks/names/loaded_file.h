@@ -1,6 +1,5 @@
 /* An ELF file as one process has loaded it, and the names that need no DWARF. */
-#ifndef UTRACE_LOCKS_NAMES_LOADED_FILE_H
-#define UTRACE_LOCKS_NAMES_LOADED_FILE_H
+#pragma once
 
 #include "locks/variables.h"
 #include "symbols/maps/address_space.h"
@@ -20,5 +19,3 @@ bool loaded_file_symbol_at(struct address_space *space, const struct loaded_file
 			   remote_ptr address, struct data_symbol *symbol);
 bool loaded_file_symbol_named(struct address_space *space, const struct loaded_file *file,
 			      const char *name, struct data_symbol *symbol);
-
-#endif

@@ -1,6 +1,5 @@
 /* The programmer's variables that are in scope at a code address. */
-#ifndef UTRACE_LOCKS_NAMES_LOCALS_H
-#define UTRACE_LOCKS_NAMES_LOCALS_H
+#pragma once
 
 #include "locks/names/debug_info.h"
 
@@ -36,5 +35,3 @@ bool locals_may_share_place(struct debug_info *info, const struct frame_locals *
 /* The value that the call which returns to ADDRESS passes in register NUMBER. */
 bool locals_passed_value(const struct frame_locals *caller, uint64_t address, uint64_t number,
 			 struct location *value);
-
-#endif

@@ -1,6 +1,5 @@
 /* The ways to name a word, which variables.c tries in turn. Each fills in the finding. */
-#ifndef UTRACE_LOCKS_NAMES_LOOKUP_H
-#define UTRACE_LOCKS_NAMES_LOOKUP_H
+#pragma once
 
 #include "base/clock.h"
 #include "locks/names/finding.h"
@@ -29,5 +28,3 @@ bool name_by_pointer(const struct lookup *lookup);
 
 /* Gives an index that ran out of time some more. */
 void lookup_extend_index(const struct lookup *lookup, struct debug_info *info);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the lock that holds a futex word inside an object of a known type. */
-#ifndef UTRACE_LOCKS_NAMES_OBJECT_H
-#define UTRACE_LOCKS_NAMES_OBJECT_H
+#pragma once
 
 #include "base/clock.h"
 #include "locks/names/frames.h"
@@ -49,5 +48,3 @@ bool object_enter_variant(struct lock_search *sought, struct object *object);
 
 /* Moves OBJECT, which is in memory, to its part that holds the word. */
 enum fit object_narrow(struct lock_search *sought, struct object *object);
-
-#endif

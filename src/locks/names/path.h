@@ -1,6 +1,5 @@
 /* Ways from a variable to what is inside and behind it, as a tree of steps. */
-#ifndef UTRACE_LOCKS_NAMES_PATH_H
-#define UTRACE_LOCKS_NAMES_PATH_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -42,5 +41,3 @@ void paths_spell(const struct paths *paths, uint32_t last, struct buffer *name);
 
 /* The last member on the way from step POINTER to step LAST, or NULL. */
 const char *paths_last_member(const struct paths *paths, uint32_t last, uint32_t pointer);
-
-#endif

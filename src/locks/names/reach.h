@@ -1,6 +1,5 @@
 /* Follows pointers from variables, a level at a time, to the locks that hold a word. */
-#ifndef UTRACE_LOCKS_NAMES_REACH_H
-#define UTRACE_LOCKS_NAMES_REACH_H
+#pragma once
 
 #include "locks/names/object.h"
 
@@ -45,5 +44,3 @@ void reach_add(struct reach *reach, const struct root *root, struct object objec
 
 /* Follows one more pointer on every path, and replaces the candidates. False if none was left. */
 bool reach_further(struct reach *reach);
-
-#endif

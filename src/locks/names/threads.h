@@ -1,6 +1,5 @@
 /* Whose stack an address is on, and where that thread is, found without stopping it. */
-#ifndef UTRACE_LOCKS_NAMES_THREADS_H
-#define UTRACE_LOCKS_NAMES_THREADS_H
+#pragma once
 
 #include "base/map.h"
 #include "locks/names/path.h"
@@ -47,5 +46,3 @@ bool threads_is_at(const struct waiter_view *waiter, pid_t tid, remote_ptr sp, r
 /* Where libc keeps TID above the stack in REGION. The kernel clears it when the thread ends. */
 bool threads_find_mark(struct source *memory, const struct region *region, pid_t tid,
 		       struct clue *mark);
-
-#endif

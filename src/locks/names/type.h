@@ -1,6 +1,5 @@
 /* DWARF's types, reduced to what leads to a lock. */
-#ifndef UTRACE_LOCKS_NAMES_TYPE_H
-#define UTRACE_LOCKS_NAMES_TYPE_H
+#pragma once
 
 #include "locks/names/die_index.h"
 
@@ -65,5 +64,3 @@ const struct type *type_of_variable(struct type_table *table, Dwarf_Die *variabl
 
 /* What a pointer or a sequence points to. */
 const struct type *type_target(struct type_table *table, const struct type *pointer);
-
-#endif

@@ -1,6 +1,5 @@
 /* Enters one run in a ledger. */
-#ifndef UTRACE_REPORT_DIFF_COLLECTOR_H
-#define UTRACE_REPORT_DIFF_COLLECTOR_H
+#pragma once
 
 #include "report/diff/ledger.h"
 #include "report/format.h"
@@ -11,5 +10,3 @@
  */
 struct sink *collector_new(struct ledger *ledger, enum side side, const struct trace_format *format,
 			   bool as_json);
-
-#endif

@@ -1,6 +1,5 @@
 /* Picks the socket addresses out of whatever a decoder emits. */
-#ifndef UTRACE_REPORT_DIFF_ENDPOINTS_H
-#define UTRACE_REPORT_DIFF_ENDPOINTS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -10,5 +9,3 @@ struct endpoint_listener {
 };
 
 struct emitter *endpoint_emitter_new(struct endpoint_listener *listener);
-
-#endif

@@ -1,6 +1,5 @@
 /* The differences in a ledger, each kind with the most telling first. */
-#ifndef UTRACE_REPORT_DIFF_FINDINGS_H
-#define UTRACE_REPORT_DIFF_FINDINGS_H
+#pragma once
 
 #include "report/diff/ledger.h"
 
@@ -21,5 +20,3 @@ struct findings {
 /* False if there are none. They point into LEDGER. */
 bool findings_gather(struct findings *findings, const struct ledger *ledger);
 void findings_release(struct findings *findings);
-
-#endif

@@ -2,8 +2,7 @@
  * Matches the Nth call of one name on one thing with the other run's Nth. That needs no common
  * order of the whole runs, which threads and processes do not have.
  */
-#ifndef UTRACE_REPORT_DIFF_HISTORY_H
-#define UTRACE_REPORT_DIFF_HISTORY_H
+#pragma once
 
 #include "report/diff/ledger.h"
 
@@ -14,5 +13,3 @@ void history_add(struct history *history, enum side side, call_outcome outcome);
 
 /* Whether there is more to its first mismatch than another order, or more tries. */
 bool history_has_changed(const struct history *history, const struct ledger *ledger);
-
-#endif

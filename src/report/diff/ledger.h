@@ -1,6 +1,5 @@
 /* What two runs did, side by side. The old run is entered first, then the new one. */
-#ifndef UTRACE_REPORT_DIFF_LEDGER_H
-#define UTRACE_REPORT_DIFF_LEDGER_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/map.h"
@@ -148,5 +147,3 @@ struct witness *ledger_witness(struct ledger *ledger, struct bytes quotation);
 void ledger_note(struct ledger *ledger, struct map *set, uint64_t member);
 
 uint64_t hash_of(uint64_t seed, struct bytes text);
-
-#endif

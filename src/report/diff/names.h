@@ -1,6 +1,5 @@
 /* The parts of file names that change from run to run. */
-#ifndef UTRACE_REPORT_DIFF_NAMES_H
-#define UTRACE_REPORT_DIFF_NAMES_H
+#pragma once
 
 #include "report/diff/ledger.h"
 
@@ -22,5 +21,3 @@ void name_note_creation(struct ledger *ledger, enum side side, const char *path,
 
 /* NAME with "*" for each pid and temporary name of RUN. False if it has none. */
 bool name_pattern(const struct run_facts *run, const char *name, struct buffer *pattern);
-
-#endif

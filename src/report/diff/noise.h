@@ -1,6 +1,5 @@
 /* Tells a change from what scheduling and a loaded machine do. doc/diff.md has the limits. */
-#ifndef UTRACE_REPORT_DIFF_NOISE_H
-#define UTRACE_REPORT_DIFF_NOISE_H
+#pragma once
 
 #include "report/diff/ledger.h"
 
@@ -13,5 +12,3 @@ static inline uint64_t distance(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : b - a;
 }
-
-#endif

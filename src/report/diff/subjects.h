@@ -1,7 +1,6 @@
 /* What one thread's call acts on: files, addresses or a descriptor, as both runs would name them.
  */
-#ifndef UTRACE_REPORT_DIFF_SUBJECTS_H
-#define UTRACE_REPORT_DIFF_SUBJECTS_H
+#pragma once
 
 #include "decode/decode.h"
 #include "report/diff/endpoints.h"
@@ -29,5 +28,3 @@ void subjects_release(struct subjects *subjects);
 /* These also teach the ledger the run's ports, pids and temporary names. */
 void subjects_enter(struct subjects *subjects, const struct event *entry);
 void subjects_leave(struct subjects *subjects, const struct event *exit);
-
-#endif

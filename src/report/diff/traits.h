@@ -1,6 +1,5 @@
 /* What timing may do to each kind of call. */
-#ifndef UTRACE_REPORT_DIFF_TRAITS_H
-#define UTRACE_REPORT_DIFF_TRAITS_H
+#pragma once
 
 #include "event/event.h"
 #include "report/diff/ledger.h"
@@ -22,5 +21,3 @@ struct call_timing {
 };
 
 struct call_timing timing_of(const struct call *call, bool is_on_plain_file);
-
-#endif

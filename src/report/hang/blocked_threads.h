@@ -1,6 +1,5 @@
 /* What each thread was last seen doing. */
-#ifndef UTRACE_REPORT_HANG_BLOCKED_THREADS_H
-#define UTRACE_REPORT_HANG_BLOCKED_THREADS_H
+#pragma once
 
 #include "base/map.h"
 #include "report/format.h"
@@ -60,5 +59,3 @@ void blocked_threads_release(struct blocked_threads *threads);
 
 /* A word for its state: "blocked", "running", "stopped", "uninterruptible", "ended", "unknown". */
 const char *blocked_thread_state(const struct blocked_thread *thread);
-
-#endif

@@ -1,6 +1,5 @@
 /* --hang: what each thread is blocked in when the events end, and who waits for whom. */
-#ifndef UTRACE_REPORT_HANG_HANG_H
-#define UTRACE_REPORT_HANG_HANG_H
+#pragma once
 
 #include "report/format.h"
 #include "report/output.h"
@@ -13,5 +12,3 @@ struct hang_findings {
 /* FINDINGS is filled in when the sink finishes. */
 struct sink *hang_report_new(const struct trace_format *format, bool as_json, bool lacks_wakeups,
 			     struct output *output, struct hang_findings *findings);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of the report of --hang. */
-#ifndef UTRACE_REPORT_HANG_PRINT_H
-#define UTRACE_REPORT_HANG_PRINT_H
+#pragma once
 
 #include "report/hang/blocked_threads.h"
 
@@ -15,5 +14,3 @@ void hang_print_process(struct fields out, struct thread_run process);
 void hang_print_group(struct fields out, struct thread_run group, struct stack_lines *lines);
 void hang_print_wait(struct fields out, const struct blocked_thread *waiter);
 void hang_print_cycle(struct fields out, const struct blocked_thread *start);
-
-#endif

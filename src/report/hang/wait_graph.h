@@ -1,6 +1,5 @@
 /* Who waits for whom. A thread waits for one other at most, so cycles never share a thread. */
-#ifndef UTRACE_REPORT_HANG_WAIT_GRAPH_H
-#define UTRACE_REPORT_HANG_WAIT_GRAPH_H
+#pragma once
 
 #include "report/hang/blocked_threads.h"
 
@@ -16,5 +15,3 @@ bool cycle_is_deadlock(const struct blocked_thread *start);
 #define CYCLE_FOR_EACH(start, member)                                                              \
 	for (const struct blocked_thread *(member) = (start); (member);                            \
 	     (member) = (member)->awaited == (start) ? NULL : (member)->awaited)
-
-#endif

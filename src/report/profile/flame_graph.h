@@ -1,6 +1,5 @@
 /* Folded stacks as a picture: an SVG file that needs no other. */
-#ifndef UTRACE_REPORT_PROFILE_FLAME_GRAPH_H
-#define UTRACE_REPORT_PROFILE_FLAME_GRAPH_H
+#pragma once
 
 #include "report/profile/folded.h"
 
@@ -9,5 +8,3 @@ extern const char flame_graph_script[];
 
 void flame_graph_write(const struct folded_stacks *stacks, enum stack_weight weight,
 		       struct output *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* Stacks as paths of names, "main;load;read;read", from the outermost frame to the syscall. */
-#ifndef UTRACE_REPORT_PROFILE_FOLDED_H
-#define UTRACE_REPORT_PROFILE_FOLDED_H
+#pragma once
 
 #include "report/output.h"
 #include "report/stack_tally.h"
@@ -31,5 +30,3 @@ void folded_stacks_release(struct folded_stacks *stacks);
 /* A line for each: its path, and its weight in microseconds or calls. */
 void folded_write(const struct folded_stacks *stacks, enum stack_weight weight,
 		  struct output *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* The sink behind --folded and --flamegraph, which writes its files when the run ends. */
-#ifndef UTRACE_REPORT_PROFILE_PROFILE_H
-#define UTRACE_REPORT_PROFILE_PROFILE_H
+#pragma once
 
 #include "report/format.h"
 #include "report/profile/folded.h"
@@ -13,5 +12,3 @@ struct profile_files {
 
 struct sink *profile_new(const struct trace_format *format, enum stack_weight weight,
 			 const struct profile_files *files);
-
-#endif

@@ -1,4 +1,4 @@
-#include "report/summary/activity_counts.h"
+#include "report/summary/summary.h"
 
 #include "base/diagnostics.h"
 #include "base/memory.h"

@@ -1,6 +1,5 @@
 /* How much a call has read and written. */
-#ifndef UTRACE_REPORT_SUMMARY_BYTES_MOVED_H
-#define UTRACE_REPORT_SUMMARY_BYTES_MOVED_H
+#pragma once
 
 #include "event/event.h"
 
@@ -11,5 +10,3 @@ struct bytes_moved {
 
 /* For a call that has returned. */
 struct bytes_moved bytes_moved_by(const struct event *exit);
-
-#endif

@@ -1,4 +1,4 @@
-#include "report/summary/lock_ranking.h"
+#include "report/summary/summary.h"
 
 #include "base/hash.h"
 #include "base/map.h"

@@ -1,6 +1,5 @@
 /* The rows of one summary table: counting into them, and printing them. */
-#ifndef UTRACE_REPORT_SUMMARY_ROWS_H
-#define UTRACE_REPORT_SUMMARY_ROWS_H
+#pragma once
 
 #include "base/histogram.h"
 #include "base/map.h"
@@ -54,5 +53,3 @@ void summary_row_count(struct summary_row *row, const struct summary_options *op
 /* JSON_MEMBERS go into each JSON row. */
 void summary_rows_print(const struct summary_rows *rows, const struct summary_options *options,
 			const char *json_members, struct buffer *text);
-
-#endif

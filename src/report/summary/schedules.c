@@ -1,4 +1,4 @@
-#include "report/summary/schedules.h"
+#include "report/summary/summary.h"
 
 #include "base/map.h"
 #include "base/memory.h"

@@ -1,9 +1,10 @@
 /* The tables of -c. */
-#ifndef UTRACE_REPORT_SUMMARY_SUMMARY_H
-#define UTRACE_REPORT_SUMMARY_SUMMARY_H
+#pragma once
 
 #include "event/sink.h"
+#include "event/stack.h"
 #include "filter/selection.h"
+#include "report/format.h"
 #include "report/output.h"
 
 enum summary_column {
@@ -61,4 +62,15 @@ struct sink *summary_new(const struct summary_options *options, struct output *o
 /* A table for each interval in which calls have ended. */
 struct sink *summary_intervals_new(const struct summary_options *options, struct output *output);
 
-#endif
+/* What -k adds to the summary: the call stacks that cost most. */
+struct sink *top_stacks_new(const struct summary_options *options, enum stack_detail detail,
+			    struct output *output);
+/* The tables of markers, page faults and CPU samples that -c adds. Without OUTPUT, no table is
+ * printed. With NAMES_UNHIT, patterns that matched no hit are named. */
+struct sink *activity_counts_new(const struct summary_options *options,
+				 const struct trace_format *format, struct output *output,
+				 bool names_unhit);
+/* The table of -c --locks: locks by the time that was spent waiting for them. */
+struct sink *lock_ranking_new(const struct summary_options *options, struct output *output);
+/* The tables of -c --sched: where the calls' time went, by syscall, thread and process. */
+struct sink *schedule_summary_new(const struct summary_options *options, struct output *output);

@@ -1,6 +1,5 @@
 /* Counts each call into its rows: by its name, or as --summary-by says. */
-#ifndef UTRACE_REPORT_SUMMARY_TALLY_H
-#define UTRACE_REPORT_SUMMARY_TALLY_H
+#pragma once
 
 #include "report/summary/rows.h"
 
@@ -19,5 +18,3 @@ void summary_tally_init(struct summary_tally *tally, const struct summary_option
 			struct sink *sink);
 void summary_tally_accept(struct summary_tally *tally, const struct event *event);
 void summary_tally_release(struct summary_tally *tally);
-
-#endif

@@ -1,4 +1,4 @@
-#include "report/summary/top_stacks.h"
+#include "report/summary/summary.h"
 
 #include "base/clock.h"
 #include "base/memory.h"

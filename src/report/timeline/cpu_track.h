@@ -1,6 +1,5 @@
 /* A timeline's second track for a thread: when it was on which CPU, and when preempted. */
-#ifndef UTRACE_REPORT_TIMELINE_CPU_TRACK_H
-#define UTRACE_REPORT_TIMELINE_CPU_TRACK_H
+#pragma once
 
 #include "event/event.h"
 #include "report/timeline/trace_events.h"
@@ -23,5 +22,3 @@ void cpu_track_name(const struct cpu_track *cpu, struct trace_events *file,
 void cpu_track_switch(struct cpu_track *cpu, struct trace_events *file, const struct event *event);
 /* Ends the slice of the present state. */
 void cpu_track_settle(struct cpu_track *cpu, struct trace_events *file, uint64_t now_ns);
-
-#endif

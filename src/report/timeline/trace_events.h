@@ -1,6 +1,5 @@
 /* A file in the Trace Event format, written as it grows. */
-#ifndef UTRACE_REPORT_TIMELINE_TRACE_EVENTS_H
-#define UTRACE_REPORT_TIMELINE_TRACE_EVENTS_H
+#pragma once
 
 #include "report/output.h"
 
@@ -37,5 +36,3 @@ void trace_events_add_slice(struct trace_events *file, struct track *track,
 			    const struct trace_item *item, uint64_t start_ns, uint64_t end_ns);
 void trace_events_add_instant(struct trace_events *file, const struct track *track,
 			      const struct trace_item *item, uint64_t at_ns);
-
-#endif

@@ -1,4 +1,4 @@
-#include "report/trace/json_lines.h"
+#include "report/trace/sinks.h"
 
 #include "base/map.h"
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-#include "report/trace/notices.h"
+#include "report/trace/sinks.h"
 
 #include "base/diagnostics.h"
 #include "base/memory.h"

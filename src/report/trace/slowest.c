@@ -1,4 +1,4 @@
-#include "report/trace/slowest.h"
+#include "report/trace/sinks.h"
 
 #include "base/clock.h"
 #include "base/memory.h"

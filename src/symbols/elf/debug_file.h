@@ -1,6 +1,5 @@
 /* Finds the separate files that hold what was stripped from a module. */
-#ifndef UTRACE_SYMBOLS_ELF_DEBUG_FILE_H
-#define UTRACE_SYMBOLS_ELF_DEBUG_FILE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "symbols/elf/image.h"
@@ -31,5 +30,3 @@ struct debug_file debug_file_find_shared(struct debug_search *search, struct ima
 
 /* Ends the reading. The image stays the caller's. */
 void debug_file_close(struct debug_file *file);
-
-#endif

@@ -1,6 +1,5 @@
 /* Debug files from the servers in DEBUGINFOD_URLS. Nothing here waits for the network. */
-#ifndef UTRACE_SYMBOLS_ELF_DEBUGINFOD_H
-#define UTRACE_SYMBOLS_ELF_DEBUGINFOD_H
+#pragma once
 
 #include "symbols/elf/image.h"
 
@@ -15,5 +14,3 @@ const char *debuginfod_path(struct debuginfod *client, const struct build_id *id
 
 /* Gives the id of a file that has arrived since the last call. */
 bool debuginfod_next_arrival(struct debuginfod *client, struct build_id *id);
-
-#endif

@@ -1,6 +1,5 @@
 /* The table that Go's runtime unwinds by, which stripping leaves in place. Go 1.18 and later. */
-#ifndef UTRACE_SYMBOLS_ELF_GO_TABLE_H
-#define UTRACE_SYMBOLS_ELF_GO_TABLE_H
+#pragma once
 
 #include "symbols/elf/image.h"
 
@@ -19,5 +18,3 @@ struct go_table *go_table_read(struct image *image);
 
 /* TABLE may be NULL. */
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_code *code);
-
-#endif

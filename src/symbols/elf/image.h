@@ -1,6 +1,5 @@
 /* An ELF file's layout and unwind tables. Its contents are not trusted. */
-#ifndef UTRACE_SYMBOLS_ELF_IMAGE_H
-#define UTRACE_SYMBOLS_ELF_IMAGE_H
+#pragma once
 
 #include "symbols/memory_budget.h"
 
@@ -75,5 +74,3 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 Elf_Data *image_section_data(struct image *image, Elf_Scn *section);
 /* Up to SIZE bytes: it stops at the end of the segment. */
 Elf_Data *image_data_at(struct image *image, uint64_t address, uint64_t size, Elf_Type type);
-
-#endif

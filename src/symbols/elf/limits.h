@@ -1,6 +1,5 @@
 /* libelf allocates whatever an ELF file's headers ask for. These checks come first. */
-#ifndef UTRACE_SYMBOLS_ELF_LIMITS_H
-#define UTRACE_SYMBOLS_ELF_LIMITS_H
+#pragma once
 
 #include "symbols/memory_budget.h"
 
@@ -15,5 +14,3 @@ bool elf_limits_apply(Elf *elf, struct memory_budget *budget);
 
 /* From now on, libelf and libdw take SECTION to be empty. */
 void elf_hide_section(Elf_Scn *section, GElf_Shdr *header);
-
-#endif

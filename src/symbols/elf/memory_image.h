@@ -1,6 +1,5 @@
 /* ELF images copied out of a process, for the vdso and for files that cannot be opened. */
-#ifndef UTRACE_SYMBOLS_ELF_MEMORY_IMAGE_H
-#define UTRACE_SYMBOLS_ELF_MEMORY_IMAGE_H
+#pragma once
 
 #include "event/source.h"
 #include "symbols/elf/image.h"
@@ -10,5 +9,3 @@ struct image *memory_image_read(struct source *memory, remote_ptr start);
 
 /* A hash of the headers and the build id, to tell such images apart. */
 uint64_t memory_image_fingerprint(struct source *memory, remote_ptr start);
-
-#endif

@@ -1,6 +1,5 @@
 /* Source lines and inlined functions, from DWARF. */
-#ifndef UTRACE_SYMBOLS_ELF_SOURCE_TABLE_H
-#define UTRACE_SYMBOLS_ELF_SOURCE_TABLE_H
+#pragma once
 
 #include "symbols/elf/image.h"
 
@@ -30,5 +29,3 @@ bool source_table_function(struct source_table *table, uint64_t address, Dwarf_D
 /* The inlined calls that ADDRESS lies in, outermost first. Returns how many. */
 size_t source_table_inlined_calls(struct source_table *table, uint64_t address,
 				  struct inlined_call calls[INLINE_DEPTH_LIMIT]);
-
-#endif

@@ -1,6 +1,5 @@
 /* The functions, or the variables, of an ELF image, by address. */
-#ifndef UTRACE_SYMBOLS_ELF_SYMBOL_TABLE_H
-#define UTRACE_SYMBOLS_ELF_SYMBOL_TABLE_H
+#pragma once
 
 #include "symbols/elf/image.h"
 
@@ -27,5 +26,3 @@ bool symbol_table_get(const struct symbol_table *table, size_t index, struct sym
 /* Slow: it looks at each symbol. */
 bool symbol_table_find_named(const struct symbol_table *table, const char *name,
 			     struct symbol *found);
-
-#endif

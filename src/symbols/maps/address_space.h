@@ -1,6 +1,5 @@
 /* Which module is at which address of a process. Changes are never announced, only noticed. */
-#ifndef UTRACE_SYMBOLS_MAPS_ADDRESS_SPACE_H
-#define UTRACE_SYMBOLS_MAPS_ADDRESS_SPACE_H
+#pragma once
 
 #include "event/source.h"
 #include "symbols/maps/module.h"
@@ -69,5 +68,3 @@ const struct frame *address_space_name_generated(struct address_space *space, re
 
 /* Closes the fd that a space keeps between visits. The next visit opens it again. */
 void address_space_rest(struct address_space *space);
-
-#endif

@@ -1,6 +1,5 @@
 /* Files of code, each known once however many processes map it. */
-#ifndef UTRACE_SYMBOLS_MAPS_MODULE_H
-#define UTRACE_SYMBOLS_MAPS_MODULE_H
+#pragma once
 
 #include "symbols/locate.h"
 #include "symbols/maps/module_tables.h"
@@ -57,5 +56,3 @@ void module_set_take_arrivals(struct module_set *set);
  * an address.
  */
 struct frame module_frame(struct module_set *set, const struct module *module, uint64_t offset);
-
-#endif

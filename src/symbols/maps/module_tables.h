@@ -1,6 +1,5 @@
 /* All that has been read about one file of code, and the frames that it yields. */
-#ifndef UTRACE_SYMBOLS_MAPS_MODULE_TABLES_H
-#define UTRACE_SYMBOLS_MAPS_MODULE_TABLES_H
+#pragma once
 
 #include "symbols/elf/debug_file.h"
 #include "symbols/elf/go_table.h"
@@ -45,5 +44,3 @@ const struct symbol_table *module_tables_data_symbols(struct module_tables *tabl
 size_t module_tables_add_source(const struct module_tables *tables, struct frame_pool *pool,
 				enum stack_detail detail, struct frame frame, uint64_t address,
 				const struct frame *frames[FRAMES_AT_ADDRESS_LIMIT]);
-
-#endif

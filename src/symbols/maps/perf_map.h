@@ -1,6 +1,5 @@
 /* The names that a JIT compiler gives its code in /tmp/perf-PID.map. */
-#ifndef UTRACE_SYMBOLS_MAPS_PERF_MAP_H
-#define UTRACE_SYMBOLS_MAPS_PERF_MAP_H
+#pragma once
 
 #include "symbols/frame_pool.h"
 
@@ -18,5 +17,3 @@ void perf_map_update(struct perf_map *map, pid_t tid);
 /* UNNAMED, the frame at ADDRESS, with the latest name that covers it. */
 const struct frame *perf_map_name(struct perf_map *map, struct frame_pool *pool, uint64_t address,
 				  const struct frame *unnamed);
-
-#endif

@@ -1,6 +1,5 @@
 /* The address space of each traced thread. Threads share one, and only a few hold an fd. */
-#ifndef UTRACE_SYMBOLS_MAPS_PROCESSES_H
-#define UTRACE_SYMBOLS_MAPS_PROCESSES_H
+#pragma once
 
 #include "symbols/maps/address_space.h"
 
@@ -24,5 +23,3 @@ struct address_space *process_table_visit(struct process_table *table, pid_t tid
 
 /* Thread TID has ended, been detached or called execve. */
 void process_table_forget(struct process_table *table, pid_t tid);
-
-#endif

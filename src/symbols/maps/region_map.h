@@ -1,6 +1,5 @@
 /* The regions of an address space, kept by us. All zero is an empty one. */
-#ifndef UTRACE_SYMBOLS_MAPS_REGION_MAP_H
-#define UTRACE_SYMBOLS_MAPS_REGION_MAP_H
+#pragma once
 
 #include "proc/maps.h"
 
@@ -29,5 +28,3 @@ const struct named_region *region_map_find(const struct region_map *map, remote_
 
 /* Whether an address that both hold is the same byte of the same file, or in no file. */
 bool named_regions_agree(const struct named_region *a, const struct named_region *b);
-
-#endif

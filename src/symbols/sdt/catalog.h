@@ -1,6 +1,5 @@
 /* The markers that were asked for, in each file of code that a traced process maps. */
-#ifndef UTRACE_SYMBOLS_SDT_CATALOG_H
-#define UTRACE_SYMBOLS_SDT_CATALOG_H
+#pragma once
 
 #include "arch/operand.h"
 #include "base/map.h"
@@ -51,5 +50,3 @@ void sdt_marker_complain(const struct sdt_file *file, struct sdt_marker *marker,
 			 const char *reason);
 
 void sdt_catalog_report_unmatched(const struct sdt_catalog *catalog);
-
-#endif

@@ -1,6 +1,5 @@
 /* The SDT markers that an ELF file's .note.stapsdt describes. The file is not trusted. */
-#ifndef UTRACE_SYMBOLS_SDT_NOTES_H
-#define UTRACE_SYMBOLS_SDT_NOTES_H
+#pragma once
 
 #include "arch/operand.h"
 #include "base/buffer.h"
@@ -39,5 +38,3 @@ static inline unsigned sdt_word_size(const struct image *image)
 {
 	return image->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Gives values to the symbols in markers' operands, such as "-4@NBuffers(%rip)". */
-#ifndef UTRACE_SYMBOLS_SDT_SYMBOLS_H
-#define UTRACE_SYMBOLS_SDT_SYMBOLS_H
+#pragma once
 
 #include "arch/operand.h"
 #include "symbols/elf/image.h"
@@ -11,5 +10,3 @@
  */
 void sdt_resolve_symbols(struct image *image, struct image *debug_image,
 			 struct sdt_operand *operands, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the files behind markers.h know of the run and of each task. */
-#ifndef UTRACE_TRACER_MARKERS_MARKED_TASK_H
-#define UTRACE_TRACER_MARKERS_MARKED_TASK_H
+#pragma once
 
 #include "tracer/markers/patches.h"
 #include "tracer/markers/sigtrap.h"
@@ -59,5 +58,3 @@ void marked_task_unpatch(struct markers *markers, struct task *task, const char 
 void markers_scan_attached(struct markers *markers);
 /* Restores all memory, for good. */
 void markers_unpatch_all(struct markers *markers);
-
-#endif

@@ -5,8 +5,7 @@
  * of SIGTRAP. So all tasks that share patched memory are followed, hidden if need be, and memory is
  * restored before a task is let go. doc/markers.md has the whole picture.
  */
-#ifndef UTRACE_TRACER_MARKERS_MARKERS_H
-#define UTRACE_TRACER_MARKERS_MARKERS_H
+#pragma once
 
 #include "filter/marker_pattern.h"
 #include "tracer/tasks.h"
@@ -19,5 +18,3 @@ void markers_add_calls(struct syscall_set *calls);
 void markers_conclude(struct markers *markers);
 /* After the tasks. */
 void markers_free(struct markers *markers);
-
-#endif

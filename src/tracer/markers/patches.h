@@ -1,6 +1,5 @@
 /* What markers have changed in one address space: breakpoints for nops, and raised semaphores. */
-#ifndef UTRACE_TRACER_MARKERS_PATCHES_H
-#define UTRACE_TRACER_MARKERS_PATCHES_H
+#pragma once
 
 #include "symbols/sdt/catalog.h"
 
@@ -55,5 +54,3 @@ static inline const struct patch_site *patches_find(const struct patches *patche
 {
 	return map_get(&patches->sites, address);
 }
-
-#endif

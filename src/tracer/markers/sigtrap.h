@@ -6,8 +6,7 @@
  * back at once. The action is shared, and other threads would reset it again and again: ours is the
  * true one, and the kernel's is repaired when that matters.
  */
-#ifndef UTRACE_TRACER_MARKERS_SIGTRAP_H
-#define UTRACE_TRACER_MARKERS_SIGTRAP_H
+#pragma once
 
 #include "tracer/stop.h"
 
@@ -67,5 +66,3 @@ bool trap_repair_action(struct trap_state *state, const struct stop *stop, bool 
 
 /* Whether the thread has a SIGTRAP coming: other stops overtake it. */
 bool trap_is_pending(pid_t tid);
-
-#endif

@@ -1,6 +1,5 @@
 /* The SIGTRAPs of a task with markers: those of our breakpoints vanish, and its own reach it. */
-#ifndef UTRACE_TRACER_MARKERS_TRAPS_H
-#define UTRACE_TRACER_MARKERS_TRAPS_H
+#pragma once
 
 #include "tracer/markers/marked_task.h"
 
@@ -13,5 +12,3 @@ void traps_take_pending(struct markers *markers, struct task *task);
 void traps_deliver_own(struct markers *markers, struct task *task, const struct stop *stop);
 /* Learns or repairs SIGTRAP's action, if that is due and STOP allows it. */
 void traps_tend_action(struct markers *markers, struct task *task, const struct stop *stop);
-
-#endif

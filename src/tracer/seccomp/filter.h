@@ -7,8 +7,7 @@
  * - A task that a debugger wants must do without us (handover.h).
  * - A hidden child's setuid program gains nothing. Only --seccomp-bpf gets there, and is told.
  */
-#ifndef UTRACE_TRACER_SECCOMP_FILTER_H
-#define UTRACE_TRACER_SECCOMP_FILTER_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -23,5 +22,3 @@ struct filter_observer {
 /* Unless it IS_LATE, the launcher loads the filter. */
 void filter_observer_add(struct filter_observer *filter, struct tasks *tasks,
 			 const struct syscall_set *stopping, bool is_late);
-
-#endif

@@ -5,8 +5,7 @@
  * tracer, and a small process answers "continue" for as long as that filter is in use. This is
  * not the normal way because it lets a signal interrupt calls that otherwise never fail.
  */
-#ifndef UTRACE_TRACER_SECCOMP_HANDOVER_H
-#define UTRACE_TRACER_SECCOMP_HANDOVER_H
+#pragma once
 
 #include "tracer/tasks.h"
 
@@ -15,5 +14,3 @@ bool handover_is_possible_at(const struct task *task, const struct stop *stop);
 /* Returns 0 if the task can now be detached, -ESRCH if it is dying, or else -EPERM. */
 int handover_try(struct tasks *tasks, const struct syscall_set *stopping, struct task *task,
 		 const struct stop *stop);
-
-#endif

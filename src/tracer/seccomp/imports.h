@@ -4,8 +4,7 @@
  * Only the C library and its close kin are trusted to start none unless they are asked to. Whatever
  * cannot be looked into counts as able: a script, a static program, code that is made at run time.
  */
-#ifndef UTRACE_TRACER_SECCOMP_IMPORTS_H
-#define UTRACE_TRACER_SECCOMP_IMPORTS_H
+#pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -14,5 +13,3 @@
 bool program_may_start_process(const char *path);
 /* Looks at all the code that is mapped. */
 bool process_may_start_process(pid_t tid);
-
-#endif

@@ -6,8 +6,7 @@
  * That thread loads it once it has made enough unselected calls to pay for it. The threads that it
  * has started by then are never traced.
  */
-#ifndef UTRACE_TRACER_SECCOMP_LATE_FILTER_H
-#define UTRACE_TRACER_SECCOMP_LATE_FILTER_H
+#pragma once
 
 #include "tracer/seccomp/filter.h"
 
@@ -15,5 +14,3 @@ void late_filter_put_off(struct filter_observer *filter);
 /* At the exit stop of a call, while late_due is set. */
 void late_filter_consider(struct filter_observer *filter, struct task *task,
 			  const struct stop *stop);
-
-#endif

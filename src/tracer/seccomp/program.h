@@ -1,6 +1,5 @@
 /* The filter that stops a program only on the selected calls, and on those that filter.h needs. */
-#ifndef UTRACE_TRACER_SECCOMP_PROGRAM_H
-#define UTRACE_TRACER_SECCOMP_PROGRAM_H
+#pragma once
 
 #include "base/buffer.h"
 #include "filter/syscall_set.h"
@@ -28,5 +27,3 @@ int64_t seccomp_enter_remotely(struct remote_caller *caller, const struct buffer
 
 /* At a seccomp stop: gives the call the result that it has when there is no tracer. */
 void seccomp_fail_untraced(pid_t tid);
-
-#endif

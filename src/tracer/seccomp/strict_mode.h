@@ -4,8 +4,7 @@
  * So we enforce it: the request succeeds, the task stops at every call from then on, and any but
  * read, write, exit and sigreturn ends it as the kernel would.
  */
-#ifndef UTRACE_TRACER_SECCOMP_STRICT_MODE_H
-#define UTRACE_TRACER_SECCOMP_STRICT_MODE_H
+#pragma once
 
 #include "tracer/stop.h"
 #include "tracer/task.h"
@@ -20,5 +19,3 @@ enum strict_mode {
 void strict_mode_check_entry(enum strict_mode *mode, const struct task *task);
 /* Turns the kernel's refusal into a success, and the exit that we forced into a SIGKILL. */
 void strict_mode_correct_stop(enum strict_mode *mode, struct stop *stop);
-
-#endif

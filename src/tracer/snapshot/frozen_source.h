@@ -1,6 +1,5 @@
 /* The source for a process that has gone on: what was copied while it was held, and else itself. */
-#ifndef UTRACE_TRACER_SNAPSHOT_FROZEN_SOURCE_H
-#define UTRACE_TRACER_SNAPSHOT_FROZEN_SOURCE_H
+#pragma once
 
 #include "base/map.h"
 #include "event/source.h"
@@ -24,5 +23,3 @@ void frozen_source_release(struct frozen_source *frozen);
 
 /* Keeps the pages from ADDRESS on, up to the first that is unreadable or about LIMIT bytes. */
 void frozen_source_keep(struct frozen_source *frozen, remote_ptr address, size_t limit);
-
-#endif

@@ -1,6 +1,5 @@
 /* All the threads of some processes at one moment. */
-#ifndef UTRACE_TRACER_SNAPSHOT_SNAPSHOT_H
-#define UTRACE_TRACER_SNAPSHOT_SNAPSHOT_H
+#pragma once
 
 #include "locks/locks.h"
 #include "tracer/snapshot/frozen_source.h"
@@ -35,5 +34,3 @@ struct snapshot {
 /* Holds the processes only to copy from them. False if some could not be had, which it says. */
 bool snapshot_take(struct snapshot *snapshot, const pid_t *pids, size_t pid_count);
 void snapshot_release(struct snapshot *snapshot);
-
-#endif

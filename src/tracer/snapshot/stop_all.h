@@ -1,6 +1,5 @@
 /* Stopping all the threads of some processes at once, for a moment, and unnoticed. */
-#ifndef UTRACE_TRACER_SNAPSHOT_STOP_ALL_H
-#define UTRACE_TRACER_SNAPSHOT_STOP_ALL_H
+#pragma once
 
 #include "base/map.h"
 #include "proc/syscall.h"
@@ -35,5 +34,3 @@ struct stopped_set {
 void stop_all_threads(struct stopped_set *set, const pid_t *pids, size_t pid_count,
 		      void (*while_held)(struct stopped_set *set));
 void stopped_set_free(struct stopped_set *set);
-
-#endif
