@@ -10,11 +10,9 @@ from described.tables import tables
 from harness import read_text, run, strace, utrace, utrace_path
 
 COLORS = "syscall=1:argname=2:argval=3:call=4:const=5:comment=6:punct=7:retval=8:error=9"
-ESCAPE = re.compile(r"\033\[[\d;]*m")
+ESCAPE = re.compile(r"\033\[([\d;]*)m")
 # See doc/compatibility.md.
-KNOWN = re.compile(
-    r"_HUGE_SHIFT|FORCE_SYNC\|AT_STATX_DONT|getxattrat|lsm_get_self_attr|PR_S[MV]E_|MPOL_F_"
-)
+KNOWN = re.compile(r"_HUGE_SHIFT|FORCE_SYNC\|AT_STATX_DONT|getxattrat|lsm_get_self_attr")
 
 
 def check_colors(theirs, ours, least):
@@ -26,7 +24,8 @@ def check_colors(theirs, ours, least):
         if (text := ESCAPE.sub("", line)) in by_text and not KNOWN.search(text)
     ]
     assert len(pairs) >= least
-    assert [pair for pair in pairs if pair[0] != pair[1]][:2] == []
+    for their_line, our_line in pairs:
+        assert ESCAPE.sub(r"<\1>", our_line) == ESCAPE.sub(r"<\1>", their_line)
 
 
 @pytest.mark.parametrize("variant", ["", "-v -y", "-v -X verbose", "-N -X raw"])

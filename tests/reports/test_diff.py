@@ -102,7 +102,9 @@ def test_two_runs_of_a_program_are_the_same(program):
 def test_what_a_cut_recording_lacks_is_no_difference():
     script = "cat /dev/null; sleep 0.35; ls /; exit 3"
     record("whole", "sh", "-c", script)
-    Path("cut").write_bytes(Path("whole").read_bytes()[:-1])
+    whole = Path("whole").read_bytes()
+    index_offset = int.from_bytes(whole[-12:-4], "little")
+    Path("cut").write_bytes(whole[: index_offset - 1])
     for new, old in ("whole", "cut"), ("cut", "whole"):
         lines = utrace(f"--replay={new}", f"--diff={old}").check(2).stderr.splitlines()
         assert len(lines) == 2

@@ -36,7 +36,7 @@ void decode_ipc_call(struct decoder *d, uint64_t call)
 	emit_begin_spelled(d->out, call, NUMBER_UNSIGNED);
 	if (call >> VERSION_SHIFT) {
 		emit_unsigned(d->out, call >> VERSION_SHIFT);
-		emit_decoration(d->out, "<<16|");
+		emit_decoration(d->out, "<<16" BETWEEN("|"));
 	}
 	emit_unsigned(d->out, (uint16_t)call);
 	emit_end(d->out);

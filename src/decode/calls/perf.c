@@ -154,15 +154,17 @@ static bool save_attr(struct decoder *d)
 /* It is read on entry and shown on exit, because the kernel may overwrite its size. */
 bool decode_perf_event_attr(struct decoder *d)
 {
-	if (!d->exiting && save_attr(d))
+	emit_key(d->out, "attr");
+	if (!d->exiting && save_attr(d)) {
+		emit_mark(d->out, MARK_ANNOUNCED);
 		return false;
+	}
 
 	struct bytes attr = buffer_bytes(&d->saved_bytes);
 	bool abbreviate = d->options->abbreviate;
 
 	if (d->exiting && d->call->error == E2BIG)
 		d->saved[SAVED_HAS_NEW_SIZE] = fetch_size(d, &d->saved[SAVED_NEW_SIZE]);
-	emit_key(d->out, "attr");
 	if (!d->exiting || !(abbreviate || d->saved[SAVED_IS_WHOLE])) {
 		emit_unread(d->out, d->call->args[0]);
 		return true;

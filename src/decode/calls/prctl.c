@@ -61,7 +61,6 @@ static void emit_address_tagging_parts(struct decoder *d, uint64_t mode)
 	uint64_t unknown =
 		mode & ~(uint64_t)(K_PR_TAGGED_ADDR_ENABLE | K_PR_MTE_TCF_MASK | K_PR_MTE_TAG_MASK);
 
-	emit_span(d->out, SPAN_PLAIN);
 	emit_begin(d->out, GROUP_FLAGS);
 	emit_symbol(d->out,
 		    constant_name(TABLE(d, address_tagging), mode & K_PR_TAGGED_ADDR_ENABLE));
@@ -75,15 +74,16 @@ static void emit_address_tagging_parts(struct decoder *d, uint64_t mode)
 	if (unknown)
 		emit_hex(d->out, unknown);
 	emit_end(d->out);
-	emit_span(d->out, SPAN_END);
 }
 
 void decode_address_tagging(struct decoder *d, uint64_t mode)
 {
-	if (!emit_begin_symbolic(d->out, mode, NUMBER_HEX))
-		return;
-	emit_address_tagging_parts(d, mode);
-	emit_end_symbolic(d->out);
+	emit_span(d->out, SPAN_PLAIN);
+	if (emit_begin_symbolic(d->out, mode, NUMBER_HEX)) {
+		emit_address_tagging_parts(d, mode);
+		emit_end_symbolic(d->out);
+	}
+	emit_span(d->out, SPAN_END);
 }
 
 static const struct constant_table *result_names(const struct decoder *d, uint32_t op)

@@ -49,7 +49,7 @@ void decode_speaker_tone(struct decoder *d, uint64_t tone)
 	emit_begin_spelled(d->out, tone, NUMBER_UNSIGNED);
 	if (milliseconds) {
 		emit_unsigned(d->out, milliseconds);
-		emit_decoration(d->out, "<<16|");
+		emit_decoration(d->out, "<<16" BETWEEN("|"));
 	}
 	emit_unsigned(d->out, period);
 	emit_end(d->out);

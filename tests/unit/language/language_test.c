@@ -120,7 +120,7 @@ TEST(unknown_bytes_show_before_and_after)
 		    "{answer=2, /* bytes 8..8 */ \"\\x07\"}, 9 = 0",
 		    "growing", {longer, 9});
 	ASSERT_TEXT("{question=1, ???}^ => {answer=2, ???}, 10 = 0", "growing", {longer, 10});
-	ASSERT_TEXT("{question=1}, 4^ = 0", "growing", {longer, 4});
+	ASSERT_TEXT("{question=1}, 4 = 0", "growing", {longer, 4});
 }
 
 TEST(an_announced_argument_begins_on_entry)
