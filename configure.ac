@@ -45,6 +45,21 @@ AC_CHECK_LIB([iberty], [rust_demangle_callback], [AC_SUBST([IBERTY_LIBS], [-libe
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
+AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [leave out --fast and --no-stop])], [],
+	    [with_bpf=yes])
+AC_ARG_VAR([BPF_CC], [the compiler for the BPF programs, clang by default])
+AS_IF([test "$with_bpf" != no], [
+	PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [],
+			  [UTRACE_MISSING([libbpf, or use --without-bpf], [libbpf-dev], [libbpf-devel])])
+	AC_CHECK_PROGS([BPF_CC], [clang])
+	AS_IF([test -z "$BPF_CC"], [UTRACE_MISSING([clang, or use --without-bpf], [clang], [clang])])
+	AC_PATH_PROG([BPFTOOL], [bpftool], [], [$PATH:/usr/sbin:/sbin])
+	AS_IF([test -z "$BPFTOOL"],
+	      [UTRACE_MISSING([bpftool, or use --without-bpf], [bpftool], [bpftool])])
+	AC_DEFINE([HAVE_BPF], [1], [Whether the BPF engine is built.])
+], [AC_DEFINE([HAVE_BPF], [0])])
+AM_CONDITIONAL([HAVE_BPF], [test "$with_bpf" != no])
+
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
 dnl The tests' tools do not hold up a build; "make check" fails without them.
@@ -68,6 +83,13 @@ WARNING_CFLAGS="$WARNING_CFLAGS -Wundef -Wwrite-strings -Wvla -Wconversion -Wno-
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
+
+dnl The kernel's headers for this architecture are in a folder that clang does not search for BPF.
+BPF_CFLAGS="-target bpf -mcpu=v3 -O2 -g -ffreestanding $LIBBPF_CFLAGS"
+BPF_CFLAGS="$BPF_CFLAGS -idirafter /usr/include/$($CC -print-multiarch)"
+BPF_CFLAGS="$BPF_CFLAGS -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers"
+AS_IF([test "$enable_werror" = yes], [BPF_CFLAGS="$BPF_CFLAGS -Werror"])
+AC_SUBST([BPF_CFLAGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -45,6 +45,7 @@
 	X(MAPS, maps) \
 	X(UNMAPS, unmaps) \
 	X(REMAPS, remaps) \
+	X(PROTECTS, protects) \
 	/* Threads and signals. */ \
 	X(FORKS, forks) \
 	X(CLONE_ARGS, clone_args)             /* Argument 0 points to its flags. */ \

@@ -83,6 +83,7 @@ enum item_flag {
 	ITEM_UNTERMINATED = 1 << 11,
 	ITEM_ONE_SPAN = 1 << 12,
 	ITEM_ONE_SPAN_IF_LATE = 1 << 13,
+	ITEM_ALWAYS = 1 << 14, /* In reads: a descriptor that is looked up even without -y. */
 };
 
 struct item {
@@ -112,6 +113,8 @@ extern const struct item described_items[];
 extern const struct signature described_signatures[];
 extern const struct switch_case described_cases[];
 extern const struct expression described_expressions[];
+/* For each hook, the signature that says what it reads. */
+extern const uint16_t described_reads[][ABI_COUNT];
 
 /* Unused rows have no name. */
 struct syscall_table {

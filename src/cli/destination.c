@@ -82,8 +82,9 @@ void destination_open(struct destination *destination, const struct settings *se
 	const char *name = settings->output;
 	struct output *output = &destination->output;
 
-	*destination =
-		(struct destination){.output = {.fd = STDERR_FILENO, .eager = !settings->replay}};
+	*destination = (struct destination){
+		.output = {.fd = STDERR_FILENO,
+			   .eager = !settings->replay && !settings->run.capture.mode}};
 	protect_inputs(settings);
 	if (settings_print_to_stdout(settings)) {
 		output->fd = output_files_open("stdout", NULL, OUTPUT_REPLACES);

@@ -8,6 +8,7 @@ extern const struct feature timeline_feature;
 extern const struct feature locks_feature;
 extern const struct feature sched_feature;
 extern const struct feature hang_feature;
+extern const struct feature engines_feature;
 extern const struct feature diff_feature;
 
 static const struct feature tracing = {.options = tracing_options};
@@ -24,6 +25,7 @@ const struct feature *const features[] = {
 	&timeline_feature,
 	&locks_feature,
 	&hang_feature,
+	&engines_feature, /* After those that it refuses. */
 	&diff_feature, /* After the reports that it excludes. */
 	&control,
 	NULL,

@@ -13,6 +13,7 @@
 #include "report/trace/sinks.h"
 
 #include "base/process_title.h"
+#include "cli/engines.h"
 #include "tracer/snapshot/events.h"
 #include <signal.h>
 #include <stdlib.h>
@@ -76,6 +77,8 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
 		dispatcher_add(sinks, recording_start(settings));
+	settings->run.hint_at_bpf = engines_could_help(settings);
+	engines_fit_sinks(settings, &sinks->sink);
 	if (settings->is_snapshot)
 		return snapshot_publish(&settings->run.tracer, &sinks->sink);
 	return run_traced(&settings->run, &sinks->sink);

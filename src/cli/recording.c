@@ -26,6 +26,12 @@ bool recording_wants_dumps(const struct trace_format *format)
 	       !number_set_is_empty(&format->dumped_writes);
 }
 
+uint32_t recording_string_limit(const struct settings *settings)
+{
+	return settings->string_limit_given ? settings->format.decode.string_limit
+					    : RECORDED_STRING_LIMIT;
+}
+
 static void describe_omissions(const struct selection *selection, struct recording_settings *run)
 {
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
@@ -60,8 +66,7 @@ static struct recording_settings describe_run(const struct settings *settings)
 		.has_command = has_command,
 		.process_count = (uint32_t)settings->run.tracer.pid_count + has_command,
 		.is_snapshot = settings->is_snapshot,
-		.string_limit = settings->string_limit_given ? format->decode.string_limit
-							     : RECORDED_STRING_LIMIT,
+		.string_limit = recording_string_limit(settings),
 		.has_stacks = settings_need_stacks(settings),
 		.stack_detail = format->stack_detail,
 		.fd_details = format->decode.fd_details | FD_DETAIL_PATH,

@@ -53,6 +53,10 @@ static void attend_to(struct decoder *d, struct source *source, const struct cal
 	d->exiting = false;
 	d->walk.bytes_left = READ_LIMIT + d->options->string_limit;
 	d->walk.elements_left = ELEMENT_LIMIT;
+	if (d->out) {
+		d->walk.has_unmarked_miss |= d->out->lacks_capture;
+		d->out->lacks_capture = false;
+	}
 }
 
 static void reset_output(struct decoder *d, bool tidy)
@@ -84,6 +88,7 @@ bool decode_entry(struct decoder *d, const struct event *entry,
 	attend_to(d, entry->source, entry->call, entry->call->abi);
 	memset(d->saved, 0, sizeof d->saved);
 	d->saved_bytes.length = 0;
+	d->walk.has_unmarked_miss = false;
 
 	reset_output(d, false);
 	emit_key(d->out, "args");
@@ -124,6 +129,12 @@ void decode_result(struct decoder *d, const struct event *exit)
 	}
 	if (d->options->new_namespaces && !d->call->error && !is_raw(d))
 		emit_new_namespaces(d);
+	if (d->walk.has_unmarked_miss || d->out->lacks_capture) {
+		emit_begin_labeled(d->out, GROUP_RESULT_NOTE, "capture");
+		emit_unlabeled_key(d->out, "state");
+		emit_symbol(d->out, "partly not captured");
+		emit_end(d->out);
+	}
 }
 
 void decode_transfer(struct decoder *d, const struct event *exit, struct transfer_visitor *visitor)

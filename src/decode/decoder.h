@@ -30,6 +30,7 @@ struct walk_state {
 	uint64_t bytes_left;
 	uint32_t elements_left;
 	unsigned nesting;
+	bool has_unmarked_miss; /* Something was not captured, and no address has said so. */
 
 	struct buffer text; /* The string that is being decoded. */
 };

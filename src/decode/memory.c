@@ -8,8 +8,13 @@ size_t fetch_some(struct decoder *d, remote_ptr address, void *into, size_t leng
 	if (!address || !length)
 		return 0;
 
+	uint64_t misses = d->source->misses;
 	size_t got = d->source->read(d->source, address, into, length);
 	d->walk.bytes_left -= got;
+	if (d->out) {
+		d->walk.has_unmarked_miss |= d->out->lacks_capture;
+		d->out->lacks_capture = d->source->misses != misses;
+	}
 	return got;
 }
 

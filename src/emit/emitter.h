@@ -99,6 +99,7 @@ struct emitter {
 	enum constant_style constants;
 	unsigned symbolic_depth; /* See emit_begin_symbolic. */
 	bool prefers_fields;     /* To a value that text spells as a C expression. */
+	bool lacks_capture;      /* The last read failed, though the memory was readable. */
 };
 
 /* Names the next value. */
@@ -183,6 +184,12 @@ static inline void emit_pointer(struct emitter *out, remote_ptr address)
 static inline void emit_unread(struct emitter *out, remote_ptr address)
 {
 	out->operations->address(out, address, ADDRESS_UNREAD);
+	if (!out->lacks_capture || !address)
+		return;
+	out->lacks_capture = false;
+	emit_begin(out, GROUP_NOTE);
+	out->operations->decoration(out, "not captured");
+	emit_end(out);
 }
 
 /* An array's last element: "...", with the address where reading failed as a comment. */

@@ -57,4 +57,5 @@ const struct loss_names loss_names[LOSS_KIND_COUNT] = {
 	[LOST_PAGE_FAULTS] = {"page_fault", "page faults"},
 	[LOST_SAMPLES] = {"sample", "samples"},
 	[LOST_CALLS] = {"syscall", "calls"},
+	[LOST_SIGNALS] = {"signal", "signals"},
 };

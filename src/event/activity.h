@@ -54,8 +54,15 @@ enum loss_kind {
 	LOST_PAGE_FAULTS,
 	LOST_SAMPLES,
 	LOST_CALLS,
+	LOST_SIGNALS,
 	LOSS_KIND_COUNT,
 };
+
+/* Such a loss has a line in the trace. The others are only added up. */
+static inline bool loss_is_marked(enum loss_kind kind)
+{
+	return kind == LOST_CALLS || kind == LOST_SIGNALS;
+}
 
 struct loss_names {
 	const char *key; /* In JSON. */

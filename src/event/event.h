@@ -10,6 +10,8 @@
 #include <sys/types.h>
 
 #define SIGINFO_SIZE 128
+/* The tid of an EVENT_LOSS whose thread is not known. Its slots are all zero. */
+#define NO_THREAD 0
 
 enum call_state {
 	CALL_RUNNING,

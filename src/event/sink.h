@@ -36,6 +36,32 @@ enum sink_need {
 	NEEDS_RECENT_NAME = 1 << 1, /* At a call's entry it may be 100 ms old. */
 	NEEDS_EXACT_NAME = 1 << 2,
 	NEEDS_UNSELECTED = 1 << 3, /* Also those without EVENT_CHANGES_STATE. */
+	NEEDS_OPERANDS = 1 << 4,   /* The paths of each call's descriptors, even without -y. */
+};
+
+/* What a sink does without, so that an engine need not capture it. */
+enum sink_thrift {
+	SPARES_ARGUMENTS = 1 << 0, /* What they point to. */
+	SPARES_CALLS = 1 << 1,     /* Their events, if it gets their totals. */
+};
+
+struct timing {
+	uint64_t total_ns, min_ns, max_ns;
+};
+
+static inline void timing_add(struct timing *sum, struct timing part, bool is_first)
+{
+	sum->total_ns += part.total_ns;
+	sum->min_ns = is_first ? part.min_ns : min_u64(sum->min_ns, part.min_ns);
+	sum->max_ns = max_u64(sum->max_ns, part.max_ns);
+}
+
+/* Of the selected calls of one kind that have returned. */
+struct call_totals {
+	enum abi abi;
+	const struct syscall *syscall;
+	uint64_t calls, errors;
+	struct timing system, wall;
 };
 
 struct sink {
@@ -52,8 +78,11 @@ struct sink {
 	/* After a thread's last event, or before finish: releases what its slot holds. May be NULL.
 	 */
 	void (*forget)(struct sink *sink, void *slot);
+	/* With SPARES_CALLS, before finish. May be NULL. */
+	void (*add_totals)(struct sink *sink, const struct call_totals *totals);
 	size_t slot_size;
-	unsigned needs; /* enum sink_need */
+	unsigned spares; /* enum sink_thrift */
+	unsigned needs;  /* enum sink_need */
 
 	/* The dispatcher sets these. */
 	size_t slot_offset;

@@ -49,6 +49,8 @@ struct source {
 	const struct stack *(*stack)(struct source *source);
 	/* What the last read got from ADDRESS on was not needed. May be NULL. */
 	void (*unread)(struct source *source, remote_ptr address);
+	/* How many reads have ended early because the bytes, though readable, were not captured. */
+	uint64_t misses;
 };
 
 /* For a thread that has run on since its event. */

@@ -59,18 +59,60 @@ static void add_endpoint(struct buffer *text, int family, const void *address, u
 	buffer_printf(text, family == AF_INET6 ? "[%s]:%u" : "%s:%u", written, ntohs(port));
 }
 
+static void spell_inet(const struct socket_state *socket, struct buffer *text)
+{
+	static const uint8_t nowhere[sizeof(struct in6_addr)];
+
+	add_endpoint(text, socket->family, socket->local_address, socket->local_port);
+	if (socket->remote_port || memcmp(socket->remote_address, nowhere, sizeof nowhere) != 0) {
+		buffer_add_text(text, "->");
+		add_endpoint(text, socket->family, socket->remote_address, socket->remote_port);
+	}
+}
+
+static void spell_unix(const struct socket_state *socket, struct buffer *text)
+{
+	struct bytes name = socket->name;
+
+	buffer_add_unsigned(text, socket->inode);
+	if (socket->peer)
+		buffer_printf(text, "->%u", socket->peer);
+	if (name.length) {
+		buffer_add_char(text, '\0');
+		buffer_add(text, name.data,
+			   name.data[0] ? strnlen((const char *)name.data, name.length)
+					: name.length);
+	}
+}
+
+static void spell_netlink(const struct socket_state *socket, struct buffer *text)
+{
+	static const char *const families[] = {
+		"ROUTE",          "UNUSED",    "USERSOCK",  "FIREWALL",      "SOCK_DIAG",
+		"NFLOG",          "XFRM",      "SELINUX",   "ISCSI",         "AUDIT",
+		"FIB_LOOKUP",     "CONNECTOR", "NETFILTER", "IP6_FW",        "DNRTMSG",
+		"KOBJECT_UEVENT", "GENERIC",   NULL,        "SCSITRANSPORT", "ECRYPTFS",
+		"RDMA",           "CRYPTO",    "SMC"};
+	uint8_t family = socket->netlink_family;
+
+	if (family < ARRAY_LENGTH(families) && families[family])
+		buffer_printf(text, "%s:%u", families[family], socket->peer);
+	else
+		buffer_printf(text, "%u", family);
+}
+
 static bool describe_inet(struct query *query, const struct inet_diag_msg *socket)
 {
-	static const uint32_t nowhere[4];
 	const struct inet_diag_sockid *id = &socket->id;
 
 	if (socket->idiag_inode != query->inode)
 		return false;
-	add_endpoint(query->text, socket->idiag_family, id->idiag_src, id->idiag_sport);
-	if (id->idiag_dport || memcmp(id->idiag_dst, nowhere, sizeof nowhere) != 0) {
-		buffer_add_text(query->text, "->");
-		add_endpoint(query->text, socket->idiag_family, id->idiag_dst, id->idiag_dport);
-	}
+	spell_inet(&(struct socket_state){.family = socket->idiag_family,
+					  .local_address = id->idiag_src,
+					  .remote_address = id->idiag_dst,
+					  .local_port = id->idiag_sport,
+					  .remote_port = id->idiag_dport},
+		   query->text);
 	query->is_settled = query->protocol->number == IPPROTO_TCP &&
 			    (socket->idiag_state == TCP_LISTEN || id->idiag_dport);
 	return true;
@@ -89,35 +131,19 @@ static bool describe_unix(struct query *query, const struct unix_diag_msg *socke
 		else if (attribute->rta_type == UNIX_DIAG_PEER)
 			memcpy(&peer, RTA_DATA(attribute), sizeof peer);
 	}
-	buffer_add_unsigned(query->text, query->inode);
-	if (peer)
-		buffer_printf(query->text, "->%u", peer);
-	if (name.length) {
-		buffer_add_char(query->text, '\0');
-		buffer_add(query->text, name.data,
-			   name.data[0] ? strnlen((const char *)name.data, name.length)
-					: name.length);
-	}
+	spell_unix(&(struct socket_state){.inode = query->inode, .peer = peer, .name = name},
+		   query->text);
 	query->is_settled = peer && socket->udiag_type != SOCK_DGRAM;
 	return true;
 }
 
 static bool describe_netlink(struct query *query, const struct netlink_diag_msg *socket)
 {
-	static const char *const families[] = {
-		"ROUTE",          "UNUSED",    "USERSOCK",  "FIREWALL",      "SOCK_DIAG",
-		"NFLOG",          "XFRM",      "SELINUX",   "ISCSI",         "AUDIT",
-		"FIB_LOOKUP",     "CONNECTOR", "NETFILTER", "IP6_FW",        "DNRTMSG",
-		"KOBJECT_UEVENT", "GENERIC",   NULL,        "SCSITRANSPORT", "ECRYPTFS",
-		"RDMA",           "CRYPTO",    "SMC"};
-	uint8_t family = socket->ndiag_protocol;
-
 	if (socket->ndiag_ino != query->inode)
 		return false;
-	if (family < ARRAY_LENGTH(families) && families[family])
-		buffer_printf(query->text, "%s:%u", families[family], socket->ndiag_portid);
-	else
-		buffer_printf(query->text, "%u", family);
+	spell_netlink(&(struct socket_state){.netlink_family = socket->ndiag_protocol,
+					     .peer = socket->ndiag_portid},
+		      query->text);
 	return true;
 }
 
@@ -187,6 +213,22 @@ static const struct protocol *find_protocol(const char *name)
 			return &protocols[i];
 	}
 	return NULL;
+}
+
+bool socket_ends_spell(const struct socket_state *socket, struct buffer *value)
+{
+	if (!find_protocol(buffer_string(value)))
+		return false;
+	buffer_add_text(value, ":[");
+	if (!socket->is_listed)
+		buffer_add_unsigned(value, socket->inode);
+	else if (socket->family == AF_UNIX)
+		spell_unix(socket, value);
+	else if (socket->family == AF_NETLINK)
+		spell_netlink(socket, value);
+	else
+		spell_inet(socket, value);
+	return true;
 }
 
 bool socket_ends(pid_t tid, int fd, struct buffer *value)

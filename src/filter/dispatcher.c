@@ -57,6 +57,8 @@ static struct traced_thread *find_thread(struct dispatcher *dispatcher, const st
 {
 	if (event->kind == EVENT_ATTACHED)
 		return add_thread(dispatcher, event);
+	if (event->tid == NO_THREAD)
+		return xcalloc(1, sizeof(struct traced_thread) + dispatcher->sink.slot_size);
 	if (event->kind == EVENT_SUPERSEDED)
 		return take_over(&dispatcher->threads, event);
 	if (dispatcher->latest && dispatcher->latest->tid == event->tid)
@@ -118,6 +120,18 @@ static void dispatch(struct sink *sink, const struct event *made)
 	thread->ousted = NULL;
 	if (event_is(made, EVENT_ENDS_THREAD))
 		end_thread(dispatcher, map_remove(&dispatcher->threads, (uint64_t)event.tid));
+	if (event.tid == NO_THREAD) {
+		free(thread);
+		dispatcher->latest = NULL;
+	}
+}
+
+static void add_totals(struct sink *sink, const struct call_totals *totals)
+{
+	FOR_EACH_MEMBER(dispatcher_of(sink), member) {
+		if (member->add_totals)
+			member->add_totals(member, totals);
+	}
 }
 
 static void flush_all(struct sink *sink)
@@ -162,7 +176,9 @@ void dispatcher_init(struct dispatcher *dispatcher, const struct selection *sele
 	*dispatcher = (struct dispatcher){.sink = {.accept = dispatch,
 						   .flush = flush_all,
 						   .finish = finish_all,
-						   .wake = wake_all},
+						   .wake = wake_all,
+						   .add_totals = add_totals,
+						   .spares = ~0U},
 					  .selection = selection};
 }
 
@@ -175,4 +191,5 @@ void dispatcher_add(struct dispatcher *dispatcher, struct sink *member)
 	dispatcher->sink.slot_size +=
 		member->slot_size + -member->slot_size % _Alignof(max_align_t);
 	dispatcher->sink.needs |= member->needs;
+	dispatcher->sink.spares &= member->spares;
 }

@@ -25,6 +25,16 @@ void mapping_history_init(struct mapping_history *history, pid_t tid)
 	plan_pruning(history);
 }
 
+void mapping_history_init_like(struct mapping_history *history, pid_t tid,
+			       const struct mapping_history *parent)
+{
+	*history = (struct mapping_history){
+		.heap_start = parent->heap_start, .has_gap = parent->has_gap, .tid = tid};
+	for (size_t i = 0; i < parent->regions.count; i++)
+		region_map_put(&history->regions, &parent->regions.items[i]);
+	plan_pruning(history);
+}
+
 void mapping_history_release(struct mapping_history *history)
 {
 	region_map_release(&history->regions);
@@ -38,7 +48,8 @@ void mapping_history_refresh(struct mapping_history *history)
 	history->later_until_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
-static const struct named_region *find_later(struct mapping_history *history, remote_ptr address)
+const struct named_region *mapping_history_find_later(struct mapping_history *history,
+						      remote_ptr address)
 {
 	if (!history->later_until_ns)
 		mapping_history_refresh(history);
@@ -94,7 +105,7 @@ static void put(struct mapping_history *history, const struct region *region, co
 void mapping_history_add(struct mapping_history *history, const struct region *region,
 			 const char *name)
 {
-	put(history, region, !*name && extends_heap(history, region) ? HEAP_NAME : name);
+	put(history, region, name && !*name && extends_heap(history, region) ? HEAP_NAME : name);
 }
 
 void mapping_history_remap(struct mapping_history *history, remote_ptr from, remote_ptr to,
@@ -128,7 +139,7 @@ const struct named_region *mapping_history_find(struct mapping_history *history,
 		return known;
 
 	/* If the two differ, there is no telling on which side of this moment the change was. */
-	const struct named_region *later = find_later(history, address);
+	const struct named_region *later = mapping_history_find_later(history, address);
 	if (known && later)
 		return named_regions_agree(known, later) ? known : NULL;
 	if (history->has_gap)
@@ -139,7 +150,7 @@ const struct named_region *mapping_history_find(struct mapping_history *history,
 bool mapping_history_still_holds(struct mapping_history *history, const struct named_region *region,
 				 remote_ptr address)
 {
-	const struct named_region *later = find_later(history, address);
+	const struct named_region *later = mapping_history_find_later(history, address);
 
 	return later && named_regions_agree(region, later);
 }

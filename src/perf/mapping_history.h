@@ -25,12 +25,15 @@ struct mapping_history {
 
 /* TID is stopped. */
 void mapping_history_init(struct mapping_history *history, pid_t tid);
+/* For a child of a process that has run on since. */
+void mapping_history_init_like(struct mapping_history *history, pid_t tid,
+			       const struct mapping_history *parent);
 void mapping_history_release(struct mapping_history *history);
 
 /* Moves on to the moment of a record of TID. The rest are about that moment. */
 void mapping_history_advance(struct mapping_history *history, pid_t tid, uint64_t time_ns);
 
-/* NAME is as in a listing. */
+/* NAME is as in a listing, or NULL if it is not known what is there. */
 void mapping_history_add(struct mapping_history *history, const struct region *region,
 			 const char *name);
 void mapping_history_remap(struct mapping_history *history, remote_ptr from, remote_ptr to,
@@ -43,6 +46,9 @@ void mapping_history_refresh(struct mapping_history *history);
 /* NULL if it is not known. Valid until the history is next changed or advanced. */
 const struct named_region *mapping_history_find(struct mapping_history *history,
 						remote_ptr address);
+/* What is there at present, or was a moment ago. */
+const struct named_region *mapping_history_find_later(struct mapping_history *history,
+						      remote_ptr address);
 /* Whether the process still has REGION at ADDRESS, so that its memory there can be read. */
 bool mapping_history_still_holds(struct mapping_history *history, const struct named_region *region,
 				 remote_ptr address);

@@ -75,7 +75,7 @@ static void get_entry(struct wire *wire, const struct event *event, struct event
 
 static void get_schedule(struct wire *wire, struct call_schedule *schedule)
 {
-	schedule->cpu_ns = wire_get_time(wire);
+	*schedule = (struct call_schedule){.cpu_ns = wire_get_time(wire)};
 	schedule->runq_ns = wire_get_time(wire);
 	schedule->blocked_ns = wire_get_time(wire);
 	schedule->tracer_ns = wire_get_time(wire);
@@ -84,6 +84,22 @@ static void get_schedule(struct wire *wire, struct call_schedule *schedule)
 	schedule->successor = (pid_t)wire_get_up_to(wire, UINT32_MAX);
 	schedule->to_successor_ns = wire_get_time(wire);
 	schedule->back_ns = wire_get_time(wire);
+}
+
+static void get_name(struct wire *wire, char name[SCHEDULE_NAME_SIZE])
+{
+	struct bytes text = wire_get_bytes(wire);
+
+	if (text.length)
+		memcpy(name, text.data, min_u64(text.length, SCHEDULE_NAME_SIZE - 1));
+}
+
+static void get_schedule_names(struct wire *wire, struct call_schedule *schedule)
+{
+	get_name(wire, schedule->successor_name);
+	schedule->waker_kind = (enum waker_kind)wire_get_up_to(wire, WAKER_KIND_COUNT - 1);
+	schedule->waker = (pid_t)wire_get_up_to(wire, UINT32_MAX);
+	get_name(wire, schedule->waker_name);
 }
 
 static void get_exit(struct wire *wire, const struct event *event, struct event_storage *storage,
@@ -106,6 +122,8 @@ static void get_exit(struct wire *wire, const struct event *event, struct event_
 		get_schedule(wire, &storage->schedule);
 		call->schedule = &storage->schedule;
 	}
+	if (parts & PART_SCHEDULE_NAMES)
+		get_schedule_names(wire, &storage->schedule);
 }
 
 static void get_signal(struct wire *wire, struct event *event)

@@ -91,13 +91,24 @@ static void put_schedule(struct records *record, const struct call_schedule *sch
 	wire_put_time(record, schedule->back_ns);
 }
 
+static void put_schedule_names(struct records *record, const struct call_schedule *schedule)
+{
+	wire_put_bytes(record, schedule->successor_name, strlen(schedule->successor_name));
+	wire_put(record, schedule->waker_kind);
+	wire_put(record, (uint32_t)schedule->waker);
+	wire_put_bytes(record, schedule->waker_name, strlen(schedule->waker_name));
+}
+
 static void put_exit(struct records *record, const struct event *event,
 		     struct glossary_writer *glossary)
 {
 	const struct call *call = event->call;
 	bool has_schedule = call->state == CALL_RETURNED && call->schedule;
+	bool has_names =
+		has_schedule && (*call->schedule->successor_name || call->schedule->waker_kind);
 
-	wire_put(record, common_parts(call) | (has_schedule ? PART_SCHEDULE : 0));
+	wire_put(record, common_parts(call) | (has_schedule ? PART_SCHEDULE : 0) |
+				 (has_names ? PART_SCHEDULE_NAMES : 0));
 	wire_put(record, call->state);
 	/* What is left is our own time at the entry, which varies less. */
 	wire_put_time(record, event->monotonic_ns - call->entered_ns - call->wall_ns);
@@ -109,6 +120,8 @@ static void put_exit(struct records *record, const struct event *event,
 	put_common_parts(record, call, glossary);
 	if (has_schedule)
 		put_schedule(record, call->schedule);
+	if (has_names)
+		put_schedule_names(record, call->schedule);
 }
 
 static void put_marker(struct records *record, const struct marker_hit *hit,

@@ -18,7 +18,9 @@ static size_t read_through(struct source *source, remote_ptr address, void *into
 {
 	struct source *live = cache_of(source)->event->source;
 
-	return live->read(live, address, into, length);
+	length = live->read(live, address, into, length);
+	source->misses = live->misses;
+	return length;
 }
 
 static bool is_kept(const struct fact_cache *cache, enum fact_kind kind, uint64_t key)
@@ -77,6 +79,7 @@ void fact_cache_attend(struct fact_cache *cache, const struct event *event)
 		cache->event = event;
 		return;
 	}
+	cache->source.misses = event->source->misses;
 	cache->epoch += event->tid != cache->tid;
 	cache->tid = event->tid;
 	cache->event = event;

@@ -55,9 +55,11 @@ enum call_part {
 	/* These two have no data. */
 	PART_LAST_HOLDER = 1 << 7,
 	PART_PREDATES_ATTACH = 1 << 8,
+	PART_SCHEDULE_NAMES = 1 << 9,
 	PARTS_OF_ENTRY = PART_STACK_POINTER | PART_LOCK | PART_TAMPERING | PART_SELECTOR |
 			 PART_RESUMES | PART_OTHER_ABI | PART_PREDATES_ATTACH,
-	PARTS_OF_EXIT = PART_LOCK | PART_TAMPERING | PART_SCHEDULE | PART_LAST_HOLDER,
+	PARTS_OF_EXIT =
+		PART_LOCK | PART_TAMPERING | PART_SCHEDULE | PART_LAST_HOLDER | PART_SCHEDULE_NAMES,
 };
 
 /* What follows an event's own fields. */
@@ -71,6 +73,13 @@ enum capture_type {
 };
 
 /* Most facts repeat an earlier one of the block, which has been kept in a slot. */
+/* Why captured memory ends where it does. Format 1 has only the first two. */
+enum range_end {
+	RANGE_ENDS_UNASKED,
+	RANGE_ENDS_AT_FAULT,
+	RANGE_ENDS_UNCAPTURED, /* The engine did not get the rest. */
+};
+
 enum fact_answer {
 	ANSWER_UNKNOWN,
 	ANSWER_GIVEN,

@@ -30,7 +30,7 @@ static bool holds_listing(const struct journal *journal)
 	const struct event *event = journal->event;
 
 	return event->kind == EVENT_CALL_EXIT && !journal->capture_count &&
-	       !journal->range_ends_at_fault && call_is(event->call, "getdents64") &&
+	       journal->range_end == RANGE_ENDS_UNASKED && call_is(event->call, "getdents64") &&
 	       listing_is_regular(buffer_bytes(&journal->range));
 }
 
@@ -45,7 +45,7 @@ static void close_range(struct journal *journal)
 	} else {
 		wire_put(journal->captures, CAPTURE_MEMORY);
 		wire_put_signed(journal->captures, journal->range_address);
-		wire_put(journal->captures, journal->range_ends_at_fault);
+		wire_put(journal->captures, journal->range_end);
 		wire_put_bytes(journal->captures, journal->range.data, journal->range.length);
 	}
 	journal->capture_count++;
@@ -53,22 +53,23 @@ static void close_range(struct journal *journal)
 	journal->range.length = 0;
 }
 
-static void note_read(struct journal *journal, remote_ptr address, struct bytes got, bool faulted)
+static void note_read(struct journal *journal, remote_ptr address, struct bytes got,
+		      enum range_end end)
 {
 	if (!journal->has_range || address - journal->range_address > journal->range.length) {
 		close_range(journal);
 		journal->has_range = true;
 		journal->range_address = address;
-		journal->range_ends_at_fault = false;
+		journal->range_end = RANGE_ENDS_UNASKED;
 	}
 
 	size_t held = journal->range.length - (address - journal->range_address);
 	journal->needed_length = journal->range.length;
 	if (got.length > held) {
 		buffer_add(&journal->range, got.data + held, got.length - held);
-		journal->range_ends_at_fault = faulted;
-	} else if (got.length == held) {
-		journal->range_ends_at_fault |= faulted;
+		journal->range_end = end;
+	} else if (got.length == held && end) {
+		journal->range_end = end;
 	}
 }
 
@@ -76,10 +77,16 @@ static size_t read_and_note(struct source *source, remote_ptr address, void *int
 {
 	struct journal *journal = journal_of(source);
 	struct source *live = journal->event->source;
+	uint64_t misses = live->misses;
 	size_t readable = live->read(live, address, into, length);
+	enum range_end end = live->misses != misses ? RANGE_ENDS_UNCAPTURED
+			     : readable < length    ? RANGE_ENDS_AT_FAULT
+						    : RANGE_ENDS_UNASKED;
+
+	source->misses += live->misses - misses;
 
 	if (has_room(journal, readable))
-		note_read(journal, address, (struct bytes){into, readable}, readable < length);
+		note_read(journal, address, (struct bytes){into, readable}, end);
 	else
 		journal->needed_length = journal->range.length;
 	return readable;
@@ -92,7 +99,7 @@ static void unread(struct source *source, remote_ptr address)
 
 	if (length < journal->range.length) {
 		journal->range.length = length;
-		journal->range_ends_at_fault = false;
+		journal->range_end = RANGE_ENDS_UNASKED;
 	}
 }
 

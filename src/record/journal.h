@@ -21,7 +21,7 @@ struct journal {
 	bool has_range;
 	remote_ptr range_address;
 	struct buffer range;
-	bool range_ends_at_fault;
+	enum range_end range_end;
 	size_t needed_length; /* What the range had before the last read. */
 
 	/* The last fact that was written for this event. */

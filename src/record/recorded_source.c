@@ -19,8 +19,7 @@ static const struct captured_range *find_range(struct recorded_source *recorded,
 		const struct captured_range *range = &recorded->ranges[index];
 		uint64_t skip = address - range->address;
 
-		if (skip < range->bytes.length ||
-		    (skip == range->bytes.length && range->ends_at_fault)) {
+		if (skip < range->bytes.length || (skip == range->bytes.length && range->end)) {
 			recorded->last_range = index;
 			return range;
 		}
@@ -44,8 +43,10 @@ static size_t read_captured(struct source *source, remote_ptr address, void *int
 
 		size_t skip = address + done - range->address;
 		size_t part = min_u64(range->bytes.length - skip, length - done);
-		if (!part)
+		if (!part) {
+			source->misses += range->end == RANGE_ENDS_UNCAPTURED;
 			break;
+		}
 		memcpy((uint8_t *)into + done, range->bytes.data + skip, part);
 		done += part;
 	}
@@ -117,7 +118,7 @@ static void load_range(struct recorded_source *recorded, struct wire *wire)
 {
 	struct captured_range *range = add_range(recorded, wire);
 
-	range->ends_at_fault = wire_get_up_to(wire, 1);
+	range->end = (enum range_end)wire_get_up_to(wire, RANGE_ENDS_UNCAPTURED);
 	range->bytes = wire_get_bytes(wire);
 }
 

@@ -1,13 +1,14 @@
 /* The source for a replayed event: what was captured with it. */
 #pragma once
 
+#include "record/format.h"
 #include "record/glossary_reader.h"
 #include "record/thread_name.h"
 
 struct captured_range {
 	remote_ptr address;
 	struct bytes bytes;
-	bool ends_at_fault; /* The next byte was unreadable, as opposed to not asked for. */
+	enum range_end end;
 };
 
 struct captured_fact {

@@ -232,7 +232,7 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 			 .forget = forget_thread,
 			 .slot_size = sizeof(struct thread),
 			 /* A snapshot has a sample of each running thread, unasked. */
-			 .needs = NEEDS_UNSELECTED},
+			 .needs = NEEDS_UNSELECTED | NEEDS_OPERANDS},
 
 		.selection = extras->selection,
 		.has_stacks = settings->has_stacks,

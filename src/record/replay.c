@@ -33,6 +33,7 @@ struct replay {
 	struct map threads;
 	struct event event;    /* The last one. */
 	struct thread *thread; /* Its thread, or NULL. */
+	struct thread nobody;  /* For NO_THREAD. */
 	uint64_t last_ns;      /* The latest moment so far. */
 	uint64_t leave_ns;     /* When --duration is over; 0 until the first event. */
 	uint64_t held_size;    /* By all threads. */
@@ -59,7 +60,9 @@ static struct thread *find_thread(struct replay *replay)
 
 	if (!replay->thread || replay->thread->tid != event->tid)
 		replay->thread = map_get(&replay->threads, (uint64_t)event->tid);
-	if (!is_in_order(event, replay->thread)) {
+	if (event->tid == NO_THREAD && kind == EVENT_LOSS)
+		return &replay->nobody;
+	if (event->tid == NO_THREAD || !is_in_order(event, replay->thread)) {
 		wire_fail(&replay->reader.wire, "a thread's events are out of order");
 		return NULL;
 	}

@@ -32,19 +32,52 @@ void describe_lock_note(struct fields out, const struct trace_format *format,
 	fields_words(out, " */");
 }
 
+static void describe_name(struct fields out, const char *key, const char *name)
+{
+	if (!*name)
+		return;
+	field_text(out, key, "<", name);
+	fields_words(out, ">");
+}
+
+static void describe_waker(struct fields out, const struct call_schedule *schedule)
+{
+	static const char *const kinds[] = {[WAKER_THREAD] = "thread",
+					    [WAKER_TIMER] = "timer",
+					    [WAKER_INTERRUPT] = "interrupt"};
+	static const char *const words[] = {[WAKER_THREAD] = "; woken by ",
+					    [WAKER_TIMER] = "; woken by a timer",
+					    [WAKER_INTERRUPT] = "; woken by an interrupt"};
+
+	if (schedule->waker_kind == WAKER_UNKNOWN)
+		return;
+	field_choice(out, "woken_by", kinds[schedule->waker_kind], words[schedule->waker_kind]);
+	if (schedule->waker)
+		field_signed(out, "waker", "", schedule->waker);
+	describe_name(out, "waker_comm", schedule->waker_name);
+}
+
 static void describe_absence(struct fields out, const struct call_schedule *schedule, pid_t tid,
 			     unsigned digits)
 {
 	fields_words(out, "; %d -> ", tid);
 	if (schedule->successor_kind == SUCCESSOR_TRACED) {
 		field_signed(out, "successor", "", schedule->successor);
+		describe_name(out, "successor_comm", schedule->successor_name);
 		field_seconds(out, "to_successor_ns", " in ", schedule->to_successor_ns, digits);
 	} else if (schedule->successor_kind == SUCCESSOR_UNTRACED) {
 		field_choice(out, "successor", NULL, "untraced");
+		if (schedule->successor)
+			field_signed(out, "untraced_successor", " ", schedule->successor);
+		describe_name(out, "successor_comm", schedule->successor_name);
+	} else if (schedule->successor_kind == SUCCESSOR_IDLE) {
+		field_choice(out, "successor", NULL, JSON_ONLY);
+		field_flag(out, "idle", "idle", true);
 	} else {
 		fields_words(out, "unknown");
 	}
 	field_seconds(out, "back_ns", ", back in ", schedule->back_ns, digits);
+	describe_waker(out, schedule);
 }
 
 void describe_call_notes(struct fields out, const struct trace_format *format,
@@ -166,4 +199,12 @@ void describe_activity(struct fields out, const struct trace_format *format,
 		describe_frame(out, "code", event->kind == EVENT_PAGE_FAULT ? " by " : " in ",
 			       &code);
 	fields_words(out, " ---");
+}
+
+void describe_loss(struct fields out, const struct event *loss)
+{
+	field_text(out, "kind", JSON_ONLY, loss_names[loss->loss.kind].key);
+	field_number(out, "count", "--- lost ", loss->loss.count);
+	fields_words(out, " %s%s ---", loss_names[loss->loss.kind].plural,
+		     loss->tid == NO_THREAD ? " of threads that have ended" : "");
 }

@@ -15,3 +15,5 @@ void describe_call_notes(struct fields out, const struct trace_format *format,
 /* The line of a marker, a page fault or a sample, without its prefix and its end. */
 void describe_activity(struct fields out, const struct trace_format *format,
 		       const struct event *event);
+/* The same for the place of calls or signals that were lost. */
+void describe_loss(struct fields out, const struct event *loss);

@@ -9,11 +9,15 @@
 #include "tracer/loop.h"
 #include "tracer/markers/markers.h"
 
+#include "base/clock.h"
+#include "config.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
 /* About a tenth of a second. */
 #define STOPS_WORTH_A_HINT 5000
+#define STOPS_WORTH_BPF 50000
+#define USUAL_STOP_NS (10 * NS_PER_US)
 
 struct syscall_set engine_stopping_calls(const struct run_options *options)
 {
@@ -27,12 +31,16 @@ struct syscall_set engine_stopping_calls(const struct run_options *options)
 }
 
 /* Perf is outermost: its records come before a stop, and its clock starts as a task is resumed. */
-static void add_observers(struct engine *engine)
+static void add_observers(struct engine *engine, pid_t launcher)
 {
 	const struct run_options *options = engine->options;
 	struct syscall_set stopping = engine_stopping_calls(options);
 	struct tasks *tasks = &engine->tasks;
 
+	if (HAVE_BPF && options->capture.mode == CAPTURE_FAST) {
+		engine->fast = fast_observer_new(tasks, &options->capture, launcher);
+		return;
+	}
 	engine->perf = perf_observer_new(tasks, &options->perf);
 	if (options->finds_locks)
 		engine->locks = lock_observer_new(tasks, options->uses_debuginfod);
@@ -43,7 +51,15 @@ static void add_observers(struct engine *engine)
 		engine->markers = markers_new(tasks, options->markers, options->marker_count);
 }
 
-static void give_hints(const struct run_options *options, const struct tasks *tasks)
+/* By more than loading BPF takes, and for a good part of the time. */
+static bool was_slowed_badly(const struct tasks *tasks, uint64_t elapsed_ns)
+{
+	return tasks->call_stops >= STOPS_WORTH_BPF &&
+	       tasks->call_stops * USUAL_STOP_NS > elapsed_ns / 4;
+}
+
+static void give_hints(const struct run_options *options, const struct tasks *tasks,
+		       uint64_t elapsed_ns)
 {
 	if (options->hint_at_unfollowed && tasks->saw_unfollowed)
 		say("other threads or child processes were not traced; -f traces them too");
@@ -60,17 +76,23 @@ static void give_hints(const struct run_options *options, const struct tasks *ta
 		    " calls of tasks that are not shown; with "
 		    "--no-seccomp-bpf it might have run faster",
 		    tasks->hidden_stops);
+	else if (options->hint_at_bpf && was_slowed_badly(tasks, elapsed_ns))
+		say("the program was stopped %" PRIu64
+		    " times; --fast would show the same much sooner, and --no-stop would never "
+		    "make it wait",
+		    tasks->call_stops);
 }
 
 void engine_trace(struct engine *engine, const struct run_options *options, struct sink *sink,
 		  struct launch *launch)
 {
 	struct tasks *tasks = &engine->tasks;
+	uint64_t started_ns = clock_ns(CLOCK_MONOTONIC);
 
 	*engine = (struct engine){.options = options, .publisher.sink = sink};
 	tasks_init(tasks, &options->tracer, &engine->publisher);
 	descriptors_release_standard();
-	add_observers(engine);
+	add_observers(engine, launch ? launch->pid : 0);
 	if (options->filter || options->marker_count)
 		crash_detach_begin(tasks);
 	if (!launch || launch_seize(launch, tasks)) {
@@ -89,7 +111,7 @@ void engine_trace(struct engine *engine, const struct run_options *options, stru
 	crash_detach_end();
 	if (engine->markers)
 		markers_conclude(engine->markers);
-	give_hints(options, tasks);
+	give_hints(options, tasks, clock_ns(CLOCK_MONOTONIC) - started_ns);
 	loop_until_written(tasks);
 }
 
@@ -97,6 +119,8 @@ void engine_release(struct engine *engine)
 {
 	if (engine->perf)
 		perf_observer_free(engine->perf);
+	if (HAVE_BPF && engine->fast)
+		fast_observer_free(engine->fast);
 	tasks_release(&engine->tasks);
 	if (engine->locks)
 		lock_observer_free(engine->locks);

@@ -1,6 +1,7 @@
 /* The supervisor with the observers that a run asks for, in the process that traces. */
 #pragma once
 
+#include "run/fast_observer.h"
 #include "run/launch.h"
 #include "tracer/seccomp/filter.h"
 
@@ -13,6 +14,7 @@ struct engine {
 	struct perf_observer *perf;
 	struct lock_observer *locks;
 	struct markers *markers;
+	struct fast_observer *fast;
 };
 
 /* What the seccomp filter must stop on: the selected calls, and those that observers need. */

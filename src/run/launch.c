@@ -43,7 +43,7 @@ void launch_release(struct launch *launch)
 
 /* What the two send each other, three times in all. */
 struct greeting {
-	pid_t tracer;
+	pid_t tracer; /* 0 if there is none, and no more is said. */
 	int loads_filter;
 };
 
@@ -72,6 +72,8 @@ static bool wait_to_be_seized(int socket)
 		_exit(EXIT_FAILURE);
 	/* Under Yama, only an ancestor may attach without this. */
 	prctl(PR_SET_PTRACER, greeting.tracer);
+	if (!greeting.tracer)
+		return false;
 	if (!greet(socket, &greeting) || !be_greeted(socket, &greeting))
 		_exit(EXIT_FAILURE);
 	prctl(PR_SET_PTRACER, 0);
@@ -139,6 +141,11 @@ static bool seize_launcher(const struct launch *launch, struct tasks *tasks)
 	task_announce(tasks, task, 1);
 	greet(socket, &greeting);
 	return true;
+}
+
+void launch_start_untraced(const struct launch *launch)
+{
+	greet(launch->tracer_end, &(struct greeting){0});
 }
 
 bool launch_seize(struct launch *launch, struct tasks *tasks)

@@ -26,5 +26,7 @@ _Noreturn void launch_become_command(struct launch *launch);
 /* In the tracer. Says why if it fails; the launcher then exits with status 1. */
 bool launch_seize(struct launch *launch, struct tasks *tasks);
 
+/* Or, without ptrace: lets the launcher go on. */
+void launch_start_untraced(const struct launch *launch);
 /* In a process that is neither. */
 void launch_release(struct launch *launch);

@@ -5,4 +5,4 @@
 
 struct lock_observer *lock_observer_new(struct tasks *tasks, bool debuginfod);
 /* After the tasks. */
-void lock_observer_free(struct lock_observer *watch);
+void lock_observer_free(struct lock_observer *locks);

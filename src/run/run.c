@@ -7,36 +7,23 @@
 #include "tracer/loop.h"
 #include "tracer/signals.h"
 
+#include "base/kernel_version.h"
 #include "base/process_title.h"
+#include "config.h"
 #include "proc/threads.h"
 #include "run/engine.h"
+#include "run/no_stop.h"
 #include "tracer/seccomp/imports.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* Its death is the program's, so "pkill utrace" must not find it. */
 #define SECOND_PROCESS_TITLE "seccomp-helper"
 #define MARKER_PROCESS_TITLE "marker-helper"
-static void require_recent_kernel(void)
-{
-	struct utsname system;
-	char *rest;
-
-	if (uname(&system) < 0)
-		return;
-
-	long major = strtol(system.release, &rest, 10);
-	long minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
-	if (major < 5 || (major == 5 && minor < 3))
-		die("Linux 5.3 or later is needed, for PTRACE_GET_SYSCALL_INFO; this is %s",
-		    system.release);
-}
-
 static pid_t fork_or_die(void)
 {
 	pid_t pid = fork();
@@ -62,6 +49,10 @@ static _Noreturn void trace_in_background(const struct run_options *options, str
 
 	if (options->filter || options->marker_count)
 		process_title_set(options->filter ? SECOND_PROCESS_TITLE : MARKER_PROCESS_TITLE);
+	if (HAVE_BPF && options->capture.mode == CAPTURE_NO_STOP) {
+		no_stop_trace(options, sink, launch);
+		_exit(EXIT_SUCCESS);
+	}
 	engine_trace(&engine, options, sink, launch);
 
 	/* --kill-on-exit is only for what is shown, and without -f the children are not. */
@@ -96,6 +87,8 @@ static struct outcome run_in_place(struct run_options *options, struct sink *sin
 	/* A filtered task may outlive the trace, and needs a tracer then. */
 	options->filter = FILTER_NEVER;
 	signals_catch(options->tracer.interrupts);
+	if (HAVE_BPF && options->capture.mode == CAPTURE_NO_STOP)
+		return no_stop_trace(options, sink, launch);
 	engine_trace(&engine, options, sink, launch);
 	if (options->tracer.detach_on_exec && tasks->command_pid)
 		wait_for_detached_command(tasks);
@@ -187,7 +180,9 @@ struct outcome run_traced(const struct run_options *wanted, struct sink *sink)
 
 	options.tracer.command_path = options.command.path;
 	options.tracer.follows_all = options.marker_count;
-	require_recent_kernel();
+	if (!kernel_is_at_least(5, 3))
+		die("Linux 5.3 or later is needed, for PTRACE_GET_SYSCALL_INFO; this is %s",
+		    kernel_release());
 	if (options.filter == FILTER_LATE && program_may_start_process(options.command.path))
 		options.filter = FILTER_NEVER;
 	if (launch) {

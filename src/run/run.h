@@ -1,6 +1,7 @@
 /* A live run: launches the command, and wires the tracer to its observers. */
 #pragma once
 
+#include "bpf/options.h"
 #include "filter/marker_pattern.h"
 #include "perf/options.h"
 #include "tracer/options.h"
@@ -36,6 +37,7 @@ enum filter_plan {
 struct run_options {
 	struct tracer_options tracer;
 	struct perf_options perf;
+	struct capture_options capture;
 	struct command command;
 	enum daemon_mode daemon;
 	enum filter_plan filter;
@@ -47,6 +49,7 @@ struct run_options {
 	/* What to say at the end. */
 	bool hint_at_unfollowed;    /* That -f would have shown more. */
 	bool hint_at_stops;         /* That many stops were needless. */
+	bool hint_at_bpf;           /* That an engine without stops would have been much faster. */
 	const char *filter_options; /* What would have brought the filter in, or NULL. */
 };
 

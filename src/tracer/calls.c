@@ -33,7 +33,7 @@ static void begin_call(struct task *task, const struct stop *stop)
 
 static void note_abi(struct tasks *tasks, struct task *task, const struct stop *stop)
 {
-	if (task->abi == stop->abi)
+	if (task->abi == stop->abi || tasks->options->shows_no_calls)
 		return;
 	task->abi = stop->abi;
 	if (task->role == ROLE_SHOWN) {
@@ -47,6 +47,8 @@ static void show_entry(struct tasks *tasks, struct task *task, const struct stop
 {
 	const struct syscall *syscall = task->call.syscall;
 
+	if (tasks->options->shows_no_calls)
+		return;
 	/* Spares making an event of most calls that are not wanted. */
 	if (syscall &&
 	    !syscall_set_has(&tasks->options->selection->calls, stop->abi, syscall->row)) {

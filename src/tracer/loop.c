@@ -31,6 +31,7 @@ struct loop {
 	uint64_t abandon_ns;
 	uint64_t drain_ns;
 	uint64_t alarm_ns;
+	bool is_busy; /* An observer has more to do, so a wait must not block. */
 };
 
 static void let_go(struct loop *loop)
@@ -41,16 +42,24 @@ static void let_go(struct loop *loop)
 	loop->fewest_awaited = loop->tasks->awaited_count;
 }
 
-static bool limit_is_reached(const struct tasks *tasks)
+static void keep_call_limit(struct loop *loop)
 {
-	return tasks->options->call_limit && tasks->counted_calls >= tasks->options->call_limit;
+	const struct tasks *tasks = loop->tasks;
+	uint64_t limit = tasks->options->call_limit;
+
+	if (!limit || tasks->counted_calls < limit || tasks->letting_go)
+		return;
+	if (!tasks->options->quiet)
+		say("System call limit has been reached, detaching tracees");
+	let_go(loop);
 }
 
 /* Returns false if there is nobody to wait for. */
 static bool handle_stops(struct loop *loop)
 {
 	struct tasks *tasks = loop->tasks;
-	int error = waiter_collect(&loop->waiter, &tasks->by_tid);
+	int error = loop->is_busy ? waiter_look(&loop->waiter, &tasks->by_tid)
+				  : waiter_collect(&loop->waiter, &tasks->by_tid);
 
 	tasks->wait_count++;
 	for (size_t i = 0; i < loop->waiter.count; i++) {
@@ -63,11 +72,7 @@ static bool handle_stops(struct loop *loop)
 		if (stop.kind == STOP_NEW_TASK)
 			waiter_expect(&loop->waiter, stop.other_tid);
 		supervisor_handle(tasks, &stop);
-		if (limit_is_reached(tasks) && !tasks->letting_go) {
-			if (!tasks->options->quiet)
-				say("System call limit has been reached, detaching tracees");
-			let_go(loop);
-		}
+		keep_call_limit(loop);
 	}
 	return error != -ECHILD;
 }
@@ -151,7 +156,11 @@ static void keep_deadlines(struct loop *loop)
 	uint64_t leave_ns = moment_to_leave(loop);
 	uint64_t next_ns = tick(tasks, now_ns);
 
-	if (leave_ns && now_ns >= leave_ns)
+	loop->is_busy = next_ns == now_ns;
+	if (loop->is_busy)
+		next_ns = 0;
+	keep_call_limit(loop);
+	if (leave_ns && now_ns >= leave_ns && !tasks->letting_go)
 		let_go(loop);
 	/* Thousands of threads take longer, and one that is abandoned may be left with EINTR. */
 	if (tasks->awaited_count < loop->fewest_awaited) {

@@ -28,7 +28,8 @@ struct observer {
 	/* Before the task's last event, after which it may go on hidden; and when it IS_GONE. */
 	void (*end)(struct observer *observer, struct task *task, bool is_gone);
 
-	/* Before each wait. Returns the moment by which it must come again, or 0. */
+	/* Before each wait. Returns the moment by which it must come again, or 0; NOW_NS if it has
+	 * more to do. */
 	uint64_t (*tick)(struct observer *observer, uint64_t now_ns);
 	/* Tracing is ending, perhaps by a crash: undo what the program cannot live with alone. */
 	void (*let_go)(struct observer *observer);

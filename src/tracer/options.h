@@ -26,7 +26,8 @@ struct tracer_options {
 
 	bool follow_forks;
 	bool follows_all;    /* An observer needs the threads that are not shown, too. */
-	bool needs_no_calls; /* Only samples are wanted, so no call has to stop. */
+	bool needs_no_calls; /* No call has to stop. */
+	bool shows_no_calls; /* Also not those that do: an observer does that. */
 	bool detach_on_exec;
 	bool kill_on_exit;
 	uint64_t call_limit; /* 0 for none. */

@@ -134,6 +134,7 @@ static struct task *act_on_stop(struct tasks *tasks, struct task *task, const st
 	case STOP_CALL_ENTRY:
 	case STOP_CALL_FILTERED:
 	case STOP_CALL_EXIT:
+		tasks->call_stops++;
 		if (task->plan == PLAN_DETACH)
 			handle_last_call_stop(tasks, task, stop);
 		else if (stop->kind == STOP_CALL_EXIT)
@@ -249,8 +250,10 @@ static bool is_better_left_asleep(const struct tasks *tasks, const struct task *
 	struct proc_syscall in_proc;
 
 	return !tasks->options->outlives_trace && !tasks->options->follows_all &&
-	       task->state == TASK_IN_CALL && !task->tamper_rule && !task->deadline.ns &&
-	       proc_syscall_read(task->tid, &in_proc) && !thread_survives_stop(task->tid, &in_proc);
+	       (task->state == TASK_IN_CALL ||
+		(tasks->options->shows_no_calls && task->state == TASK_BETWEEN_CALLS)) &&
+	       !task->tamper_rule && !task->deadline.ns && proc_syscall_read(task->tid, &in_proc) &&
+	       !thread_survives_stop(task->tid, &in_proc);
 }
 
 static void let_go(struct tasks *tasks, struct task *task)

@@ -135,12 +135,14 @@ void task_set_hold(struct tasks *tasks, struct task *task, enum task_hold hold)
 
 bool task_sees_every_call(const struct tasks *tasks, const struct task *task)
 {
-	if (!tasks_skip_calls(tasks) || (task->role == ROLE_LAUNCHER && !tasks->filtered) ||
+	if (!tasks_skip_calls(tasks) ||
+	    (task->role == ROLE_LAUNCHER && !tasks->filtered && !tasks->options->shows_no_calls) ||
 	    task->deadline.ns || task->interruption_stands || task->transfer ||
 	    task->resumption.sees_every_call)
 		return true;
 	/* In another ABI every call stops anyway, and the return to ours must be seen. */
-	return task->role != ROLE_HIDDEN && !abi_is_native(task->abi);
+	return task->role != ROLE_HIDDEN && !abi_is_native(task->abi) &&
+	       !tasks->options->shows_no_calls;
 }
 
 void task_resume(const struct tasks *tasks, struct task *task)

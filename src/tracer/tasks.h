@@ -30,6 +30,7 @@ struct tasks {
 	uint64_t next_deadline_ns;   /* See restart.h. */
 	uint64_t next_sleep_look_ns; /* See sleep_watch.h. */
 
+	uint64_t call_stops;
 	uint64_t unselected_stops; /* Calls that a filter would have let through. */
 	uint64_t hidden_stops;     /* Calls that stopped only because of the filter. */
 

@@ -167,3 +167,14 @@ int waiter_collect(struct waiter *waiter, const struct map *tasks)
 	collect_the_rest(waiter, tasks);
 	return 0;
 }
+
+int waiter_look(struct waiter *waiter, const struct map *tasks)
+{
+	waiter->count = 0;
+
+	int found = look_at_any(waiter);
+
+	if (found > 0)
+		collect_the_rest(waiter, tasks);
+	return found < 0 ? found : 0;
+}

@@ -43,3 +43,5 @@ void waiter_expect(struct waiter *waiter, pid_t tid);
  * Returns 0, -EINTR, or -ECHILD if there is nobody to wait for.
  */
 int waiter_collect(struct waiter *waiter, const struct map *tasks);
+/* The same without waiting. */
+int waiter_look(struct waiter *waiter, const struct map *tasks);

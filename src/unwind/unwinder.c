@@ -70,6 +70,11 @@ void unwinder_set_mapping_epoch(struct unwinder *unwinder, uint64_t epoch)
 	unwinder->processes.modules.mapping_epoch = epoch;
 }
 
+struct frame_pool *unwinder_frames(struct unwinder *unwinder)
+{
+	return &unwinder->processes.modules.frames;
+}
+
 void unwinder_forget(struct unwinder *unwinder, pid_t tid)
 {
 	process_table_forget(&unwinder->processes, tid);

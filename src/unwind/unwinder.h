@@ -57,6 +57,9 @@ struct frame_states {
 	bool is_complete; /* The last frame is the outermost. */
 };
 
+/* Where its frames are kept, for those who add others to a stack. */
+struct frame_pool *unwinder_frames(struct unwinder *unwinder);
+
 struct address_space;
 
 struct region_oracle;

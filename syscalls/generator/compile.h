@@ -48,6 +48,8 @@ unsigned sibling_storage(const struct compiler *compiler, const struct term *ter
 unsigned compile_table(struct compiler *compiler, struct declaration *table);
 unsigned compile_shape(struct compiler *compiler, struct shape shape);
 unsigned compile_hook(struct compiler *compiler, struct hook hook);
+/* A hook that gets an address, or the registers, must say what it reads. */
+void require_reads(const struct compiler *compiler, const char *hook, struct place place);
 unsigned add_type(struct compiler *compiler, struct type type);
 
 unsigned compile_struct(struct compiler *compiler, struct declaration *structure);

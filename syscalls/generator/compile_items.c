@@ -72,7 +72,12 @@ static unsigned compile_member_type(struct compiler *compiler, const struct memb
 	if (item->form == FORM_SWITCH)
 		return compile_switch(compiler, member);
 
-	struct hook hook = {.name = item->name, .form = hook_form, .place = item->place};
+	struct hook hook = {.name = item->name,
+			    .form = hook_form,
+
+			    .place = item->place};
+	if (hook_form == HOOK_ARGUMENTS)
+		require_reads(compiler, hook.name, hook.place);
 	return add_type(compiler, (struct type){.kind = TYPE_ITEMS_HOOK,
 						.target = (uint16_t)compile_hook(compiler, hook)});
 }

@@ -42,6 +42,12 @@ unsigned compile_hook(struct compiler *compiler, struct hook hook)
 			    hook.extra_count, hook.name);
 }
 
+void require_reads(const struct compiler *compiler, const char *hook, struct place place)
+{
+	if (!find_reads(compiler->view, hook))
+		fail(place, "'@%s' does not say what it reads", hook);
+}
+
 static void fill_hook(struct compiler *compiler, struct type *type,
 		      const struct type_syntax *syntax)
 {
@@ -89,6 +95,8 @@ static void fill_pointer(struct compiler *compiler, struct type *type,
 	if (syntax->is_joined && target.kind != TYPE_STRUCT)
 		fail(syntax->place, "only a struct can be joined");
 
+	if (target.kind == TYPE_ADDRESS_HOOK)
+		require_reads(compiler, target.syntax->name, syntax->place);
 	type->is_joined = syntax->is_joined;
 	type->direction = (uint8_t)syntax->direction;
 	type->when = (uint16_t)compile_expression(compiler, syntax->when);

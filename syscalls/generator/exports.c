@@ -154,7 +154,7 @@ static void export_type(const struct exports *exports, const char *name)
 
 void export_declaration(const struct exports *exports, struct declaration *declaration)
 {
-	if (declaration->kind == DECLARE_CALL || declaration->kind == DECLARE_CASES)
+	if (declaration->kind >= DECLARE_CASES)
 		return;
 	if (is_representative(exports, declaration))
 		export_type(exports, declaration->name);

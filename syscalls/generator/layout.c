@@ -165,7 +165,7 @@ const struct layout *layout_of(struct view view, struct declaration *declaration
 
 		*progress = IN_PROGRESS;
 		layout->syntax = &declaration->block;
-		layout->is_call = declaration->kind == DECLARE_CALL;
+		layout->is_call = declaration->kind != DECLARE_STRUCT;
 		layout->is_packed = declaration->packed;
 		place_items(view, layout, 0, 0);
 		layout->end = round_up(layout->end, layout->alignment);

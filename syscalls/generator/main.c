@@ -2,6 +2,7 @@
  */
 #include "base/diagnostics.h"
 #include "exports.h"
+#include "layout.h"
 #include "numbers.h"
 #include "output.h"
 #include "parser.h"
@@ -11,6 +12,32 @@ struct description {
 	struct declaration *declarations;
 	struct buffer header;
 };
+
+/* What a hook reads may name further hooks, which join the list as it is walked. */
+static void add_reads(const struct exports *exports, struct buffer *body)
+{
+	struct dictionary done = {0};
+
+	buffer_add_text(body, "const uint16_t described_reads[][ABI_COUNT] = {\n\t{0},\n");
+	for (const struct hook *hook = exports->tables->hook_uses; hook; hook = hook->next) {
+		struct compiler compiler = {{exports->symbols, 0}, exports->tables, NULL, false};
+
+		if (*dictionary_slot(&done, hook->name))
+			continue;
+		*dictionary_slot(&done, hook->name) = body;
+		buffer_printf(body, "\t[%u] = {", compile_hook(&compiler, *hook));
+		for (; compiler.view.abi < ABI_COUNT; compiler.view.abi++) {
+			struct declaration *reads = find_reads(compiler.view, hook->name);
+
+			buffer_printf(body, "%u, ",
+				      reads ? compile_signature(&compiler,
+								layout_of(compiler.view, reads))
+					    : 0);
+		}
+		buffer_add_text(body, "},\n");
+	}
+	buffer_add_text(body, "};\n");
+}
 
 static void write_syscalls(const char *folder, const char *numbers_folder,
 			   const struct exports *exports)
@@ -30,6 +57,7 @@ static void write_syscalls(const char *folder, const char *numbers_folder,
 			      "\t{%s_syscalls, sizeof %s_syscalls / sizeof(struct syscall)},\n",
 			      abi_traits(abi)->name, abi_traits(abi)->name);
 	buffer_add_text(body, "};\n");
+	add_reads(exports, body);
 	write_generated(folder, "syscalls.c", "abi/types.h", body);
 }
 

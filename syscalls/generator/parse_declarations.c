@@ -149,6 +149,11 @@ static void parse_call(struct lexer *lexer, struct declaration *call)
 		parse_attribute(lexer, &call->attributes);
 }
 
+static void parse_reads(struct lexer *lexer, struct declaration *reads)
+{
+	reads->block = parse_block(lexer, "(", ")");
+}
+
 static struct declaration *parse_declaration(struct lexer *lexer)
 {
 	static const struct {
@@ -162,6 +167,7 @@ static struct declaration *parse_declaration(struct lexer *lexer)
 		[DECLARE_TYPE] = {"type", parse_alias},
 		[DECLARE_CASES] = {"cases", parse_named_cases},
 		[DECLARE_CALL] = {"call", parse_call},
+		[DECLARE_READS] = {"reads", parse_reads},
 	};
 	struct declaration *declaration = NEW(struct declaration);
 

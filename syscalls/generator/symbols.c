@@ -4,6 +4,8 @@ static struct dictionary *names_for(struct symbols *symbols, enum declaration_ki
 {
 	if (kind == DECLARE_CALL)
 		return &symbols->calls;
+	if (kind == DECLARE_READS)
+		return &symbols->reads;
 	return kind == DECLARE_CASES ? &symbols->cases : &symbols->types;
 }
 
@@ -66,6 +68,11 @@ struct declaration *find_type(struct view view, const char *name)
 struct declaration *find_call(struct view view, const char *name)
 {
 	return choose(&view.symbols->calls, name, view.abi);
+}
+
+struct declaration *find_reads(struct view view, const char *hook)
+{
+	return choose(&view.symbols->reads, hook, view.abi);
 }
 
 struct declaration *find_cases(struct view view, const char *name)

@@ -8,6 +8,7 @@ struct symbols {
 	struct dictionary types;
 	struct dictionary calls;
 	struct dictionary cases;
+	struct dictionary reads;
 	struct dictionary constants; /* Of struct entry; the others, of struct declaration. */
 };
 
@@ -22,6 +23,7 @@ void declare(struct symbols *symbols, struct declaration *declaration);
 /* These give NULL for an unknown name. */
 struct declaration *find_type(struct view view, const char *name);
 struct declaration *find_call(struct view view, const char *name);
+struct declaration *find_reads(struct view view, const char *hook);
 /* The first of a list through next_namesake, whatever their ABIs. */
 struct declaration *find_cases(struct view view, const char *name);
 struct entry *find_constant(struct view view, const char *name);

@@ -140,6 +140,7 @@ enum declaration_kind {
 	DECLARE_TYPE,
 	DECLARE_CASES,
 	DECLARE_CALL,
+	DECLARE_READS,
 };
 
 struct call_attributes {
@@ -163,7 +164,7 @@ struct declaration {
 	const char *style;
 	bool split, is_one_span;
 
-	/* STRUCT, CALL */
+	/* STRUCT, CALL, READS */
 	struct block_syntax block;
 	bool packed;
 	bool is_attributes; /* A layout of netlink attributes. */

@@ -43,7 +43,7 @@ void decode_environment(struct decoder *d, remote_ptr address)
 	emit_unread(d->out, address);
 
 	bool is_terminated = count_strings(d, address, &count);
-	if (!is_terminated && !count)
+	if (!is_terminated && (!count || d->out->lacks_capture))
 		return;
 	emit_begin(d->out, GROUP_NOTE);
 	emit_unsigned(d->out, count);

@@ -71,6 +71,7 @@ struct sink *profile_new(const struct trace_format *format, enum stack_weight we
 
 	*profile = (struct profile){
 		.sink = {.accept = accept_event,
+			 .spares = SPARES_ARGUMENTS,
 			 .finish = finish_profile,
 			 .slot_size = sizeof(struct tallied_stack *)},
 		.detail = format->stack_detail,

@@ -275,7 +275,10 @@ struct sink *lock_ranking_new(const struct summary_options *options, struct outp
 	struct lock_ranking *ranking = xcalloc(1, sizeof *ranking);
 
 	*ranking = (struct lock_ranking){
-		.sink = {.accept = accept_event, .finish = finish_ranking, .needs = NEEDS_PROCESS},
+		.sink = {.accept = accept_event,
+			 .spares = SPARES_ARGUMENTS,
+			 .finish = finish_ranking,
+			 .needs = NEEDS_PROCESS},
 		.options = options,
 		.output = output,
 	};

@@ -99,11 +99,18 @@ void summary_rows_release(struct summary_rows *rows)
 	*rows = (struct summary_rows){0};
 }
 
-static void add_time(struct timing *timing, uint64_t ns, bool is_first)
+static struct timing timing_of(uint64_t ns)
 {
-	timing->total_ns += ns;
-	timing->min_ns = is_first ? ns : min_u64(timing->min_ns, ns);
-	timing->max_ns = max_u64(timing->max_ns, ns);
+	return (struct timing){ns, ns, ns};
+}
+
+void summary_row_add_totals(struct summary_row *row, const struct summary_options *options,
+			    const struct call_totals *totals)
+{
+	timing_add(&row->chosen, options->wall_clock ? totals->wall : totals->system, !row->calls);
+	timing_add(&row->wall, totals->wall, !row->calls);
+	row->calls += totals->calls;
+	row->errors += totals->errors;
 }
 
 void summary_row_count(struct summary_row *row, const struct summary_options *options,
@@ -112,10 +119,11 @@ void summary_row_count(struct summary_row *row, const struct summary_options *op
 	uint64_t wall_ns = call->wall_ns - min_u64(call->wall_ns, options->overhead_ns);
 	uint64_t system_ns = call->system_ns - min_u64(call->system_ns, options->overhead_ns);
 
-	add_time(&row->chosen, options->wall_clock ? wall_ns : system_ns, !row->calls);
-	add_time(&row->wall, wall_ns, !row->calls);
-	row->calls++;
-	row->errors += call->error != 0;
+	summary_row_add_totals(row, options,
+			       &(struct call_totals){.calls = 1,
+						     .errors = call->error != 0,
+						     .system = timing_of(system_ns),
+						     .wall = timing_of(wall_ns)});
 	row->bytes.read += bytes.read;
 	row->bytes.written += bytes.written;
 	if (options->needs_percentiles)

@@ -3,11 +3,8 @@
 
 #include "base/histogram.h"
 #include "base/map.h"
+#include "event/sink.h"
 #include "report/summary/summary.h"
-
-struct timing {
-	uint64_t total_ns, min_ns, max_ns;
-};
 
 struct byte_counts {
 	uint64_t read, written;
@@ -50,6 +47,8 @@ void summary_rows_release(struct summary_rows *rows);
 void summary_row_count(struct summary_row *row, const struct summary_options *options,
 		       const struct call *call, struct byte_counts bytes);
 
+void summary_row_add_totals(struct summary_row *row, const struct summary_options *options,
+			    const struct call_totals *totals);
 /* JSON_MEMBERS go into each JSON row. */
 void summary_rows_print(const struct summary_rows *rows, const struct summary_options *options,
 			const char *json_members, struct buffer *text);

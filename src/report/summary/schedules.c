@@ -308,6 +308,7 @@ struct sink *schedule_summary_new(const struct summary_options *options, struct 
 
 	*summary = (struct schedule_summary){
 		.sink = {.accept = accept_event,
+			 .spares = SPARES_ARGUMENTS,
 			 .finish = finish_summary,
 			 .forget = forget_thread,
 			 .slot_size = sizeof(struct thread),

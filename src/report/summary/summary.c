@@ -5,6 +5,7 @@
 #include "emit/fields.h"
 #include "report/line_prefix.h"
 #include "report/summary/tally.h"
+#include <inttypes.h>
 
 struct summary {
 	struct sink sink;
@@ -35,12 +36,15 @@ static void print_tables(struct summary *summary, const char *json_members)
 {
 	const struct summary_options *options = summary->tally.options;
 	struct buffer *text = &summary->output->pending;
+	uint64_t lost = summary->tally.lost_calls;
 
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		struct summary_rows *rows = &summary->tally.tables[abi];
 		AUTO_BUFFER struct buffer members = {0};
 
 		buffer_add_text(&members, json_members);
+		if (lost)
+			field_number(json_fields(&members), "lost_calls", JSON_ONLY, lost);
 		if (!abi_is_native(abi) && rows->total.calls) {
 			fields_words((struct fields){text, options->as_json},
 				     "System call usage summary for %s bit mode:\n",
@@ -51,6 +55,10 @@ static void print_tables(struct summary *summary, const char *json_members)
 			summary_rows_print(rows, options, buffer_string(&members), text);
 		summary_rows_release(rows);
 	}
+	if (lost)
+		fields_words((struct fields){text, options->as_json},
+			     "%" PRIu64 " more calls were lost, and are not counted\n", lost);
+	summary->tally.lost_calls = 0;
 }
 
 static struct sink *new_sink(struct sink sink, const struct summary_options *options,
@@ -78,6 +86,11 @@ static void accept_event(struct sink *sink, const struct event *event)
 	summary_tally_accept(&summary_of(sink)->tally, event);
 }
 
+static void add_totals(struct sink *sink, const struct call_totals *totals)
+{
+	summary_tally_add_totals(&summary_of(sink)->tally, totals);
+}
+
 static bool finish_summary(struct sink *sink)
 {
 	struct summary *summary = summary_of(sink);
@@ -95,8 +108,15 @@ static bool finish_summary(struct sink *sink)
 
 struct sink *summary_new(const struct summary_options *options, struct output *output)
 {
-	return new_sink((struct sink){.accept = accept_event, .finish = finish_summary}, options,
-			output);
+	struct sink *sink = new_sink((struct sink){.accept = accept_event,
+						   .finish = finish_summary,
+						   .add_totals = add_totals},
+				     options, output);
+
+	if (sink->spares && options->by == BY_SYSCALL && !options->needs_percentiles &&
+	    !options->overhead_ns)
+		sink->spares |= SPARES_CALLS;
+	return sink;
 }
 
 /* Intervals */

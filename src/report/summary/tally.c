@@ -211,6 +211,10 @@ void summary_tally_init(struct summary_tally *tally, const struct summary_option
 	*tally = (struct summary_tally){.options = options, .sink = sink};
 	sink->slot_size = sizeof(struct thread);
 	sink->forget = forget_thread;
+	if (options->by == BY_FILE)
+		sink->needs = NEEDS_OPERANDS;
+	else if (!options->needs_bytes)
+		sink->spares = SPARES_ARGUMENTS;
 	if (options->by == BY_THREAD || options->by == BY_PROCESS)
 		sink->needs = NEEDS_RECENT_NAME | (options->by == BY_PROCESS ? NEEDS_PROCESS : 0);
 }
@@ -228,7 +232,18 @@ void summary_tally_accept(struct summary_tally *tally, const struct event *event
 		call_visit_files(event, &thread->visitor);
 	} else if (event->kind == EVENT_CALL_EXIT) {
 		count_call(tally, thread, event);
+	} else if (event->kind == EVENT_LOSS && event->loss.kind == LOST_CALLS) {
+		tally->lost_calls += event->loss.count;
 	}
+}
+
+void summary_tally_add_totals(struct summary_tally *tally, const struct call_totals *totals)
+{
+	struct summary_rows *rows = table_of(tally, totals->abi);
+
+	summary_row_add_totals(row_of_syscall(rows, &(struct call){.syscall = totals->syscall}),
+			       tally->options, totals);
+	summary_row_add_totals(&rows->total, tally->options, totals);
 }
 
 void summary_tally_release(struct summary_tally *tally)

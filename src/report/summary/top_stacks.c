@@ -123,6 +123,7 @@ struct sink *top_stacks_new(const struct summary_options *options, enum stack_de
 
 	*top = (struct top_stacks){
 		.sink = {.accept = accept_event,
+			 .spares = SPARES_ARGUMENTS,
 			 .finish = finish_top_stacks,
 			 .slot_size = sizeof(struct tallied_stack *)},
 		.options = options,

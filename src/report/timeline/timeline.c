@@ -293,7 +293,8 @@ static void accept_event(struct sink *sink, const struct event *event)
 		add_switch(timeline, thread, event);
 		break;
 	case EVENT_LOSS:
-		add_loss(timeline, thread, event);
+		if (event->tid != NO_THREAD)
+			add_loss(timeline, thread, event);
 		break;
 	case EVENT_ATTACHED:
 	case EVENT_ABI_CHANGED:

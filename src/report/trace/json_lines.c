@@ -81,6 +81,21 @@ static void add_whole(struct json_lines *lines, struct thread *thread, const str
 	end_object(thread, event);
 }
 
+/* The thread's own object may hold a call. */
+static void add_loss(struct json_lines *lines, const struct thread *thread,
+		     const struct event *event)
+{
+	struct output *output = thread->output ? thread->output : lines->output;
+	struct fields out = json_fields(&output->pending);
+
+	fields_begin_line(out, event_traits[event->kind].name);
+	if (event->tid != NO_THREAD)
+		json_add_origin(out.to, lines->format, event, &event->thread->identity);
+	describe_loss(out, event);
+	fields_end_line(out);
+	output_commit(output);
+}
+
 static void accept_event(struct sink *sink, const struct event *event)
 {
 	struct json_lines *lines = lines_of(sink);
@@ -99,6 +114,8 @@ static void accept_event(struct sink *sink, const struct event *event)
 		thread->decoder = decoder_new(json_emitter_new(&thread->object));
 	} else if (event->kind == EVENT_SUPERSEDED) {
 		add_superseded(lines, thread, event);
+	} else if (event->kind == EVENT_LOSS && loss_is_marked(event->loss.kind)) {
+		add_loss(lines, thread, event);
 	} else if (event_is(event, EVENT_ENDS_THREAD)
 			   ? format_shows_death(lines->format, event)
 			   : event_is(event, EVENT_HAS_SIGNAL | EVENT_IS_ACTIVITY)) {

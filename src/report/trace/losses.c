@@ -9,7 +9,7 @@
 struct losses {
 	struct sink sink;
 	struct output *output;
-	bool as_json;
+	bool as_json, has_trace;
 	uint64_t counts[LOSS_KIND_COUNT];
 };
 
@@ -41,19 +41,24 @@ static bool finish_losses(struct sink *sink)
 	struct losses *losses = CONTAINER_OF(sink, struct losses, sink);
 
 	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++) {
-		if (losses->counts[kind])
+		/* A script adds up the objects of one type. */
+		if (losses->counts[kind] &&
+		    !(losses->as_json && losses->has_trace && loss_is_marked(kind)))
 			report(losses, kind);
 	}
 	free(losses);
 	return true;
 }
 
-struct sink *losses_new(struct output *output, bool as_json)
+struct sink *losses_new(struct output *output, bool as_json, bool has_trace)
 {
 	struct losses *losses = xcalloc(1, sizeof *losses);
 
-	*losses = (struct losses){.sink = {.accept = accept_event, .finish = finish_losses},
+	*losses = (struct losses){.sink = {.accept = accept_event,
+					   .finish = finish_losses,
+					   .spares = SPARES_ARGUMENTS | SPARES_CALLS},
 				  .output = output,
-				  .as_json = as_json};
+				  .as_json = as_json,
+				  .has_trace = has_trace};
 	return &losses->sink;
 }

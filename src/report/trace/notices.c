@@ -35,6 +35,9 @@ struct sink *notices_new(struct output *output)
 {
 	struct notices *notices = xcalloc(1, sizeof *notices);
 
-	*notices = (struct notices){{.accept = accept_event, .finish = finish_notices}, output};
+	*notices = (struct notices){{.accept = accept_event,
+				     .finish = finish_notices,
+				     .spares = SPARES_ARGUMENTS | SPARES_CALLS},
+				    output};
 	return &notices->sink;
 }

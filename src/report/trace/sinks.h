@@ -14,7 +14,7 @@ struct sink *json_lines_new(const struct trace_format *format, struct output *ou
 struct sink *notices_new(struct output *output);
 /* Says at the end how many perf events of each kind the kernel has dropped, if any. AS_JSON makes
  * rows in OUTPUT, in place of messages. */
-struct sink *losses_new(struct output *output, bool as_json);
+struct sink *losses_new(struct output *output, bool as_json, bool has_trace);
 /* --slowest: the calls that took longest, as the trace would show them. */
 struct sink *slowest_new(const struct trace_format *format, size_t limit, bool as_json,
 			 struct output *output);

@@ -308,6 +308,19 @@ static void print_activity(struct trace_lines *lines, struct thread *thread,
 	output_commit(thread->output);
 }
 
+static void print_loss(struct trace_lines *lines, struct thread *thread, const struct event *event)
+{
+	if (event->tid == NO_THREAD) {
+		output_begin_line(lines->output);
+		describe_loss(text_fields(&lines->output->pending), event);
+		buffer_add_char(&lines->output->pending, '\n');
+		return;
+	}
+	begin_line(lines, thread, event);
+	describe_loss(text_fields(&thread->line), event);
+	end_line(lines, thread, END);
+}
+
 /* Threads */
 
 static void add_thread(struct trace_lines *lines, struct thread *thread, const struct event *event)
@@ -449,8 +462,11 @@ static void accept_event(struct sink *sink, const struct event *event)
 	case EVENT_SAMPLE:
 		print_activity(lines, thread, event);
 		break;
-	case EVENT_SWITCH:
 	case EVENT_LOSS:
+		if (loss_is_marked(event->loss.kind))
+			print_loss(lines, thread, event);
+		break;
+	case EVENT_SWITCH:
 		break;
 	}
 	output_commit(lines->output);

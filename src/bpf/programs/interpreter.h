@@ -1,0 +1,117 @@
+/* Runs a capture plan: see bpf/plan.h. */
+#pragma once
+
+#include "bpf/programs/files.h"
+#include "bpf/programs/memory.h"
+
+/* A few milliseconds. */
+#define STEPS_OF_PLAN_LIMIT 65536
+
+/* As in abi/storage.h. */
+#define STORAGE_SIZE_MASK 0x0f
+#define STORAGE_SIGNED 0x10
+#define STORAGE_BIG_ENDIAN 0x20
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, PLAN_STEP_LIMIT);
+	__type(key, uint32_t);
+	__type(value, struct plan_step);
+} steps SEC(".maps");
+
+static __always_inline uint64_t convert(uint16_t storage, uint64_t value)
+{
+	uint64_t unused_bits = (64 - 8 * (storage & STORAGE_SIZE_MASK)) & 63;
+
+	value <<= unused_bits;
+	return storage & STORAGE_SIGNED ? (uint64_t)((int64_t)value >> unused_bits)
+					: value >> unused_bits;
+}
+
+static __always_inline uint64_t load(uint16_t storage, uint64_t address)
+{
+	uint64_t size = storage & STORAGE_SIZE_MASK;
+	uint64_t value = 0;
+
+	PIN(size);
+	if (!address || size > sizeof value)
+		return 0;
+	bpf_probe_read_user(&value, (uint32_t)size, (const void *)address);
+	if (storage & STORAGE_BIG_ENDIAN)
+		value = __builtin_bswap64(value) >> ((64 - 8 * size) & 63);
+	return convert(storage, value);
+}
+
+/* A descriptor may be another one by the exit, so only memory is tried again. */
+static __always_inline uint64_t capture(struct task_state *state, uint8_t kind, uint64_t a,
+					uint64_t b)
+{
+	switch (kind) {
+	case STEP_BYTES:
+	case STEP_STRING:
+		return (uint32_t)add_memory(state, a, b,
+					    kind == STEP_STRING ? COPY_STRING : COPY_BYTES);
+	case STEP_DESCRIPTOR:
+		if (!state->is_retrying && ((int32_t)a >= 0 || b))
+			add_descriptor(state, (int32_t)a, settings.describes_files);
+		return 0;
+	case STEP_NETLINK:
+		if (!is_netlink_socket((int32_t)a))
+			return false;
+		if (!state->is_retrying)
+			add_descriptor(state, (int32_t)a, true);
+		return true;
+	case STEP_REGION:
+		if (settings.tracks_mappings)
+			add_region(state, CHUNK_REGION, a, b);
+		return 0;
+	default:
+		note_incomplete(state);
+		return 0;
+	}
+}
+
+static __always_inline bool jumps(uint8_t kind, uint64_t a, uint64_t b)
+{
+	return kind == STEP_JUMP_UNLESS_LESS ? a >= b : (a == b) == (kind == STEP_JUMP_IF_EQUAL);
+}
+
+static long take_step(uint32_t index, struct task_state **context)
+{
+	struct task_state *state = *context;
+	const struct plan_step *step = bpf_map_lookup_elem(&steps, &state->step);
+
+	if (!step)
+		return 1;
+
+	uint64_t a = state->registers[step->a_register % PLAN_REGISTER_LIMIT] + step->a;
+	uint64_t b = state->registers[step->b_register % PLAN_REGISTER_LIMIT] + step->b;
+	uint64_t *result = &state->registers[step->result_register % PLAN_REGISTER_LIMIT];
+	uint8_t kind = step->kind;
+
+	(void)index;
+	state->step = step->next;
+	if (kind >= STEP_BYTES)
+		*result = capture(state, kind, a, b);
+	else if (kind >= STEP_JUMP_IF_EQUAL)
+		state->step = jumps(kind, a, b) ? step->jump : step->next;
+	else if (kind == STEP_LOAD)
+		*result = load(step->storage, a);
+	else if (kind == STEP_CONVERT)
+		*result = convert(step->storage, a);
+	else
+		*result = apply_operation(kind, a, b, step->storage & STORAGE_SIGNED);
+	return !state->step;
+}
+
+__noinline int run_plan(struct task_state *state, uint32_t first_step)
+{
+	if (!state)
+		return 0;
+	state->step = first_step;
+	bpf_loop(STEPS_OF_PLAN_LIMIT, take_step, &state, 0);
+	if (state->step)
+		note_incomplete(state);
+	return 0;
+}
