@@ -84,6 +84,7 @@ enum item_flag {
 	ITEM_ONE_SPAN = 1 << 12,
 	ITEM_ONE_SPAN_IF_LATE = 1 << 13,
 	ITEM_ALWAYS = 1 << 14, /* In reads: a descriptor that is looked up even without -y. */
+	ITEM_DESCRIPTORS_ONLY = 1 << 15, /* In reads: it is needed only with -y. */
 };
 
 struct item {

@@ -92,6 +92,7 @@ void calls_take_entry(struct capture *capture, struct bpf_thread *thread,
 		call_unwrap_inner(thread->tid, &thread->call);
 	thread->was_attached_in_call = false;
 	thread->has_records = true;
+	thread->is_in_our_network = entry->head.flags & RING_OUR_NETWORK;
 	if (!(entry->head.flags & RING_PREDATES))
 		call_waits_attend(&thread->waits, entry->head.serial);
 	if (!capture->options.has_kernel_frames) {

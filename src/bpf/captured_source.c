@@ -3,6 +3,7 @@
 #include "bpf/file_facts.h"
 #include "decode/decode.h"
 #include "facts/facts.h"
+#include "proc/entry.h"
 #include "proc/memory.h"
 
 #define PAGE_STEP 4096
@@ -120,14 +121,10 @@ size_t captured_source_read_live(struct captured_source *captured, remote_ptr ad
 	return has_stood_still(captured) ? length : 0;
 }
 
-static size_t read_pristine(struct captured_source *captured, remote_ptr address, void *into,
-			    size_t length)
+static size_t read_pristine(struct captured_source *captured, const struct chunk *cold,
+			    remote_ptr address, void *into, size_t length)
 {
-	const struct chunk *cold = chunks_find_pristine(&captured->chunks, address);
 	AUTO_BUFFER struct buffer name = {0};
-
-	if (!cold)
-		return 0;
 
 	struct named_region mapping = chunks_read_region(&captured->chunks, cold, &name);
 
@@ -158,18 +155,22 @@ static struct part read_late(struct captured_source *captured, remote_ptr addres
 	struct sequel *sequel = captured->record->kind == RING_ENTRY ? find_sequel(captured) : NULL;
 	bool has_exit = sequel && sequel->is_exit;
 	/* An exit's plan reads what the kernel may have written. */
-	bool is_overwritten = has_exit && !sequel->has_failed &&
-			      chunks_find_memory(&sequel->chunks, address, false);
+	bool is_overwritten = has_exit && chunks_find_memory(&sequel->chunks, address, false);
 	const struct chunk *retry = has_exit && !is_overwritten
 					    ? chunks_find_memory(&sequel->chunks, address, true)
 					    : NULL;
 
 	length = min_u64(length, PAGE_STEP - address % PAGE_STEP);
-	if (retry)
+
+	const struct chunk *cold = chunks_find_pristine(&captured->chunks, address);
+	bool is_constant =
+		cold && !((const struct captured_region *)chunk_contents(cold))->is_writable;
+	size_t got = cold && !(retry && is_constant)
+			     ? read_pristine(captured, cold, address, into, length)
+			     : 0;
+
+	if (!got && retry)
 		return part_from(retry, address, into, length);
-
-	size_t got = read_pristine(captured, address, into, length);
-
 	if (got || is_overwritten)
 		return (struct part){got, false};
 	got = captured_source_read_live(captured, address, into, length);
@@ -198,7 +199,7 @@ static size_t read_memory(struct source *source, remote_ptr address, void *into,
 				       ? read_late(captured, address + done, rest, length - done)
 				       : (struct part){0};
 		if (!part.length) {
-			source->misses += !part.ends_read;
+			source->misses += !part.ends_read && address + done >= PAGE_STEP;
 			break;
 		}
 	}
@@ -288,6 +289,9 @@ static bool look_up(struct captured_source *captured, enum fact_kind kind, uint6
 	case FACT_PROCESS_ID:
 		buffer_add(&captured->fact, &thread->process->pid, sizeof(pid_t));
 		return true;
+	case FACT_INTERFACE_NAME:
+		return fact_look_up(thread->is_in_our_network ? PROC_SELF : thread->tid, kind, key,
+				    &captured->fact);
 	case FACT_SHARES_PIDS:
 		return !thread->is_in_other_pid_namespace;
 	case FACT_OUR_PID:

@@ -4,8 +4,8 @@
  * A hook cannot wait for a page, so a record may be incomplete. What it lacks is then taken from
  * the first of these that is sure to have the bytes as they were:
  *
- * - the second try at the call's exit, unless the call has written there;
  * - the file or the zeros that an untouched page would be filled with;
+ * - the second try at the call's exit, unless the call has written there;
  * - the process, while the thread is still in its call or is stopped after it.
  *
  * Otherwise the read counts as a miss, and the value is shown as not captured.

@@ -34,7 +34,7 @@ struct capture_status {
 	/* Who utrace is. */
 	int32_t tracer;
 	uint32_t pid_level;
-	uint64_t pid_namespace;
+	uint64_t pid_namespace, network_namespace;
 	uint64_t root_dentry, root_mount;
 
 	int32_t launcher; /* Its calls do not count before its execve. */

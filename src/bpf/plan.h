@@ -27,7 +27,7 @@ enum {
 /* These continue enum operation, whose binary operations are steps too. */
 enum step_kind {
 	STEP_CONVERT = OP_MIN + 1, /* A, as the storage would hold it. */
-	STEP_LOAD,                 /* The integer at address A, or 0. */
+	STEP_LOAD,                 /* The integer at A, of which B bytes are there; or 0. */
 	STEP_JUMP_IF_EQUAL,
 	STEP_JUMP_UNLESS_EQUAL,
 	STEP_JUMP_UNLESS_LESS,

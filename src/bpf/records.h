@@ -44,6 +44,7 @@ enum ring_record_flag {
 	RING_IGNORED = 1 << 12,      /* SIGNAL: the thread has not noticed it. */
 	RING_FATAL = 1 << 13,        /* SIGNAL: the same, because it has killed the process. */
 	RING_ONE_CHUNK = 1 << 14,    /* PIECE: what follows that is unused room. */
+	RING_OUR_NETWORK = 1 << 15,  /* ENTRY: its network namespace is ours. */
 };
 
 /* Ids are those of utrace's pid namespace. */
@@ -136,7 +137,7 @@ struct captured_region {
 	uint64_t inode;
 	uint32_t device; /* As the kernel packs it. */
 	uint8_t path_flags;
-	uint8_t is_known, is_executable, is_vdso;
+	uint8_t is_known, is_executable, is_writable, is_vdso;
 	uint8_t is_pristine;  /* A page that is not present has the file's bytes, or zeros. */
 	uint8_t is_untouched; /* So has every other page. */
 };

@@ -31,6 +31,7 @@ struct bpf_thread {
 	struct bpf_process *process;
 	char name[TASK_NAME_SIZE + 1]; /* Empty until a record has told it. */
 	bool is_in_other_pid_namespace;
+	bool is_in_our_network; /* At its last entry. */
 	bool has_records;
 
 	struct call call;

@@ -16,6 +16,7 @@ static const struct {
 	{"one_span", ITEM_ONE_SPAN},
 	{"one_span_if_late", ITEM_ONE_SPAN_IF_LATE},
 	{"incidental", ITEM_INCIDENTAL},
+	{"descriptors_only", ITEM_DESCRIPTORS_ONLY},
 	{"always", ITEM_ALWAYS},
 	{"leads_with_family", ITEM_LEADS_WITH_FAMILY},
 	{"sets_kind", ITEM_SETS_KIND},

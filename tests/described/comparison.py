@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    as_ordinary_user,
     build_probe,
     marked_region,
     parse_json_lines,
@@ -137,6 +138,25 @@ def replay_mismatches(samples, abi):
                 yield Mismatch(sample.call, f"{abi} replay", difference, theirs)
         utrace("--replay=recording", "--json", "-vy", "-o", "replayed").check()
         assert len(parse_json_lines(read_text("replayed"))) >= len(chosen)
+
+
+def _answered_lines(abi, options):
+    flags = ["-DANSWERS_ITSELF", *["-DSCRIPT_IS_I386"] * (abi == "i386")]
+    program = build_probe("perform_calls", *_FREESTANDING, *flags, static=True)
+    with Path("script").open("rb") as script:
+        arguments = ["-o", "trace", "-qq", *as_ordinary_user(), *options, program]
+        utrace(*arguments, stdin=script, output_dir=Path(), root=True).check()
+    return marked_region(split_lines(read_text("trace")))
+
+
+def engine_mismatches(samples, abi, engine, variant):
+    """Here ptrace plays strace's part."""
+    for chosen, _ in _scripts(samples):
+        _write_script(chosen)
+        sides = [_answered_lines(abi, [*more, *variant.split()]) for more in ([], [engine])]
+        for sample, theirs, ours in zip(chosen, *sides, strict=True):
+            for difference in line_differences(theirs, ours):
+                yield Mismatch(sample.call, f"{abi} {variant}", difference, theirs)
 
 
 def known_differences():

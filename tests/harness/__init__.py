@@ -21,5 +21,5 @@ from .tasks import (
 )
 from .tracers import start_utrace, strace, strace_with_i386, strace_with_stacks, utrace, utrace_path
 from .traces import call_name, marked_region, split_by_pid
-from .users import give_to_user, reachable
+from .users import as_ordinary_user, give_to_user, reachable
 from .waiting import read_text, wait_for_exit, wait_for_text, wait_until

@@ -1,5 +1,6 @@
 """The one call that tests a decoder: against strace, through a recording, and as JSON."""
 
+import dataclasses
 import difflib
 from pathlib import Path
 
@@ -8,8 +9,9 @@ import pytest
 from .differential import Scenario
 from .json_lines import parse_json_lines
 from .probes import build_probe
-from .tracers import strace, utrace, utrace_path
+from .tracers import ptrace_engine, strace, utrace, utrace_path
 from .traces import MARKER_CALL, marked_region, split_lines
+from .users import SUITE_IS_ROOT, as_ordinary_user
 from .waiting import read_text
 
 # Every decoder test runs under each of these. An option that changes how values print belongs here.
@@ -37,6 +39,13 @@ def check_replay(scenario, options, selection=()):
 def _check_json(scenario, options):
     _, files = scenario.run(utrace_path(), ["--json", *options])
     assert parse_json_lines(files[None])
+
+
+def _check_fast_engine(scenario, options):
+    """BPF cannot inject, so this is for the probes whose calls really run."""
+    as_root = dataclasses.replace(scenario, root=True)
+    options = [*([] if scenario.root else as_ordinary_user()), *options]
+    as_root.compare(options, reference=ptrace_engine, only_ours=["--fast"])
 
 
 def _check_expected(lines, expected):
@@ -82,6 +91,9 @@ def check_decoding(
         text = check_replay(scenario, [*options, *variant], selection)
         _check_expected(marked_region(split_lines(text)), expect if index == 0 else ())
         _check_json(scenario, [*selection, *options, *variant])
+    if SUITE_IS_ROOT and not inject:
+        for variant in variants[:1] + [["-v", "-y"]] * (variants is VARIANTS):
+            _check_fast_engine(scenario, [*selection, *options, *variant])
     for variant in variants if reference else ():
         # The older builds of strace have no -N.
         known = [option for option in variant if option != "-N" or reference is strace]

@@ -101,17 +101,17 @@ class Scenario:
             lines[:] = [functools.reduce(_mask, masks, line) for line in lines]
         return trace
 
-    def compare(self, options, *, reference=strace, racy=None):
+    def compare(self, options, *, reference=strace, racy=None, only_ours=()):
         """Fails unless one run of utrace shows what REFERENCE shows. Returns utrace's Trace.
 
         strace runs again only after a difference, to learn whether that is noise. Its runs then
         lie on both sides of utrace's, so any clock or counter that moved differs between them.
         """
         references = [self.observe(reference.path(), options)]
-        ours = self.observe(utrace_path(), options)
+        ours = self.observe(utrace_path(), [*only_ours, *options])
         while diff := differences(ours, references, racy):
             if len(references) == MOST_REFERENCE_RUNS:
-                arguments = shlex.join(map(str, [*options, *self.command]))
+                arguments = shlex.join(map(str, [*only_ours, *options, *self.command]))
                 pytest.fail(f"utrace differs from strace with: {arguments}\n{diff}", pytrace=False)
             references.append(self.observe(reference.path(), options))
         return ours

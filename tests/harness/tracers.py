@@ -5,6 +5,7 @@ import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -69,3 +70,5 @@ strace = Reference(
 # conda-forge's 7.2 has neither of these features. Debian's older strace has both.
 strace_with_stacks = Reference(" stack-trace=", "no strace with -k: install Debian's strace")
 strace_with_i386 = Reference(" m32-mpers", "no strace with i386 structs: install Debian's strace")
+# What the BPF engine is compared with.
+ptrace_engine = SimpleNamespace(path=utrace_path)

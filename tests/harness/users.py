@@ -52,3 +52,8 @@ def reachable(path):
     copy = Path(shutil.copy(path, folder))
     copy.chmod(0o755)
     return copy
+
+
+def as_ordinary_user():
+    """The options with which a utrace that is root runs its command as the ordinary user."""
+    return ["-u", f"{USER_ID}:{GROUP_ID}"]

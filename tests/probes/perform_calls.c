@@ -2,14 +2,19 @@
  * Makes the calls of the script on its standard input, which all have one ABI. The tracer answers
  * every call of that ABI by injection, so this program has no libc and makes its own calls through
  * the other ABI. A seccomp filter keeps the script from running even if injection is broken.
+ *
+ * With ANSWERS_ITSELF, a child process gives the results in its place, for engines that cannot
+ * inject.
  */
 #include "call_script.h"
 #include "probe.h"
 
 #include <linux/audit.h>
 #include <linux/filter.h>
+#include <linux/ioctl.h>
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <stddef.h>
 
 static long raw_x86_64_call6(long number, long a, long b, long c, long d, long e, long f)
@@ -36,6 +41,9 @@ static long raw_x86_64_call6(long number, long a, long b, long c, long d, long e
 #define own(name, ...) raw_i386(I386_##name, __VA_ARGS__)
 enum {
 	I386_exit = 1,
+	I386_fork = 2,
+	I386_ioctl = 54,
+	I386_seccomp = 354,
 	I386_lseek = 19,
 	I386_afs_syscall = 137,
 	I386_prctl = 172,
@@ -49,19 +57,51 @@ static void require(bool condition)
 		own(exit, EXIT_FAILURE);
 }
 
-static void forbid_scripted_calls(void)
+#ifdef ANSWERS_ITSELF
+#define VERDICT SECCOMP_RET_USER_NOTIF
+#else
+#define VERDICT (SECCOMP_RET_ERRNO | ENOSYS)
+#endif
+
+/* If the child is gone, the calls fail with ENOSYS. */
+static void answer_in_child(long listener, long result)
+{
+	static struct seccomp_notif question;
+	static struct seccomp_notif_resp answer;
+
+	require(listener >= 0);
+	if (own(fork, 0) != 0)
+		return;
+	own(prctl, PR_SET_PDEATHSIG, SIGKILL);
+	for (;;) {
+		for (volatile char *byte = (char *)&question; byte < (char *)(&question + 1);
+		     byte++)
+			*byte = 0;
+		require(own(ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &question) == 0);
+		answer.id = question.id;
+		answer.val = result;
+		own(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+	}
+}
+
+static void forbid_scripted_calls(long result)
 {
 	static const struct sock_filter filter[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SCRIPT_ARCH, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_STMT(BPF_RET | BPF_K, VERDICT),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	/* A struct sock_fprog in both layouts at once. */
 	uint32_t program[4] = {COUNT_OF(filter), (uintptr_t)filter, (uintptr_t)filter};
 
 	require(own(prctl, PR_SET_NO_NEW_PRIVS, 1) == 0);
-	require(own(prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program) == 0);
+	if (VERDICT == SECCOMP_RET_USER_NOTIF)
+		answer_in_child(own(seccomp, SECCOMP_SET_MODE_FILTER,
+				    SECCOMP_FILTER_FLAG_NEW_LISTENER, program),
+				result);
+	else
+		require(own(prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program) == 0);
 }
 
 /* Copies the pieces of CALL into their slots, or wipes them. Returns what follows them. */
@@ -92,7 +132,7 @@ static __attribute__((used)) void perform(void)
 		require(own(mmap, start, SLOT_SIZE, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == start);
 	}
-	forbid_scripted_calls();
+	forbid_scripted_calls(((const struct scripted_call *)script)->result);
 
 	own(afs_syscall, PROBE_BEGIN);
 	for (const uint8_t *next = script; next < script + length;) {

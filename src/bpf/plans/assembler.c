@@ -98,9 +98,15 @@ struct operand convert(struct assembler *code, unsigned storage, struct operand 
 	return add_result(code, STEP_CONVERT, storage, value, constant(0));
 }
 
+struct operand load_within(struct assembler *code, unsigned storage, struct operand address,
+			   struct operand room)
+{
+	return add_result(code, STEP_LOAD, storage, address, room);
+}
+
 struct operand load(struct assembler *code, unsigned storage, struct operand address)
 {
-	return add_result(code, STEP_LOAD, storage, address, constant(0));
+	return load_within(code, storage, address, constant(sizeof(uint64_t)));
 }
 
 struct operand variable_new(struct assembler *code, struct operand value)
@@ -206,4 +212,9 @@ bool require_less(struct section *section, struct operand a, struct operand b)
 bool require_equal(struct section *section, struct operand a, struct operand b)
 {
 	return require(section, STEP_JUMP_UNLESS_EQUAL, a, b);
+}
+
+void require_room(struct section *section, struct operand next, struct operand end, uint64_t size)
+{
+	require_less(section, constant(size - 1), compute(section->code, OP_SUBTRACT, end, next));
 }

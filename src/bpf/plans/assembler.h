@@ -52,6 +52,9 @@ struct operand compute_signed(struct assembler *code, enum operation operation, 
 			      struct operand b);
 struct operand convert(struct assembler *code, unsigned storage, struct operand value);
 struct operand load(struct assembler *code, unsigned storage, struct operand address);
+/* What lies past ROOM, which may be negative, counts as zero. */
+struct operand load_within(struct assembler *code, unsigned storage, struct operand address,
+			   struct operand room);
 struct operand choose(struct assembler *code, struct operand condition, struct operand if_true,
 		      struct operand if_false);
 struct operand capture(struct assembler *code, enum step_kind kind, struct operand a,
@@ -76,5 +79,7 @@ void section_end(struct section *section);
 bool require_nonzero(struct section *section, struct operand value);
 bool require_less(struct section *section, struct operand a, struct operand b);
 bool require_equal(struct section *section, struct operand a, struct operand b);
+/* That SIZE bytes are left from NEXT to END, wherever they lie. */
+void require_room(struct section *section, struct operand next, struct operand end, uint64_t size);
 void leave(struct section *section);
 void repeat(struct section *section);

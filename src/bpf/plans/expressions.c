@@ -8,16 +8,14 @@ static struct operand sibling(struct planner *p, const struct place *place, unsi
 	struct assembler *code = p->code;
 	unsigned word = planned_word_size(p);
 
-	if (!place->slots) {
-		struct operand value = load(code, storage, plus(place->address, offset));
-
-		return choose(code, compute(code, OP_LESS, constant(offset), place->size_given),
-			      value, constant(0));
-	}
+	if (!place->slots)
+		return load_within(code, storage, plus(place->address, offset),
+				   plus(place->size_given, -offset));
 
 	const struct operand *slot = &place->slots[offset / word];
 
-	if (storage == word && slot->base < SYSCALL_MAX_ARGS && !slot->offset)
+	/* An argument is zero-extended already, and a hook's value may be wider than a word. */
+	if (storage == word)
 		return *slot;
 	if (storage_size(storage) <= word)
 		return convert(code, storage, *slot);

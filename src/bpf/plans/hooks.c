@@ -47,15 +47,16 @@ static void plan_buffers(struct planner *p, struct operand address, struct opera
 	SECTION(whole, code);
 	struct operand end = plan_array(p, address, count, SIZE(p, iovec));
 	struct operand next = variable_new(code, address);
-	struct operand left = variable_new(code, filled);
+	struct operand left = is_constant(filled) ? filled : variable_new(code, filled);
 	SECTION(loop, code);
 
-	require_less(&loop, plus(next, SIZE(p, iovec) - 1), end);
+	require_room(&loop, next, end, SIZE(p, iovec));
 
 	struct operand used = compute(code, OP_MIN, LOAD_FIELD(p, next, iovec, iov_len), left);
 
 	capture_bytes(p, LOAD_FIELD(p, next, iovec, iov_base), used, limit);
-	assign(code, left, compute(code, OP_SUBTRACT, left, used));
+	if (!is_constant(filled))
+		assign(code, left, compute(code, OP_SUBTRACT, left, used));
 	assign(code, next, plus(next, SIZE(p, iovec)));
 	repeat(&loop);
 }
@@ -222,7 +223,7 @@ static void plan_messages(struct planner *p, struct operand address, struct oper
 	struct operand next = variable_new(p->code, address);
 	SECTION(loop, p->code);
 
-	require_less(&loop, plus(next, SIZE(p, mmsghdr) - 1), end);
+	require_room(&loop, next, end, SIZE(p, mmsghdr));
 	plan_message(p, next,
 		     are_received ? LOAD_FIELD(p, next, mmsghdr, msg_len) : constant(UINT64_MAX));
 	assign(p->code, next, plus(next, SIZE(p, mmsghdr)));
@@ -256,7 +257,7 @@ static void plan_pointers(struct planner *p, struct operand address, uint64_t mo
 	struct operand next = variable_new(code, address);
 	SECTION(loop, code);
 
-	require_less(&loop, next, plus(address, most * word));
+	require_room(&loop, next, plus(address, most * word), word);
 	capture(code, STEP_BYTES, next, constant(word));
 
 	struct operand string = load(code, (unsigned)word, next);

@@ -69,7 +69,7 @@ static void plan_elements(struct planner *p, const struct place *place, const st
 	struct operand next = variable_new(p->code, address);
 	SECTION(loop, p->code);
 
-	require_less(&loop, plus(next, element->size - 1U), end);
+	require_room(&loop, next, end, element->size);
 	plan_in_place(p, place, element, next);
 	assign(p->code, next, plus(next, element->size));
 	repeat(&loop);
@@ -170,12 +170,11 @@ static void plan_pointee(struct planner *p, const struct place *place, const str
 	const struct type *type = &described_types[pointer->target];
 
 	if (type->kind == TYPE_STRUCT && pointer->length) {
-		struct operand size = plan_expression(p, place, pointer->length);
+		struct operand size =
+			compute(p->code, OP_MIN, plan_expression(p, place, pointer->length),
+				constant(max_u64(type->size, LARGEST_VERSIONED_STRUCT)));
 
-		capture_in_section(
-			p, address,
-			compute(p->code, OP_MIN, size,
-				constant(max_u64(type->size, LARGEST_VERSIONED_STRUCT))));
+		capture_in_section(p, address, size);
 		plan_fields(p, type, address, size);
 	} else if (type->kind == TYPE_STRUCT) {
 		plan_struct_at(p, type, address);
@@ -355,6 +354,7 @@ static enum timing plan_item(struct planner *p, const struct place *place, const
 	if (item->flags & ITEM_LATE && timing != AT_ONCE)
 		timing = ON_EXIT;
 	if ((item->flags & ITEM_VERBOSE && p->options.abbreviate) ||
+	    (item->flags & ITEM_DESCRIPTORS_ONLY && !p->options.fd_details) ||
 	    (item->condition && (p->exiting || timing != ON_EXIT) &&
 	     !require_nonzero(&section, plan_expression(p, place, item->condition))))
 		return timing;

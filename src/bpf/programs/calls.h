@@ -90,6 +90,8 @@ static __always_inline void draft_entry(struct task_state *state, struct task_st
 	const struct pt_regs *registers = registers_of(task);
 
 	draft_begin(state, RING_ENTRY, sizeof state->entry, state->entered_ns);
+	if ((uint64_t)task->nsproxy->net_ns == status.network_namespace)
+		state->head.flags |= RING_OUR_NETWORK;
 	state->entry.number = number_of_call(registers);
 	state->entry.row = state->row;
 	state->entry.resumes = resumes;
@@ -257,8 +259,9 @@ __noinline int leave_call(struct task_state *state, int64_t result)
 				 : 0;
 	uint64_t now_ns = is_in_selected_call(state) ? bpf_ktime_get_ns() : 0;
 
-	/* It will never see this result. */
-	if (task->pending.signal.sig[0] & SIGNAL_BIT(SIGKILL)) {
+	/* It will never see this result. Under ptrace, one that is killed by a lesser signal does.
+	 */
+	if (task->pending.signal.sig[0] & SIGNAL_BIT(SIGKILL) && !state->took_fatal_signal) {
 		if (state->phase == PHASE_DEFERRED)
 			send_entry(state);
 		return 0;

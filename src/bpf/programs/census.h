@@ -129,6 +129,7 @@ int utrace_hello(const void *context)
 	status.tracer = BPF_CORE_READ(task, tgid);
 	status.pid_level = level;
 	status.pid_namespace = (uint64_t)BPF_CORE_READ(own, ns);
+	status.network_namespace = (uint64_t)BPF_CORE_READ(task, nsproxy, net_ns);
 	status.root_dentry = (uint64_t)BPF_CORE_READ(task, fs, root.dentry);
 	status.root_mount = (uint64_t)mount_of(BPF_CORE_READ(task, fs, root.mnt));
 	return 0;

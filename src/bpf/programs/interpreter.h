@@ -29,15 +29,16 @@ static __always_inline uint64_t convert(uint16_t storage, uint64_t value)
 					: value >> unused_bits;
 }
 
-static __always_inline uint64_t load(uint16_t storage, uint64_t address)
+static __always_inline uint64_t load(uint16_t storage, uint64_t address, int64_t room)
 {
 	uint64_t size = storage & STORAGE_SIZE_MASK;
+	uint64_t present = (uint64_t)room < size ? (uint64_t)room : size;
 	uint64_t value = 0;
 
-	PIN(size);
-	if (!address || size > sizeof value)
+	PIN(present);
+	if (!address || room <= 0 || present > sizeof value)
 		return 0;
-	bpf_probe_read_user(&value, (uint32_t)size, (const void *)address);
+	bpf_probe_read_user(&value, (uint32_t)present, (const void *)address);
 	if (storage & STORAGE_BIG_ENDIAN)
 		value = __builtin_bswap64(value) >> ((64 - 8 * size) & 63);
 	return convert(storage, value);
@@ -97,7 +98,7 @@ static long take_step(uint32_t index, struct task_state **context)
 	else if (kind >= STEP_JUMP_IF_EQUAL)
 		state->step = jumps(kind, a, b) ? step->jump : step->next;
 	else if (kind == STEP_LOAD)
-		*result = load(step->storage, a);
+		*result = load(step->storage, a, (int64_t)b);
 	else if (kind == STEP_CONVERT)
 		*result = convert(step->storage, a);
 	else

@@ -233,6 +233,10 @@ struct signal_struct {
 	unsigned flags;
 };
 
+struct nsproxy {
+	struct net *net_ns;
+};
+
 #include "bpf/programs/machine_types.h"
 
 struct task_struct {
@@ -245,6 +249,7 @@ struct task_struct {
 	struct pid *thread_pid;
 	struct mm_struct *mm;
 	struct fs_struct *fs;
+	struct nsproxy *nsproxy;
 	struct files_struct *files;
 	struct signal_struct *signal;
 	struct sighand_struct *sighand;
@@ -294,3 +299,5 @@ struct bpf_iter__task {
 /* Keeps the compiler from checking one copy of a value and using another, unknown to the verifier.
  */
 #define PIN(value) __asm__ volatile("" : "+r"(value))
+#define VM_UFFD_MISSING 0x200
+#define VM_WRITE 0x2

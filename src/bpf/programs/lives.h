@@ -154,6 +154,8 @@ int BPF_PROG(utrace_send, int signal, void *info, struct task_struct *task, int 
 	if (!is_fatal && (result != TRACE_SIGNAL_IGNORED || is_exiting || task->flags & PF_EXITING))
 		return 0;
 
+	state->took_fatal_signal |= is_fatal;
+
 	/* The draft belongs to the task, which may be running. */
 	struct ring_signal record = {
 		head_for(state, RING_SIGNAL, sizeof record, bpf_ktime_get_ns())};

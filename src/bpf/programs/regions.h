@@ -31,10 +31,11 @@ static long note_region(struct task_struct *task, struct vm_area_struct *area,
 		.offset = state->mapped_file ? area->vm_pgoff * PAGE_SIZE : 0,
 		.is_known = area->vm_flags & (VM_READ | VM_EXEC) ? true : false,
 		.is_executable = area->vm_flags & VM_EXEC ? true : false,
+		.is_writable = area->vm_flags & VM_WRITE ? true : false,
 		.is_vdso = area->vm_start == (uint64_t)BPF_CORE_READ(memory, context.vdso),
 		.is_untouched = !area->anon_vma,
 		.is_pristine = (state->mapped_file || !area->vm_ops) &&
-			       !(area->vm_flags & VM_MAYSHARE) &&
+			       !(area->vm_flags & (VM_MAYSHARE | VM_UFFD_MISSING)) &&
 			       (!area->anon_vma || keeps_pages_in_place(memory)),
 	};
 	return 0;

@@ -38,6 +38,7 @@ struct task_state {
 	bool has_cwd;    /* In the draft. */
 	bool is_spoiled; /* A piece of the draft found no room. */
 	bool lost_switches;
+	bool took_fatal_signal;
 	uint16_t row, last_row;
 	uint16_t serial;
 	uint32_t is_live; /* Counted in live_tasks. */

@@ -1,0 +1,21 @@
+"""The capture plans get all that the decoders read."""
+
+import pytest
+
+from described.comparison import engine_mismatches, report
+from described.samples import samples_of
+from described.tables import tables
+from harness import ABIS
+
+
+# --no-stop has no second chance: whatever a plan lacks shows as not captured.
+@pytest.mark.parametrize("variant", ["", "-v -yy", "-s 2", "-s 5000"])
+@pytest.mark.parametrize("abi", ABIS)
+def test_made_up_calls_are_captured_whole(abi, variant, pytestconfig):
+    option = pytestconfig.getoption
+    # seccomp lets the first two through. Another process's descriptors take a stop.
+    left_out = {"uprobe", "uretprobe", *["kcmp", "pidfd_getfd"] * ("y" in variant)}
+    calls = sorted(tables().calls[abi].keys() - left_out)
+    samples = [s for call in calls for s in samples_of(call, abi, option("seed"), option("rounds"))]
+    if found := list(engine_mismatches(samples, abi, "--no-stop", variant)):
+        pytest.fail(f"{report(found, option('examples'))} in {len(samples)} calls", False)
