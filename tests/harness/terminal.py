@@ -13,11 +13,20 @@ from .waiting import TIMEOUT
 class Terminal:
     """In the shell, $U is utrace."""
 
-    def __init__(self, *shell, **environment):
+    def __init__(self, *shell, root=False, **environment):
         self.master, slave = pty.openpty()
         environment = {"PS1": "prompt> ", "TERM": "dumb", "U": str(utrace_path())} | environment
         ends = {"stdin": slave, "stdout": slave, "stderr": slave}
-        start("setsid", "--ctty", *shell, "-i", env=environment, start_new_session=False, **ends)
+        start(
+            "setsid",
+            "--ctty",
+            *shell,
+            "-i",
+            root=root,
+            env=environment,
+            start_new_session=False,
+            **ends,
+        )
         os.close(slave)
         self.unread = ""
         self.expect("prompt> ")

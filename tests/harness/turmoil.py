@@ -38,7 +38,9 @@ def assert_lines_are_whole(trace):
     if trace.startswith("{"):
         assert all("type" in json.loads(line) for line in trace.splitlines())
     else:
-        ends = re.findall(r"(?:chdir\(\S*|<\.\.\. chdir resumed>)\) += ", trace)
+        ends = re.findall(
+            r"(?:chdir\(\S*(?: /\* not captured \*/)?|<\.\.\. chdir resumed>)\) += ", trace
+        )
         assert len(ends) == trace.count("chdir(")
 
 

@@ -60,5 +60,5 @@ static inline struct operand text_limit(const struct planner *p)
 
 static inline bool wants_descriptors(const struct planner *p)
 {
-	return p->options.fd_details || (p->wants_operands && !p->exiting);
+	return p->options.fd_details || p->wants_operands;
 }

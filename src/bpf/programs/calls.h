@@ -72,8 +72,13 @@ __noinline int send_entry(struct task_state *state)
 {
 	if (!state)
 		return 0;
-	if (settings.has_stacks && !(state->head.flags & RING_ADOPTED))
+	if (settings.has_stacks)
 		add_stack(state);
+	if (settings.brakes && settings.has_stacks &&
+	    (state->is_spoiled || ring_fill() > FILL_FOR_CONTENTS)) {
+		draft_strip(state);
+		add_registers(state, CURRENT_TASK);
+	}
 	if ((settings.brakes || !state->is_spoiled) &&
 	    draft_send(state, settings.brakes ? FILL_FOR_LIVES : FILL_FOR_CONTENTS)) {
 		state->phase = PHASE_SHOWN;

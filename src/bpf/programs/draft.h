@@ -124,6 +124,7 @@ static __always_inline void draft_strip(struct task_state *state)
 {
 	state->used = state->head.chunks_at;
 	state->head.flags &= ~RING_HAS_PIECES;
+	state->is_spoiled = false;
 	state->name[0] = 0;
 	note_incomplete(state);
 }
@@ -166,7 +167,9 @@ __noinline int draft_send(struct task_state *state, uint64_t fill_limit)
 
 	if (!state)
 		return false;
-	if (state->is_spoiled || (fill > FILL_FOR_CONTENTS && state->used > state->head.chunks_at))
+	if (state->is_spoiled ||
+	    (fill > FILL_FOR_CONTENTS &&
+	     state->used > state->head.chunks_at + CHUNK_SIZE(SAVED_REGISTERS_SIZE)))
 		draft_strip(state);
 
 	bool is_urgent =
