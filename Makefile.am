@@ -14,8 +14,8 @@ libutrace_a_SOURCES =
 nodist_libutrace_a_SOURCES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = build-aux/setup debian/changelog debian/control debian/copyright debian/rules \
-	debian/source/format
+EXTRA_DIST = build-aux/guest build-aux/guests build-aux/packages.sh build-aux/setup \
+	debian/changelog debian/control debian/copyright debian/rules debian/source/format
 
 # A folder of src/ may include only those before it here; build-aux/lint checks that.
 include syscalls/files.am

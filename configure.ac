@@ -11,6 +11,10 @@ AS_CASE([$host], [x86_64-*-linux*], [],
 	[AC_MSG_ERROR([utrace runs on x86-64 Linux only, not on $host])])
 
 AC_PROG_CC
+AC_ARG_VAR([CC_FOR_BUILD], [when cross-compiling, the compiler for this machine])
+AC_ARG_VAR([CFLAGS_FOR_BUILD], [its flags])
+AS_IF([test "$cross_compiling" = no], [: "${CC_FOR_BUILD:=$CC}"])
+: "${CC_FOR_BUILD:=cc}" "${CFLAGS_FOR_BUILD:=-g -O1}"
 AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
@@ -86,7 +90,7 @@ AC_SUBST([WARNING_CFLAGS])
 
 dnl The kernel's headers for this architecture are in a folder that clang does not search for BPF.
 BPF_CFLAGS="-target bpf -mcpu=v3 -O2 -g -ffreestanding $LIBBPF_CFLAGS"
-BPF_CFLAGS="$BPF_CFLAGS -idirafter /usr/include/$($CC -print-multiarch)"
+BPF_CFLAGS="$BPF_CFLAGS -idirafter /usr/include/$($CC_FOR_BUILD -print-multiarch)"
 BPF_CFLAGS="$BPF_CFLAGS -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers"
 AS_IF([test "$enable_werror" = yes], [BPF_CFLAGS="$BPF_CFLAGS -Werror"])
 AC_SUBST([BPF_CFLAGS])

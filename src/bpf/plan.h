@@ -60,6 +60,7 @@ enum call_plan_flag {
 	PLAN_EXITS = 1 << 4,
 	PLAN_CONTINUES = 1 << 5,
 	PLAN_ARGUMENTS_IN_MEMORY = 1 << 6, /* Of a multiplexer, or else they follow the selector. */
+	PLAN_KEEPS_INPUT = 1 << 7, /* The call changes nothing that its entry's plan captures. */
 };
 
 #define PLAN_ABI_COUNT 2

@@ -17,17 +17,13 @@ http { access_log off; keepalive_requests 100000000; server { listen 127.0.0.1:%
 def main(seconds, *tracer_words):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-        listener.set_inheritable(True)
-        Path("nginx.conf").write_text(CONFIGURATION % port)
-        Path("index.html").write_text("x" * 612)
-        # nginx takes over the sockets that this variable names.
-        server = subprocess.Popen(
-            ["/usr/sbin/nginx", "-p", ".", "-c", "nginx.conf"],
-            env={"NGINX": f"{listener.fileno()};"},
-            pass_fds=[listener.fileno()],
-            stderr=subprocess.DEVNULL,
-        )
+    Path("nginx.conf").write_text(CONFIGURATION % port)
+    Path("index.html").write_text("x" * 612)
+    server = subprocess.Popen(["/usr/sbin/nginx", "-p", ".", "-c", "nginx.conf"])
     try:
+        # It writes this file once it listens.
+        while not Path("nginx.pid").exists():
+            assert server.poll() is None
         load = ["wrk", "-t1", "-c16", f"http://127.0.0.1:{port}/"]
         subprocess.run([*load, "-d1"], capture_output=True, check=True)
         if tracer_words:

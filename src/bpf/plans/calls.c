@@ -150,6 +150,10 @@ static void plan_call(struct call_plan *plan, struct planner p,
 	plan->flags |= PLAN_SELECTED;
 	plan->entry = plan_half(p, options, false);
 	plan->exit = plan_half(p, options, true);
+	if (!plan->exit && !wants_descriptors(&p) &&
+	    p.syscall->classes & (CLASS_FILE | CLASS_DESC | CLASS_NET) &&
+	    !(p.syscall->classes & (CLASS_MEMORY | CLASS_PROCESS)))
+		plan->flags |= PLAN_KEEPS_INPUT;
 }
 
 size_t plans_compile(struct plans *plans, struct plan_step steps[PLAN_STEP_LIMIT],

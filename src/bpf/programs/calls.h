@@ -72,6 +72,8 @@ __noinline int send_entry(struct task_state *state)
 {
 	if (!state)
 		return 0;
+	if (settings.defers && state->owes_plan && plan_of(state)->entry)
+		run_plan(state, plan_of(state)->entry);
 	if (settings.has_stacks)
 		add_stack(state);
 	if (settings.brakes && settings.has_stacks &&
@@ -107,7 +109,9 @@ static __always_inline void draft_entry(struct task_state *state, struct task_st
 		state->entry.args[i] = state->registers[i];
 	state->registers[REGISTER_RESULT] = state->registers[REGISTER_ERROR] = 0;
 	add_name(state, task);
-	if (plan->entry)
+	state->owes_plan =
+		settings.defers && plan->flags & PLAN_KEEPS_INPUT && task->signal->nr_threads == 1;
+	if (plan->entry && !state->owes_plan)
 		run_plan(state, plan->entry);
 	state->must_retry = state->head.flags & RING_INCOMPLETE;
 }
@@ -197,6 +201,12 @@ static __always_inline void count_call(const struct task_state *state, uint32_t 
 		__sync_fetch_and_add(&sum->errors, 1);
 }
 
+static __always_inline void add_code(struct task_state *state, uint64_t address)
+{
+	add_region(state, CHUNK_REGION, address, 1);
+	run_plan(state, 0);
+}
+
 static __always_inline void send_mappings(struct task_state *state, const struct call_plan *plan,
 					  bool is_last_record)
 {
@@ -205,9 +215,9 @@ static __always_inline void send_mappings(struct task_state *state, const struct
 	draft_begin(state, RING_MAPPINGS, sizeof state->head, bpf_ktime_get_ns());
 	if (plan->flags & PLAN_EXECS) {
 		state->head.flags |= RING_NEW_IMAGE;
-		add_region(state, CHUNK_REGION, task->mm->start_code, 1);
-		add_region(state, CHUNK_REGION, instruction_pointer_of(registers_of(task)), 1);
-		add_region(state, CHUNK_REGION, (uint64_t)BPF_CORE_READ(task, mm, context.vdso), 1);
+		add_code(state, task->mm->start_code);
+		add_code(state, instruction_pointer_of(registers_of(task)));
+		add_code(state, (uint64_t)BPF_CORE_READ(task, mm, context.vdso));
 	} else {
 		run_plan(state, plan->mappings);
 		if (state->used == sizeof state->head && !state->sent)

@@ -185,6 +185,7 @@ static __always_inline bool is_netlink_socket(int32_t fd)
 {
 	const struct file *file = file_of((uint32_t)fd);
 
-	return file && BPF_CORE_READ(file, f_inode, i_sb, s_magic) == SOCKFS_MAGIC &&
-	       BPF_CORE_READ(sock_of(file), __sk_common.skc_family) == AF_NETLINK;
+	/* The family is junk if this is no socket, but it rules most out with fewer reads. */
+	return file && BPF_CORE_READ(sock_of(file), __sk_common.skc_family) == AF_NETLINK &&
+	       BPF_CORE_READ(file, f_inode, i_sb, s_magic) == SOCKFS_MAGIC;
 }

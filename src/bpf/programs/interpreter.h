@@ -6,6 +6,8 @@
 
 /* A few milliseconds. */
 #define STEPS_OF_PLAN_LIMIT 65536
+/* A path that takes more is too long to be shown. */
+#define STEPS_OF_PATH_LIMIT 8192
 
 /* As in abi/storage.h. */
 #define STORAGE_SIZE_MASK 0x0f
@@ -45,14 +47,15 @@ static __always_inline uint64_t load(uint16_t storage, uint64_t address, int64_t
 }
 
 /* A descriptor may be another one by the exit, so only memory is tried again. */
-static __always_inline uint64_t capture(struct task_state *state, uint8_t kind, uint64_t a,
-					uint64_t b)
+static __always_inline uint64_t capture(struct task_state *state, const struct plan_step *step,
+					uint64_t a, uint64_t b)
 {
-	switch (kind) {
+	switch (step->kind) {
 	case STEP_BYTES:
 	case STEP_STRING:
-		return (uint32_t)add_memory(state, a, b,
-					    kind == STEP_STRING ? COPY_STRING : COPY_BYTES);
+		add_memory(state, a, b, step->kind == STEP_STRING ? COPY_STRING : COPY_BYTES,
+			   step->result_register);
+		return 0;
 	case STEP_DESCRIPTOR:
 		if (!state->is_retrying && ((int32_t)a >= 0 || b))
 			add_descriptor(state, (int32_t)a, settings.describes_files);
@@ -78,23 +81,21 @@ static __always_inline bool jumps(uint8_t kind, uint64_t a, uint64_t b)
 	return kind == STEP_JUMP_UNLESS_LESS ? a >= b : (a == b) == (kind == STEP_JUMP_IF_EQUAL);
 }
 
-static long take_step(uint32_t index, struct task_state **context)
+static __always_inline void take_step(struct task_state *state)
 {
-	struct task_state *state = *context;
 	const struct plan_step *step = bpf_map_lookup_elem(&steps, &state->step);
 
 	if (!step)
-		return 1;
+		return;
 
 	uint64_t a = state->registers[step->a_register % PLAN_REGISTER_LIMIT] + step->a;
 	uint64_t b = state->registers[step->b_register % PLAN_REGISTER_LIMIT] + step->b;
 	uint64_t *result = &state->registers[step->result_register % PLAN_REGISTER_LIMIT];
 	uint8_t kind = step->kind;
 
-	(void)index;
 	state->step = step->next;
 	if (kind >= STEP_BYTES)
-		*result = capture(state, kind, a, b);
+		*result = capture(state, step, a, b);
 	else if (kind >= STEP_JUMP_IF_EQUAL)
 		state->step = jumps(kind, a, b) ? step->jump : step->next;
 	else if (kind == STEP_LOAD)
@@ -103,16 +104,42 @@ static long take_step(uint32_t index, struct task_state **context)
 		*result = convert(step->storage, a);
 	else
 		*result = apply_operation(kind, a, b, step->storage & STORAGE_SIGNED);
-	return !state->step;
 }
+
+/* One loop does all, because most kernels allow only 8 frames, and a loop's body takes one. */
+static long advance(uint32_t index, struct task_state **context)
+{
+	struct task_state *state = *context;
+
+	if (state->dentry) {
+		if (climb(state))
+			state->dentry = NULL;
+	} else if (index >= STEPS_OF_PLAN_LIMIT) {
+		return true;
+	} else if (state->remaining) {
+		uint32_t done = (uint32_t)copy_some(state);
+
+		state->registers[state->copy_tally % PLAN_REGISTER_LIMIT] += done;
+		if (!done)
+			state->remaining = 0;
+	} else {
+		take_step(state);
+	}
+	return !state->step && !state->remaining && !state->dentry;
+}
+
+/* With no FIRST_STEP, it only finishes the copy or the path that has been begun. */
 
 __noinline int run_plan(struct task_state *state, uint32_t first_step)
 {
 	if (!state)
 		return 0;
 	state->step = first_step;
-	bpf_loop(STEPS_OF_PLAN_LIMIT, take_step, &state, 0);
-	if (state->step)
+	if (first_step || state->remaining || state->dentry)
+		bpf_loop(STEPS_OF_PLAN_LIMIT + STEPS_OF_PATH_LIMIT, advance, &state, 0);
+	if (state->step || state->remaining)
 		note_incomplete(state);
+	state->remaining = 0;
+	state->dentry = NULL;
 	return 0;
 }

@@ -83,10 +83,8 @@ static __always_inline uint64_t copy_string(struct task_state *state)
 }
 
 /* Returns whether to go on with the next page. */
-__noinline int explain_gap(struct task_state *state)
+static __always_inline bool explain_gap(struct task_state *state)
 {
-	if (!state)
-		return false;
 	if (add_region(state, CHUNK_COLD, state->address, 0)) {
 		state->head.flags |= RING_INCOMPLETE;
 		return true;
@@ -95,47 +93,41 @@ __noinline int explain_gap(struct task_state *state)
 	return false;
 }
 
-struct copy {
-	struct task_state *state;
-	uint64_t mode;
-};
-
-static long copy_some(uint32_t index, struct copy *copy)
+/* Returns how much more is not known to be unreadable, or 0 if the copy must end. */
+__noinline int copy_some(struct task_state *state)
 {
-	struct task_state *state = copy->state;
+	if (!state)
+		return 0;
+
 	uint64_t length = state->remaining < PAGE_SIZE ? state->remaining : PAGE_SIZE;
 	uint64_t in_page = PAGE_SIZE - state->address % PAGE_SIZE;
 
-	(void)index;
 	if (state->sent > CAPTURE_LIMIT || state->is_spoiled) {
 		note_incomplete(state);
-		return 1;
+		return 0;
 	}
 
-	uint64_t done = copy->mode == COPY_STRING   ? copy_string(state)
-			: copy_bytes(state, length) ? length
-						    : 0;
+	uint64_t done = state->copy_mode == COPY_STRING ? copy_string(state)
+			: copy_bytes(state, length)     ? length
+							: 0;
 
 	if (!done) {
 		done = length < in_page ? length : in_page;
-		if (!copy_bytes(state, done) && copy->mode != COPY_STACK && !explain_gap(state))
-			return 1;
+		if (!copy_bytes(state, done) && state->copy_mode != COPY_STACK &&
+		    !explain_gap(state))
+			return 0;
 	}
 	state->address += done;
 	state->remaining -= done;
-	return !state->remaining;
+	return (int)done;
 }
 
-/* Returns how much of the range's start is not known to be unreadable. */
-__noinline int add_memory(struct task_state *state, uint64_t address, uint64_t length,
-			  uint64_t mode)
+/* The interpreter's loop does the copying, and adds the bytes up in register TALLY. */
+static __always_inline void add_memory(struct task_state *state, uint64_t address, uint64_t length,
+				       enum copy_mode mode, uint8_t tally)
 {
-	struct copy copy = {state, mode};
-
-	if (!state || !address || !length)
-		return 0;
 	state->address = address;
-	state->remaining = length;
-	bpf_loop(2 * CAPTURE_LIMIT / CHUNK_ROOM, copy_some, &copy, 0);
-	return (int)(state->address - address);
+	state->remaining = address ? length : 0;
+	state->copy_mode = mode;
+	state->copy_tally = tally;
 }

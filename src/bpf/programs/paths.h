@@ -5,7 +5,6 @@
 #include "bpf/programs/draft.h"
 
 #define NAME_ROOM 256
-#define PATH_STEP_LIMIT 4096
 
 static __always_inline void add_component(struct task_state *state, const char *name)
 {
@@ -15,15 +14,14 @@ static __always_inline void add_component(struct task_state *state, const char *
 	chunk_end(state, chunk, size > 0 ? (uint32_t)size - 1 : 0);
 }
 
-static long climb(uint32_t index, struct task_state **context)
+/* One step towards the root. Returns whether the path is whole. */
+static __always_inline bool climb(struct task_state *state)
 {
-	struct task_state *state = *context;
 	struct dentry *dentry = state->dentry;
 	struct mount *mount = state->mount;
 
-	(void)index;
 	if ((uint64_t)dentry == status.root_dentry && (uint64_t)mount == status.root_mount)
-		return 1;
+		return true;
 	if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
 		state->mount = BPF_CORE_READ(mount, mnt_parent);
 		state->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
@@ -31,9 +29,9 @@ static long climb(uint32_t index, struct task_state **context)
 	}
 	state->dentry = BPF_CORE_READ(dentry, d_parent);
 	if (state->dentry == dentry)
-		return 1;
+		return true;
 	add_component(state, BPF_CORE_READ(dentry, d_name.name));
-	return 0;
+	return false;
 }
 
 static __always_inline struct mount *mount_of(const struct vfsmount *inner)
@@ -64,21 +62,19 @@ static __always_inline uint8_t choose_path(struct task_state *state, const struc
 
 #define NSFS_MAGIC 0x6e736673
 
-__noinline int add_path(struct task_state *state, uint8_t flags, uint64_t magic)
+/* The interpreter's loop does the climbing. */
+static __always_inline void add_path(struct task_state *state, uint8_t flags, uint64_t magic)
 {
-	if (!state)
-		return 0;
-
 	const struct dentry *dentry = state->dentry;
 
-	if (!(flags & PATH_SYNTHETIC)) {
-		bpf_loop(PATH_STEP_LIMIT, climb, &state, 0);
-	} else if (magic == NSFS_MAGIC) {
+	if (!(flags & PATH_SYNTHETIC))
+		return;
+	state->dentry = NULL;
+	if (magic == NSFS_MAGIC) {
 		const struct ns_common *space = BPF_CORE_READ(dentry, d_inode, i_private);
 
 		add_component(state, BPF_CORE_READ(space, ops, name));
 	} else {
 		add_component(state, BPF_CORE_READ(dentry, d_name.name));
 	}
-	return 0;
 }

@@ -1,7 +1,7 @@
 /* A thread's registers and a copy of its stack, for utrace to unwind. */
 #pragma once
 
-#include "bpf/programs/memory.h"
+#include "bpf/programs/interpreter.h"
 
 #define WHOLE_STACK_LIMIT (256U << 10)
 #define PARTIAL_STACK_SIZE (16U << 10)
@@ -15,14 +15,12 @@ static __always_inline void add_registers(struct task_state *state, struct task_
 }
 
 /* The first thread's stack begins where the kernel says, and any other's below its descriptor. */
-__noinline int add_stack(struct task_state *state)
+static __always_inline void add_stack(struct task_state *state)
 {
 	struct task_struct *task = CURRENT_TASK;
 	uint64_t pointer = stack_pointer_of(registers_of(task));
 	uint64_t size = task->mm->start_stack + sizeof(uint64_t) - pointer;
 
-	if (!state)
-		return 0;
 	if (size > WHOLE_STACK_LIMIT)
 		size = thread_pointer_of(task) - pointer;
 	if (size > WHOLE_STACK_LIMIT) {
@@ -32,6 +30,6 @@ __noinline int add_stack(struct task_state *state)
 	if (task->signal->nr_threads > 1)
 		state->head.flags |= RING_HAS_SIBLINGS;
 	add_registers(state, task);
-	add_memory(state, pointer, size, COPY_STACK);
-	return 0;
+	add_memory(state, pointer, size, COPY_STACK, FIRST_FREE_REGISTER);
+	run_plan(state, 0);
 }

@@ -35,6 +35,7 @@ struct task_state {
 	bool must_retry; /* The entry's plan met a page that was not present. */
 	bool needs_stop; /* Something can be had only while it is stopped. */
 	bool is_retrying;
+	bool owes_plan;  /* Its entry's plan runs only if the outcome is selected. */
 	bool has_cwd;    /* In the draft. */
 	bool is_spoiled; /* A piece of the draft found no room. */
 	bool lost_switches;
@@ -48,8 +49,9 @@ struct task_state {
 
 	uint64_t registers[PLAN_REGISTER_LIMIT];
 	uint32_t step;
+	uint8_t copy_mode, copy_tally;
 
-	/* For the loops, which the verifier need not follow if their variables are here. */
+	/* A copy and a path that are under way. The verifier need not follow what is kept here. */
 	uint64_t address, remaining;
 	struct dentry *dentry;
 	struct mount *mount;
