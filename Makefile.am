@@ -14,7 +14,8 @@ libutrace_a_SOURCES =
 nodist_libutrace_a_SOURCES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = build-aux/guest build-aux/guests build-aux/packages.sh build-aux/setup \
+EXTRA_DIST = build-aux/guest build-aux/guests build-aux/install-runtimes \
+	build-aux/packages.sh build-aux/setup \
 	debian/changelog debian/control debian/copyright debian/rules debian/source/format
 
 # A folder of src/ may include only those before it here; build-aux/lint checks that.
@@ -29,6 +30,7 @@ include src/filter/files.am
 include src/proc/files.am
 include src/symbols/files.am
 include src/facts/files.am
+include src/runtimes/files.am
 include src/unwind/files.am
 include src/locks/files.am
 include src/perf/files.am

@@ -71,6 +71,7 @@
 	X(MSG_FLAGS, msg_flags) \
 	X(TIMEOUT, timeout)                   /* Relative: milliseconds, or a pointer to a struct. */ \
 	X(CLONE_FLAGS, clone_flags)           /* The CLONE_ flags of namespaces and children. */ \
+	X(REMOVES, removes)                   /* The path that loses its file. */ \
 	X(OPEN_FLAGS, open_flags) \
 	X(MODE, mode)                         /* Of the file that it creates. */
 /* clang-format on */

@@ -28,6 +28,7 @@ struct unwind_registers {
 	enum abi abi; /* Of the running code, which a single call need not share. */
 	uint8_t ip, sp, fp;
 	bool in_syscall;  /* Stopped at a call, not by a signal: the ip follows its instruction. */
+	bool has_called;  /* The ip is a return address. */
 	uint64_t unknown; /* A bit for each value that could not be had. */
 	uint64_t value[UNWIND_REGISTER_LIMIT];
 };
@@ -48,6 +49,15 @@ struct signal_context {
 	const uint8_t *slots; /* For each DWARF number up to the ip's, its word from there. */
 };
 
+/* Where a frame keeps its caller's registers. The CFA is the caller's stack pointer. */
+struct frame_shape {
+	bool is_outermost;
+	uint8_t cfa_register;
+	int32_t cfa_offset;
+	uint64_t saved; /* A bit for each DWARF number. The ip's is for the return address. */
+	int32_t saved_at[UNWIND_REGISTER_LIMIT]; /* From the CFA. */
+};
+
 struct arch {
 	enum abi native, compat; /* The second runs 32-bit programs. */
 	const struct arch_abi *abis[ABI_COUNT];
@@ -55,6 +65,8 @@ struct arch {
 	uint8_t request_word, number_word;
 	uint8_t result_word, ip_word, sp_word;
 	unsigned red_zone; /* A function may use this much below its stack pointer. */
+
+	uint8_t goroutine_register; /* Its DWARF number. */
 
 	/* A marker is a nop. Its breakpoint has the same size, and a trap leaves the ip past it. */
 	uint32_t nop, breakpoint;
@@ -75,6 +87,14 @@ struct arch {
 	/* Whether the function at START has set up a frame pointer when it reaches IP. */
 	bool (*has_frame_pointer)(struct source *memory, enum abi abi, remote_ptr start,
 				  remote_ptr ip);
+	/*
+	 * For native code with no table: by following it from IP to a return, or from START to IP.
+	 * START may be 0, for a frame that has made a call.
+	 */
+	bool (*shape_from_epilogue)(struct source *memory, remote_ptr ip, bool follows_call,
+				    unsigned step_limit, struct frame_shape *shape);
+	bool (*shape_from_prologue)(struct source *memory, remote_ptr start, remote_ptr ip,
+				    struct frame_shape *shape);
 	/* True if the code that makes a handler's sigreturn call starts, or ends, at ADDRESS. */
 	bool (*find_signal_context)(struct source *memory, enum abi abi, remote_ptr address,
 				    bool at_its_end, struct signal_context *context);

@@ -24,7 +24,17 @@ static inline struct bytes bytes_of(const char *text)
 	return (struct bytes){(const uint8_t *)text, strlen(text)};
 }
 
-/* False, and no change, if TEXT does not end in SUFFIX. */
+/* These are false, and change nothing, if TEXT does not have it. */
+static inline bool bytes_remove_prefix(struct bytes *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	if (text->length < length || memcmp(text->data, prefix, length) != 0)
+		return false;
+	*text = (struct bytes){text->data + length, text->length - length};
+	return true;
+}
+
 static inline bool bytes_remove_suffix(struct bytes *text, const char *suffix)
 {
 	size_t length = strlen(suffix);

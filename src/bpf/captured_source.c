@@ -260,7 +260,7 @@ static bool find_name(struct captured_source *captured, pid_t pid)
 			? NULL
 			: map_get(&captured->threads->by_tid, (uint64_t)pid);
 
-	if (named && *named->name) {
+	if ((!pid || named) && *named->name) {
 		buffer_add_text(&captured->fact, named->name);
 		return true;
 	}
@@ -323,6 +323,12 @@ static bool find_fact_leniently(struct source *source, enum fact_kind kind, uint
 			 kind, key, value);
 }
 
+static size_t read_beyond_copy(struct source *source, remote_ptr address, void *into, size_t length)
+{
+	return captured_source_read_live(CONTAINER_OF(source, struct captured_source, beyond_copy),
+					 address, into, length);
+}
+
 void captured_source_init(struct captured_source *captured, const struct ring *ring,
 			  struct thread_table *threads, struct kernel_frames *kernel_frames)
 {
@@ -330,6 +336,8 @@ void captured_source_init(struct captured_source *captured, const struct ring *r
 		.source = {.read = read_memory, .fact = find_fact, .stack = captured_stack_unwind},
 		.for_unwinder = {.read = captured_stack_read},
 		.with_live_memory = {.read = read_leniently, .fact = find_fact_leniently},
+		.beyond_copy = {.read = read_beyond_copy},
+		.heap.memory = &captured->beyond_copy,
 		.ring = ring,
 		.threads = threads,
 		.kernel_frames = kernel_frames,
@@ -347,4 +355,5 @@ void captured_source_release(struct captured_source *captured)
 	buffer_release(&captured->sequel.pieces);
 	buffer_release(&captured->fact);
 	buffer_release(&captured->frames);
+	page_cache_release(&captured->heap);
 }

@@ -58,7 +58,7 @@ size_t captured_stack_read(struct source *for_unwinder, remote_ptr address, void
 
 	if (mapping && mapping->region.executable && strcmp(mapping->name, "[stack]") != 0)
 		return read_code(captured, mapping, address, into, length);
-	got = captured_source_read_live(captured, address, into, length);
+	got = page_cache_read(&captured->heap, address, into, length);
 	if (got)
 		return got;
 	/* The tables of a file that has been deleted are only in the process. */
@@ -98,8 +98,11 @@ const struct stack *captured_stack_unwind(struct source *source)
 	mapping_history_advance(&process->history, thread->tid, captured->record->time_ns);
 	process->oracle.realtime_ns = captured->realtime_ns;
 	captured->wanted_more_stack = false;
+	captured->heap.fetched = 0;
 	captured->stack = *unwinder_capture_copy(captured->threads->unwinder, process->space,
-						 thread->tid, &registers, &captured->for_unwinder);
+						 thread->tid, &registers, &captured->for_unwinder,
+						 captured->threads->can_wait &&
+							 captured->record->flags & RING_INCOMPLETE);
 	if (captured->stack.end == STACK_BROKEN && captured->wanted_more_stack)
 		captured->stack.end = STACK_CUT_SHORT;
 	if (captured->kernel_frames && captured->record->kind == RING_ENTRY)

@@ -101,7 +101,8 @@ static void run_once(const struct bpf_program *program)
 		die_error(errno, "cannot run a BPF program");
 }
 
-static int print_warning(enum libbpf_print_level level, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static int
+print_warning(enum libbpf_print_level level, const char *format, va_list arguments)
 {
 	return level == LIBBPF_WARN ? vfprintf(stderr, format, arguments) : 0;
 }
@@ -198,6 +199,16 @@ void loaded_add_target(struct loaded *loaded, pid_t id)
 {
 	bpf_map_update_elem(bpf_map__fd(loaded->object->maps.targets), &id, &(uint8_t){true},
 			    BPF_ANY);
+}
+
+void loaded_set_interpreted(struct loaded *loaded, pid_t pid, bool is_interpreted)
+{
+	int map = bpf_map__fd(loaded->object->maps.interpreters);
+
+	if (is_interpreted)
+		bpf_map_update_elem(map, &pid, &(uint8_t){true}, BPF_ANY);
+	else
+		bpf_map_delete_elem(map, &pid);
 }
 
 void loaded_take_census(struct loaded *loaded, enum census_goal goal, struct buffer *lines)

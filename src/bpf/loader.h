@@ -19,6 +19,8 @@ void loader_unload(struct loaded *loaded);
 volatile struct capture_status *loaded_status(const struct loaded *loaded);
 int loaded_ring(const struct loaded *loaded);
 void loaded_add_target(struct loaded *loaded, pid_t id);
+/* Such a process waits after each call with a stack. */
+void loaded_set_interpreted(struct loaded *loaded, pid_t pid, bool is_interpreted);
 /* Visits every task, and adds a struct census_line to LINES for each that is new. */
 void loaded_take_census(struct loaded *loaded, enum census_goal goal, struct buffer *lines);
 /* Adds up all CPUs for the call that SUM names. False if there was none. */

@@ -2,6 +2,9 @@
 
 #include "arch/arch.h"
 #include "base/memory.h"
+#include "bpf/loader.h"
+#include "proc/memory.h"
+#include "runtimes/runtimes.h"
 #include "unwind/unwinder.h"
 
 /* What the history lacks was mapped in a way that is not watched, and is most likely still there.
@@ -31,8 +34,27 @@ static void begin_image(const struct thread_table *table, struct bpf_process *pr
 	process->space = unwinder_new_space(table->unwinder, &process->oracle);
 }
 
-static void end_image(struct bpf_process *process)
+/* TID is stopped, or about to. */
+static void look_for_runtimes(const struct thread_table *table, struct bpf_process *process,
+			      pid_t tid)
 {
+	struct remote_source memory = remote_source_of(tid);
+
+	if (!table->can_wait || process->is_interpreted)
+		return;
+	process->oracle.realtime_ns = 0;
+	address_space_visit(process->space, tid, &memory.source);
+	process->is_interpreted =
+		runtimes_are_mapped(&(struct look){&memory.source, process->space, tid});
+	if (process->is_interpreted)
+		loaded_set_interpreted(table->loaded, process->pid, true);
+}
+
+static void end_image(const struct thread_table *table, struct bpf_process *process)
+{
+	if (process->is_interpreted)
+		loaded_set_interpreted(table->loaded, process->pid, false);
+	process->is_interpreted = false;
 	if (process->space)
 		address_space_free(process->space);
 	mapping_history_release(&process->history);
@@ -53,6 +75,7 @@ static struct bpf_process *process_new(struct thread_table *table, pid_t tid, pi
 	else
 		mapping_history_init(&process->history, tid);
 	begin_image(table, process);
+	look_for_runtimes(table, process, tid);
 	return process;
 }
 
@@ -78,7 +101,7 @@ void threads_remove(struct thread_table *table, struct bpf_thread *thread)
 		process->ended_leader = NULL;
 	if (!--process->thread_count) {
 		map_remove(&table->by_pid, (uint64_t)process->pid);
-		end_image(process);
+		end_image(table, process);
 		free(process);
 	}
 	map_remove(&table->by_tid, (uint64_t)thread->tid);
@@ -104,7 +127,7 @@ void threads_note_mappings(struct thread_table *table, struct bpf_thread *thread
 	AUTO_BUFFER struct buffer name = {0};
 
 	if (record->flags & RING_NEW_IMAGE) {
-		end_image(process);
+		end_image(table, process);
 		mapping_history_init_like(&process->history, thread->tid,
 					  &(struct mapping_history){0});
 		begin_image(table, process);
@@ -119,4 +142,5 @@ void threads_note_mappings(struct thread_table *table, struct bpf_thread *thread
 		mapping_history_add(&process->history, &item.region, item.name);
 		address_space_forget(process->space, item.region.start, item.region.end);
 	}
+	look_for_runtimes(table, process, thread->tid);
 }

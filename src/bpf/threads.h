@@ -20,6 +20,7 @@ struct bpf_process {
 	struct mapping_history history;
 	struct region_oracle oracle;
 	struct address_space *space;
+	bool is_interpreted;
 	struct map known_locks; /* See lock_waits.c. */
 	/* Without ptrace: its leader has ended, and is reported after the last thread. */
 	struct bpf_thread *ended_leader;
@@ -56,6 +57,8 @@ struct thread_table {
 	struct map by_tid, by_pid;
 	struct unwinder *unwinder; /* NULL without stacks. */
 	bool has_all_siblings;     /* So every change of a mapping is told. */
+	bool can_wait;             /* With --fast. */
+	struct loaded *loaded;
 	struct bpf_thread *latest;
 };
 

@@ -305,6 +305,9 @@ static void resolve_tracer(struct settings *settings)
 	tracer->tampering = settings->tampering;
 	tracer->measure_system_time = summary_needs_it || settings->record;
 	settings->unwind.detail = settings->format.stack_detail;
+	settings->unwind.collapsing = settings->frame_limit_given ? COLLAPSE_NEVER
+				      : settings->format.stacks   ? COLLAPSE_INTERPRETED
+								  : COLLAPSE_ALWAYS;
 	if (settings_need_stacks(settings))
 		tracer->stacks = &settings->unwind;
 	settings->run.perf.with_stacks = tracer->stacks;

@@ -19,6 +19,9 @@ enum frame_kind {
 	FRAME_PYTHON,
 	FRAME_JAVA,
 	FRAME_JAVASCRIPT,
+	/* It stands for `offset` frames, which repeat the `symbol_offset` before it unless that is
+	 * 0. */
+	FRAME_OMISSION,
 	FRAME_KIND_COUNT,
 };
 
@@ -34,7 +37,7 @@ struct frame {
 	uint64_t symbol_offset;
 	const char *file; /* Of the source; NULL if unknown or not asked for. */
 	uint32_t line;
-	/* The next frame holds this function's code, at the same address. No symbol_offset. */
+	/* Its code is part of a machine frame at the same address. No symbol_offset. */
 	bool inlined;
 	enum frame_kind kind;
 };
@@ -42,10 +45,15 @@ struct frame {
 /* NULL for a native frame. */
 static inline const char *frame_kind_name(enum frame_kind kind)
 {
-	static const char *const names[FRAME_KIND_COUNT] = {NULL, "kernel", "python", "java",
-							    "javascript"};
+	static const char *const names[FRAME_KIND_COUNT] = {NULL,   "kernel",     "python",
+							    "java", "javascript", "recursion"};
 
 	return names[kind];
+}
+
+static inline bool frame_is_interpreted(const struct frame *frame)
+{
+	return frame->kind >= FRAME_PYTHON && frame->kind <= FRAME_JAVASCRIPT;
 }
 
 enum stack_end {
@@ -70,6 +78,8 @@ static inline struct frame stack_next_frame(const struct stack *stack, size_t *i
 {
 	const struct frame *innermost = stack->frames[*index];
 
+	if (innermost->kind != FRAME_NATIVE)
+		return *stack->frames[(*index)++];
 	while (detail < STACK_INLINE && stack->frames[*index]->inlined && *index + 1 < stack->count)
 		++*index;
 

@@ -157,6 +157,15 @@ void syscall_set_parse(struct syscall_set *set, const char *text)
 		syscall_set_invert(set);
 }
 
+void syscall_set_add_taking(struct syscall_set *set, enum argument_role role)
+{
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+		for (unsigned row = 0; row < SYSCALL_NUMBER_LIMIT; row++)
+			set->members[abi][row] |=
+				syscall_register_of(syscall_by_row(abi, row), role) >= 0;
+	}
+}
+
 void syscall_set_add_having(struct syscall_set *set, enum call_attribute attribute)
 {
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {

@@ -16,6 +16,7 @@ extern const struct named_bits syscall_classes[];
 /* Replaces the set. Ends the program on a name that matches nothing. */
 void syscall_set_parse(struct syscall_set *set, const char *text);
 void syscall_set_fill(struct syscall_set *set, bool member);
+void syscall_set_add_taking(struct syscall_set *set, enum argument_role role);
 void syscall_set_add_having(struct syscall_set *set, enum call_attribute attribute);
 void syscall_set_invert(struct syscall_set *set);
 /* Whether any known call is left out. */

@@ -191,8 +191,8 @@ static size_t apply_purposes(const struct callers *callers, size_t first, struct
 	if (above && above->home == HOME_JVM) {
 		if (!above->is_named && state & ON_PTHREADS)
 			state = ON_PARKING;
-		if (above->is_named ? state == LOCK_BIT(LOCK_MONITOR) : state == ON_PARKING)
-			verdict->jvm_caller = above->frame;
+		verdict->may_be_monitor =
+			above->is_named ? state == LOCK_BIT(LOCK_MONITOR) : state == ON_PARKING;
 	}
 	change_kind(&verdict->lock, kind_in(state));
 	verdict->is_bare = state == ON_BARE_FUTEX;
@@ -211,6 +211,27 @@ static const char *site_at(const struct callers *callers, size_t index)
 			return role->label;
 	}
 	return NULL;
+}
+
+/* If it is the runtime that waits, the first of the program's functions outside its library. */
+static const char *interpreted_site(const struct stack *stack, const struct callers *callers,
+				    size_t index)
+{
+	const struct role *native = callers->roles[min_u64(index, callers->count - 1)];
+	const char *innermost = NULL;
+
+	if (native->home == HOME_OTHER && *native->label)
+		return NULL;
+	for (size_t i = 0; i < stack->count; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		if (!frame_is_interpreted(frame))
+			continue;
+		if (!is_language_library(frame))
+			return frame->symbol;
+		innermost = innermost ? innermost : frame->symbol;
+	}
+	return innermost;
 }
 
 static void list_callers(struct classifier *classifier, const struct stack *stack,
@@ -242,10 +263,17 @@ struct verdict classify(struct classifier *classifier, const struct evidence *ev
 		return verdict;
 
 	size_t index = identify_primitive(evidence, &callers, &verdict.lock);
-	if (is_python(&callers, index))
+	bool is_in_python = is_python(&callers, index);
+
+	if (is_in_python)
 		python_is_gil(evidence, &verdict.lock, &classifier->python_thread_index);
 	index = apply_purposes(&callers, index, &verdict);
-	verdict.site = site_at(&callers, index);
+	verdict.may_be_pythons =
+		is_in_python && verdict.lock.object &&
+		(verdict.lock.kind == LOCK_SEMAPHORE || verdict.lock.kind == LOCK_CONDVAR);
+	verdict.site = interpreted_site(stack, &callers, index);
+	if (!verdict.site)
+		verdict.site = site_at(&callers, index);
 	if (verdict.is_bare && callers.roles[0]->part == PART_RAW_CALL && index < callers.count)
 		verdict.raw_caller = callers.roles[index]->frame;
 	return verdict;

@@ -13,9 +13,9 @@ struct classifier {
 struct verdict {
 	struct sighting lock;
 	bool is_bare; /* Nothing has claimed the word, so its type may still tell. */
-	const struct frame *raw_caller; /* If so, the program's frame that led to syscall(). */
-	const struct frame *jvm_caller; /* One of the JVM's, if the wait may be for a monitor. */
-	const char *site;               /* Lasts as long as the classifier. May be NULL. */
+	const struct frame *raw_caller;      /* If so, the program's frame that led to syscall(). */
+	bool may_be_monitor, may_be_pythons; /* For their runtimes to tell. */
+	const char *site;                    /* Lasts as long as the classifier. May be NULL. */
 };
 
 struct verdict classify(struct classifier *classifier, const struct evidence *evidence,

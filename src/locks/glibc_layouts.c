@@ -8,22 +8,23 @@
 
 /* Offsets in bytes. */
 struct layout {
-	unsigned thread_tid;
+	unsigned thread_tid, thread_join_state;
 	unsigned mutex_users, mutex_kind;
 	unsigned rwlock_writer;
-	unsigned arena_last_bin;
+	unsigned arena_last_bins[2]; /* Before glibc 2.43, and without its fast bins. */
 	unsigned stream_fd, stream_lock, stream_size;
 };
 
 static const struct layout *layout_of(const struct evidence *evidence)
 {
-	/* Of glibc 2.36 on x86. Every use checks what it finds, since they can change. */
+	/* Of glibc on x86. Every use checks what it finds, since they can change. */
 	static const struct layout wide = {
 		.thread_tid = 0x2d0,
+		.thread_join_state = 0x628,
 		.mutex_users = 12,
 		.mutex_kind = 16,
 		.rwlock_writer = 24,
-		.arena_last_bin = 2128,
+		.arena_last_bins = {2128, 2040},
 		.stream_fd = 112,
 		.stream_lock = 136,
 		.stream_size = 224,
@@ -33,7 +34,7 @@ static const struct layout *layout_of(const struct evidence *evidence)
 		.mutex_users = 16,
 		.mutex_kind = 12,
 		.rwlock_writer = 28,
-		.arena_last_bin = 1072,
+		.arena_last_bins = {1072, 1024},
 		.stream_fd = 56,
 		.stream_lock = 72,
 		.stream_size = 152,
@@ -86,14 +87,19 @@ pid_t glibc_thread_id(const struct evidence *evidence, remote_ptr thread)
 		       : 0;
 }
 
+/* The kernel clears the word, and wakes it as a shared one. Since 2.43 it is not the tid. */
 bool glibc_is_join(const struct evidence *evidence, struct sighting *found)
 {
 	const struct futex_wait *wait = &evidence->wait;
-	remote_ptr thread = wait->word - layout_of(evidence)->thread_tid;
+	remote_ptr by_tid = wait->word - layout_of(evidence)->thread_tid;
+	remote_ptr by_state = wait->word - layout_of(evidence)->thread_join_state;
 
-	/* The kernel clears the tid, and wakes the word as a shared one. */
-	return !wait->is_private && is_thread(evidence, thread) &&
-	       sight(found, LOCK_JOIN, thread, wait->value);
+	if (wait->is_private)
+		return false;
+	if (is_thread(evidence, by_tid))
+		return sight(found, LOCK_JOIN, by_tid, wait->value);
+	return is_thread(evidence, by_state) &&
+	       sight(found, LOCK_JOIN, by_state, (uint32_t)glibc_thread_id(evidence, by_state));
 }
 
 /* Condition variables */
@@ -146,11 +152,16 @@ static bool is_empty_bin(const struct evidence *evidence, remote_ptr bin)
  */
 bool glibc_is_arena(const struct evidence *evidence, struct sighting *found)
 {
-	remote_ptr last = evidence->wait.word + layout_of(evidence)->arena_last_bin;
+	const struct layout *layout = layout_of(evidence);
 
-	return is_empty_bin(evidence, last) &&
-	       !is_empty_bin(evidence, last + UINT64_C(2) * evidence->word_size) &&
-	       sight(found, LOCK_MALLOC, evidence->wait.word, 0);
+	for (size_t i = 0; i < ARRAY_LENGTH(layout->arena_last_bins); i++) {
+		remote_ptr last = evidence->wait.word + layout->arena_last_bins[i];
+
+		if (is_empty_bin(evidence, last) &&
+		    !is_empty_bin(evidence, last + UINT64_C(2) * evidence->word_size))
+			return sight(found, LOCK_MALLOC, evidence->wait.word, 0);
+	}
+	return false;
 }
 
 #define STREAM_MAGIC 0xfbad

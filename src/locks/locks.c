@@ -2,18 +2,16 @@
 
 #include "base/memory.h"
 #include "locks/classify.h"
-#include "locks/frame_code.h"
 #include "locks/glibc_layouts.h"
 #include "locks/holders.h"
-#include "locks/hotspot.h"
 #include "locks/inlined.h"
+#include "locks/language_locks.h"
 #include "locks/roles.h"
 #include "locks/shared_owner.h"
 
 struct waiting_thread {
 	struct lock_finding finding;
 	struct buffer name;
-	remote_ptr java_thread;
 };
 
 struct locks {
@@ -21,7 +19,6 @@ struct locks {
 	struct variables *variables;
 	struct classifier classifier;
 	struct inlined_locks inlined;
-	struct hotspot hotspot;
 	struct holders holders;
 	struct shared_owners shared_owners;
 	struct map threads;
@@ -50,7 +47,6 @@ void locks_free(struct locks *locks)
 	map_release(&locks->threads, free_thread);
 	holders_release(&locks->holders);
 	inlined_locks_release(&locks->inlined);
-	hotspot_release(&locks->hotspot);
 	classifier_release(&locks->classifier);
 	variables_free(locks->variables);
 	free(locks);
@@ -142,17 +138,10 @@ static void look_further(struct locks *locks, const struct waiter_view *waiter,
 		seen->kind = inlined_lock_kind(&locks->inlined, locks->unwinder, locks->variables,
 					       waiter, verdict->raw_caller);
 		verdict->is_bare = seen->kind == LOCK_UNKNOWN;
-	} else if (verdict->jvm_caller) {
-		struct java_waiter java = {
-			.view = waiter,
-			.variables = locks->variables,
-			.frame = verdict->jvm_caller,
-			.code = frame_code(locks->unwinder, waiter, verdict->jvm_caller),
-			.own_id = holders_own_id(&locks->holders, waiter->tid),
-			.thread = &thread->java_thread,
-		};
-
-		hotspot_find_monitor(&locks->hotspot, evidence, &java, seen, &thread->name);
+	} else if (verdict->may_be_monitor || verdict->may_be_pythons) {
+		language_lock_find(locks->unwinder, waiter,
+				   holders_own_id(&locks->holders, waiter->tid), evidence, verdict,
+				   &thread->name);
 	} else if (seen->kind == LOCK_STDIO && seen->object) {
 		glibc_add_stream_name(evidence, seen->object, &thread->name);
 	}

@@ -85,7 +85,7 @@ static const struct {
 	{RUST("*::Condvar*::wait*"), ON_BARE_FUTEX, KIND(CONDVAR)},
 	{RUST("thread::*park") " " RUST("thread::*park_timeout") " " RUST("*::Parker*::park*"),
 	 ON_BARE_FUTEX, ON_PARKING},
-	{RUST("sys*::Once*::call") " " RUST("sys*::Once*::wait"), ON_BARE_FUTEX, KIND(ONCE)},
+	{RUST("sys*::Once*::call*") " " RUST("sys*::Once*::wait"), ON_BARE_FUTEX, KIND(ONCE)},
 	{RUST("*::Once::call_inner"), ON_BARE_FUTEX | ON_PARKING, KIND(ONCE)},
 	{RUST("*::Barrier*::wait"), ON_BARE_FUTEX | ON_PTHREADS, KIND(BARRIER)},
 	{RUST("io::stdio::*") " <&std::io::stdio::*", KIND(MUTEX), KIND(STDIO)},
@@ -131,6 +131,15 @@ enum lock_kind kind_of_type(const char *type)
 			return types[i].kind;
 	}
 	return LOCK_UNKNOWN;
+}
+
+bool is_language_library(const struct frame *frame)
+{
+	if (frame->kind == FRAME_JAVA)
+		return matches("java.* jdk.* sun.*", frame->symbol);
+	return frame->file && matches("*/threading.py */queue.py */concurrent/futures/* "
+				      "*/multiprocessing/* node:*",
+				      frame->file);
 }
 
 static const char *without_alias_prefixes(const char *name)

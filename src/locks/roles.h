@@ -61,3 +61,6 @@ const struct role *role_of(struct map *cache, const struct frame *frame);
 
 /* The kind that a variable's type implies. TYPE may be NULL. */
 enum lock_kind kind_of_type(const char *type);
+
+/* Whether an interpreted FRAME is part of how its language's locks and queues work. */
+bool is_language_library(const struct frame *frame);

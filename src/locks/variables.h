@@ -70,7 +70,3 @@ void variables_prepare(struct variables *variables, const struct waiter_view *wa
 /* The functions that are inlined at CODE, innermost first, as frames. Returns how many. */
 size_t variables_inlined_at(struct variables *variables, const struct waiter_view *waiter,
 			    remote_ptr code, const struct frame *frames[INLINE_DEPTH_LIMIT]);
-
-/* The data symbol with this raw NAME in the file that has code or data at INSIDE. Slow. */
-bool variables_symbol_named(struct variables *variables, const struct waiter_view *waiter,
-			    remote_ptr inside, const char *name, struct data_symbol *symbol);

@@ -54,8 +54,9 @@ static const struct stack *unwind_copy(struct source *source)
 
 	if (sampled->stack.count)
 		return &sampled->stack;
-	sampled->stack = *unwinder_capture_copy(sampled->unwinder, process->space,
-						process->history.tid, &sampled->registers, source);
+	sampled->stack =
+		*unwinder_capture_copy(sampled->unwinder, process->space, process->history.tid,
+				       &sampled->registers, source, false);
 	if (sampled->stack.end == STACK_BROKEN && sampled->wanted_more_stack)
 		sampled->stack.end = STACK_CUT_SHORT;
 	return &sampled->stack;

@@ -28,3 +28,5 @@ struct kept_stack {
 
 /* STACK may be NULL. */
 void stack_keep(struct kept_stack *kept, const struct stack *stack);
+/* Without the native frames of the interpreter, if it has interpreted ones. */
+void stack_keep_folded(struct kept_stack *kept, const struct stack *stack);

@@ -27,6 +27,8 @@ struct syscall_set engine_stopping_calls(const struct run_options *options)
 		markers_add_calls(&calls);
 	if (perf_wants_faults(&options->perf))
 		syscall_set_add_having(&calls, CALL_REMAPS);
+	if (options->tracer.stacks)
+		syscall_set_add_taking(&calls, ARG_REMOVES);
 	return calls;
 }
 

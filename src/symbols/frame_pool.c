@@ -50,13 +50,14 @@ static bool frame_equal(const struct frame *a, const struct frame *b)
 {
 	return a->module == b->module && a->offset == b->offset && a->symbol == b->symbol &&
 	       a->symbol_offset == b->symbol_offset && a->file == b->file && a->line == b->line &&
-	       a->inlined == b->inlined;
+	       a->inlined == b->inlined && a->kind == b->kind;
 }
 
 const struct frame *frame_pool_get(struct frame_pool *pool, const struct frame *like)
 {
-	uint64_t key = hash_mix(hash_mix(hash_mix(0, like->offset), (uintptr_t)like->module),
-				(uintptr_t)like->symbol + like->line);
+	uint64_t key =
+		hash_mix(hash_mix(hash_mix(0, like->offset), (uintptr_t)like->module),
+			 (uintptr_t)like->symbol + ((uintptr_t)like->file << 16) + like->line);
 	struct frame *frame;
 
 	for (; (frame = map_get(&pool->frames, key)); key++) {

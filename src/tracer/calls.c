@@ -6,7 +6,10 @@
 #include "tracer/restart.h"
 #include "tracer/tamper.h"
 
+#include "proc/memory.h"
+#include "symbols/maps/address_space.h"
 #include "tracer/call_reading.h"
+#include <limits.h>
 
 static void begin_call(struct task *task, const struct stop *stop)
 {
@@ -80,6 +83,18 @@ static void watch_mappings(struct tasks *tasks, const struct call *call)
 		tasks_set_mapping_epoch(tasks, tasks->mapping_epoch + 1);
 }
 
+/* Loaders of JNI code remove a library once it is mapped, and only root can open it after that. */
+static void keep_removed_code(struct tasks *tasks, const struct task *task)
+{
+	struct remote_source memory = remote_source_of(task->tid);
+	char path[PATH_MAX] = {0};
+
+	if (remote_read(task->tid, call_argument(&task->call, ARG_REMOVES), path, sizeof path - 1))
+		address_space_keep_files(
+			unwinder_visit(tasks->source.unwinder, task->tid, &memory.source),
+			basename(path));
+}
+
 /* The command's execve is the launcher's last call, and the first that is shown. */
 static bool starts_command(const struct task *task)
 {
@@ -97,6 +112,9 @@ void call_enter(struct tasks *tasks, struct task *task, const struct stop *stop)
 	begin_call(task, stop);
 	note_abi(tasks, task, stop);
 	watch_mappings(tasks, &task->call);
+	if (tasks->source.unwinder && task->role == ROLE_SHOWN &&
+	    call_takes(&task->call, ARG_REMOVES))
+		keep_removed_code(tasks, task);
 	if (task->role == ROLE_SHOWN || starts_command(task))
 		show_entry(tasks, task, stop);
 	else

@@ -16,38 +16,15 @@ static struct live_source *live_of(struct source *source)
 	return CONTAINER_OF(source, struct live_source, source);
 }
 
-static const struct cached_page *fetch_page(struct live_source *live, remote_ptr address)
+static size_t read_directly(struct source *source, remote_ptr address, void *into, size_t length)
 {
-	for (size_t i = 0; i < min_u64(live->pages_fetched, CACHED_PAGE_COUNT); i++) {
-		if (live->pages[i].address == address)
-			return &live->pages[i];
-	}
-
-	struct cached_page *page = &live->pages[live->pages_fetched++ % CACHED_PAGE_COUNT];
-	page->address = address;
-	page->readable =
-		remote_read(live->tid, address, page->bytes, CACHED_PAGE_SIZE) == CACHED_PAGE_SIZE;
-	return page;
+	return remote_read(CONTAINER_OF(source, struct live_source, uncached)->tid, address, into,
+			   length);
 }
 
 static size_t read_memory(struct source *source, remote_ptr address, void *into, size_t length)
 {
-	struct live_source *live = live_of(source);
-	size_t done = 0;
-
-	if (length > CACHED_PAGE_SIZE)
-		return remote_read(live->tid, address, into, length);
-	while (done < length) {
-		size_t skip = (address + done) % CACHED_PAGE_SIZE;
-		size_t part = min_u64(CACHED_PAGE_SIZE - skip, length - done);
-		const struct cached_page *page = fetch_page(live, address + done - skip);
-
-		if (!page->readable)
-			break;
-		memcpy((uint8_t *)into + done, page->bytes + skip, part);
-		done += part;
-	}
-	return done;
+	return page_cache_read(&live_of(source)->pages, address, into, length);
 }
 
 static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, struct bytes *value)
@@ -141,7 +118,8 @@ void live_source_init(struct live_source *live, const struct unwind_options *sta
 	*live = (struct live_source){
 		.source = {.read = read_memory, .fact = find_fact, .stack = capture_stack},
 		.for_unwinder = {.read = read_uncached},
-		.pages = xreallocarray(NULL, CACHED_PAGE_COUNT, sizeof(struct cached_page)),
+		.uncached = {.read = read_directly},
+		.pages.memory = &live->uncached,
 		.unwinder = stacks ? unwinder_new(stacks) : NULL,
 	};
 }
@@ -152,7 +130,7 @@ void live_source_release(struct live_source *live)
 		unwinder_free(live->unwinder);
 
 	buffer_release(&live->fact);
-	free(live->pages);
+	page_cache_release(&live->pages);
 }
 
 void live_source_supply_name(struct live_source *live, const char *name)

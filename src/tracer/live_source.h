@@ -1,24 +1,15 @@
 /* The source for a stopped thread. What it has read is kept until it is aimed again. */
 #pragma once
 
-#include "event/source.h"
+#include "event/page_cache.h"
 #include "tracer/stop.h"
 #include "unwind/unwinder.h"
-
-#define CACHED_PAGE_SIZE 4096
-#define CACHED_PAGE_COUNT 8
-
-struct cached_page {
-	remote_ptr address;
-	bool readable;
-	uint8_t bytes[CACHED_PAGE_SIZE];
-};
 
 struct live_source {
 	struct source source;
 	pid_t tid;
-	struct cached_page *pages;
-	size_t pages_fetched;
+	struct source uncached;
+	struct page_cache pages;
 	struct buffer fact;
 	enum fact_kind fact_kind;
 	uint64_t fact_key;
@@ -39,7 +30,7 @@ void live_source_release(struct live_source *live);
 static inline void live_source_aim(struct live_source *live, pid_t tid)
 {
 	live->tid = tid;
-	live->pages_fetched = 0;
+	live->pages.fetched = 0;
 	live->fact_is_current = false;
 	live->supplied_name = NULL;
 	live->stack = NULL;

@@ -14,6 +14,21 @@ struct rule *rule_new(const struct rule *head, const struct recovery *recoveries
 	return rule;
 }
 
+struct rule *rule_from_shape(const struct frame_shape *shape)
+{
+	struct recovery recoveries[UNWIND_REGISTER_LIMIT];
+	struct rule head = {.is_outermost = shape->is_outermost,
+			    .cfa_register = shape->cfa_register,
+			    .cfa_offset = shape->cfa_offset};
+
+	for (uint8_t i = 0; i < UNWIND_REGISTER_LIMIT; i++) {
+		if (shape->saved >> i & 1)
+			recoveries[head.count++] =
+				(struct recovery){i, SAVED_AT_OFFSET, shape->saved_at[i], NULL};
+	}
+	return rule_new(&head, recoveries);
+}
+
 void rule_free(struct rule *rule)
 {
 	if (!rule)

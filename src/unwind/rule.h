@@ -30,6 +30,7 @@ struct rule {
 
 /* A copy of HEAD with its `count` RECOVERIES. It takes over the expressions. */
 struct rule *rule_new(const struct rule *head, const struct recovery *recoveries);
+struct rule *rule_from_shape(const struct frame_shape *shape);
 void rule_free(struct rule *rule);
 
 /* Moves the cursor to the caller. */

@@ -6,10 +6,13 @@
 
 /* The few instructions at a program's entry point often have no table. */
 #define ENTRY_CODE_SIZE 96
+#define EPILOGUE_STEP_LIMIT 4096
 
 struct module_sites {
 	struct map by_place; /* By offset and arrival. */
 	uint32_t edition;
+	bool knows_runtime;
+	enum runtime_kind runtime;
 };
 
 struct site_cache {
@@ -27,6 +30,7 @@ struct new_site {
 	remote_ptr ip;
 	uint64_t offset;
 	enum arrival arrival;
+	enum runtime_kind runtime;
 };
 
 struct site_cache *site_cache_new(struct module_set *modules)
@@ -121,12 +125,13 @@ static enum way_out correct_for_go(const struct frame *frame, enum way_out way_o
 		{"runtime.mcall", WAY_NONE_NEEDED}, /* The scheduler, which works for no one. */
 		{"runtime.mstart", WAY_NONE_NEEDED},
 		{"runtime.rt0_go", WAY_NONE_NEEDED},
-		{"runtime.asmcgocall", WAY_OTHER_STACK},
-		{"runtime.morestack", WAY_OTHER_STACK},
-		{"runtime.nanotime1", WAY_OTHER_STACK},
-		{"runtime.systemstack", WAY_OTHER_STACK},
-		{"runtime.walltime", WAY_OTHER_STACK},
-		{"time.now", WAY_OTHER_STACK},
+		{"runtime.asmcgocall", WAY_GO_FOREIGN_CALL},
+		{"runtime.cgocallback", WAY_GO_CALLBACK},
+		{"runtime.morestack", WAY_GO_GROWTH},
+		{"runtime.nanotime1", WAY_FRAME_POINTER},
+		{"runtime.systemstack", WAY_GO_SYSTEM_STACK},
+		{"runtime.walltime", WAY_FRAME_POINTER},
+		{"time.now", WAY_FRAME_POINTER},
 	};
 
 	for (size_t i = 0; frame->symbol && i < ARRAY_LENGTH(special); i++) {
@@ -148,17 +153,38 @@ static bool is_entry_code(const struct image *image, const struct frame *frame)
 	return frame->offset - image->header.e_entry < ENTRY_CODE_SIZE;
 }
 
-static enum way_out way_without_table(const struct new_site *at, const struct frame *frame)
+/* START is that of the function, or 0. */
+static struct rule *rule_from_code(const struct new_site *at, remote_ptr start)
 {
-	if (is_entry_code(at->module->tables.image, frame))
-		return WAY_NONE_NEEDED;
-	if (!frame->symbol)
-		return WAY_UNKNOWN;
+	const struct arch *arch = arch_of(at->roles->abi);
+	bool has_called = at->arrival == ARRIVAL_RETURN;
+	struct frame_shape shape;
 
-	remote_ptr start = site_frame_address(at->ip, frame) - frame->symbol_offset;
-	return arch_of(at->roles->abi)->has_frame_pointer(at->memory, at->roles->abi, start, at->ip)
-		       ? WAY_FRAME_POINTER
-		       : WAY_FRAMELESS;
+	if (arch->shape_from_epilogue(at->memory, at->ip, has_called, EPILOGUE_STEP_LIMIT,
+				      &shape) ||
+	    ((start || has_called) && arch->shape_from_prologue(at->memory, start, at->ip, &shape)))
+		return rule_from_shape(&shape);
+	return NULL;
+}
+
+static enum way_out way_without_table(const struct new_site *at, const struct frame *frame,
+				      struct rule **rule)
+{
+	const struct arch *arch = arch_of(at->roles->abi);
+	const struct image *image = at->module->tables.image;
+	remote_ptr start =
+		frame->symbol ? site_frame_address(at->ip, frame) - frame->symbol_offset : 0;
+
+	if (is_entry_code(image, frame))
+		return WAY_NONE_NEEDED;
+	/* V8's own code always has one, and does not keep to the ABI. */
+	if (at->runtime == RUNTIME_JAVASCRIPT ||
+	    (start && arch->has_frame_pointer(at->memory, at->roles->abi, start, at->ip)))
+		return WAY_FRAME_POINTER;
+	if (!image || at->roles->abi != arch->native)
+		return start ? WAY_FRAMELESS : WAY_UNKNOWN;
+	*rule = rule_from_code(at, start);
+	return !*rule ? WAY_FRAMELESS : (*rule)->is_outermost ? WAY_NONE_NEEDED : WAY_READ_RULE;
 }
 
 static struct site *site_with_frames(struct site_cache *cache, const struct new_site *at,
@@ -198,16 +224,18 @@ static struct site *site_new(struct site_cache *cache, const struct new_site *at
 	struct site *site = site_with_frames(cache, at, &frame);
 
 	site->rule = rule;
+	site->runtime = at->runtime;
+
 	if (rule)
 		site->way_out = rule->is_outermost ? WAY_NONE_NEEDED : WAY_RULE;
 	else
-		site->way_out =
-			is_signal_return ? WAY_SIGNAL_CONTEXT : way_without_table(at, &frame);
+		site->way_out = is_signal_return ? WAY_SIGNAL_CONTEXT
+						 : way_without_table(at, &frame, &site->rule);
 	site->way_out = correct_for_go(&frame, site->way_out);
 	return site;
 }
 
-static struct map *sites_of(struct site_cache *cache, const struct module *module)
+static struct module_sites *sites_of(struct site_cache *cache, const struct module *module)
 {
 	while (cache->module_count <= module->id) {
 		cache->by_module = array_grow(cache->by_module, cache->module_count,
@@ -220,7 +248,7 @@ static struct map *sites_of(struct site_cache *cache, const struct module *modul
 		map_release(&sites->by_place, free_site);
 		sites->edition = module->edition;
 	}
-	return &sites->by_place;
+	return sites;
 }
 
 const struct site *site_cache_find(struct site_cache *cache, struct address_space *space,
@@ -230,17 +258,20 @@ const struct site *site_cache_find(struct site_cache *cache, struct address_spac
 	if (!mapping)
 		return NULL;
 
-	struct map *sites = sites_of(cache, mapping->module);
+	struct module_sites *sites = sites_of(cache, mapping->module);
 	uint64_t offset = ip - mapping->bias;
 	uint64_t key = offset * ARRIVAL_COUNT + arrival;
-	struct site *site = map_get(sites, key);
+	struct site *site = map_get(&sites->by_place, key);
 
 	if (!site) {
 		address_space_load(space, mapping);
-		site = site_new(cache,
-				&(struct new_site){mapping->module, &cursor->registers,
-						   cursor->stack->memory, ip, offset, arrival});
-		map_put(sites, key, site);
+		if (!sites->knows_runtime)
+			sites->runtime = runtime_in(mapping->module);
+		sites->knows_runtime = true;
+		site = site_new(cache, &(struct new_site){mapping->module, &cursor->registers,
+							  cursor->stack->memory, ip, offset,
+							  arrival, sites->runtime});
+		map_put(&sites->by_place, key, site);
 	}
 	return site;
 }

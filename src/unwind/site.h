@@ -1,7 +1,7 @@
 /* All that a walk needs to know about one code address, worked out once. */
 #pragma once
 
-#include "symbols/maps/address_space.h"
+#include "runtimes/runtimes.h"
 #include "unwind/rule.h"
 
 /* How a thread came to have an address as its ip. */
@@ -15,17 +15,23 @@ enum arrival {
 enum way_out {
 	WAY_RULE,
 	WAY_NONE_NEEDED, /* The outermost frame. */
-	WAY_OTHER_STACK, /* The caller is on a stack that only a language's runtime can find. */
+	WAY_READ_RULE,   /* No table, but a rule that was read from the code. */
+	/* Go has moved to another stack. */
+	WAY_GO_SYSTEM_STACK,
+	WAY_GO_GROWTH,
+	WAY_GO_CALLBACK,
+	WAY_GO_FOREIGN_CALL,
 	WAY_SIGNAL_CONTEXT,
 	WAY_FRAME_POINTER,
 	WAY_FRAMELESS, /* No table, and a function that sets up no frame pointer. */
-	WAY_UNKNOWN,   /* No table, and no symbol to find the function's start by. */
+	WAY_UNKNOWN,   /* Generated or i386 code, with no symbol to find its start by. */
 };
 
 struct site {
 	enum way_out way_out;
-	bool is_generated; /* In no ELF file, so each process has its own name for it. */
-	struct rule *rule; /* With WAY_RULE. */
+	bool is_generated;         /* In no ELF file, so each process has its own name for it. */
+	enum runtime_kind runtime; /* That its file holds. */
+	struct rule *rule;         /* May be NULL. */
 	size_t frame_count;
 	const struct frame *frames[]; /* Inlined functions, and then the one that holds them. */
 };

@@ -6,8 +6,16 @@
 
 #include <sys/types.h>
 
+/* Whether a stack that is over the limit has its middle left out, or is cut. */
+enum collapsing {
+	COLLAPSE_NEVER,
+	COLLAPSE_INTERPRETED, /* Those of native programs stay as strace prints them. */
+	COLLAPSE_ALWAYS,
+};
+
 struct unwind_options {
 	uint32_t frame_limit; /* Inlined frames do not count. */
+	enum collapsing collapsing;
 	enum stack_detail detail;
 	bool trusts_permanent_code; /* Does not check that the program and libc stay mapped. */
 	bool debuginfod; /* Fetch missing debug files from the servers in DEBUGINFOD_URLS. */
@@ -66,10 +74,20 @@ struct region_oracle;
 
 /* For a process that is known from ORACLE. The caller frees it, before the unwinder. */
 struct address_space *unwinder_new_space(struct unwinder *unwinder, struct region_oracle *oracle);
-/* As unwinder_capture, in such a space, where MEMORY has a copy of the stack from the sp up. */
+/*
+ * As unwinder_capture, in such a space, where MEMORY has a copy of the stack from the sp up. With
+ * HAS_HEAP it also has the rest of the process, as it was then.
+ */
 const struct stack *unwinder_capture_copy(struct unwinder *unwinder, struct address_space *space,
 					  pid_t tid, const struct unwind_registers *registers,
-					  struct source *memory);
+					  struct source *memory, bool has_heap);
+
+struct look;
+struct found_task;
+
+/* The stack of a goroutine or the like, which is not running. NULL if it is not known. */
+const struct stack *unwinder_capture_task(struct unwinder *unwinder, const struct look *look,
+					  const struct found_task *task);
 
 /* The address space of thread TID, with a visit begun. */
 struct address_space *unwinder_visit(struct unwinder *unwinder, pid_t tid, struct source *memory);

@@ -11,7 +11,8 @@ from .waiting import read_text
 
 _FRAME = re.compile(
     r" > (?P<module>.+?(?: \(deleted\))?)\((?P<symbol>.*?)(?:\+(?P<offset>0x[0-9a-f]+))?\)"
-    r" \[(?P<address>0x[0-9a-f]+)\](?: (?P<file>.+):(?P<line>\d+))?(?P<inlined> \(inlined\))?"
+    r" \[(?P<address>0x[0-9a-f]+)\](?: (?P<file>.+?)(?::(?P<line>\d+))?)??"
+    r"(?:(?P<inlined> \(inlined\))| \((?P<kind>python|java|javascript|recursion)\))?"
 )
 _EVENT = re.compile(r"(?:\d+ +|\[pid +\d+\] )?(?:<\.\.\. |--- )?(\w*)")
 
@@ -25,6 +26,7 @@ class Frame:
     file: str | None
     line: int | None
     inlined: bool
+    kind: str | None = None
 
 
 def _frame_of(match):
@@ -36,6 +38,7 @@ def _frame_of(match):
         match["file"],
         int(match["line"]) if match["line"] else None,
         bool(match["inlined"]),
+        match["kind"],
     )
 
 

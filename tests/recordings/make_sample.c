@@ -206,8 +206,14 @@ static void wait_for_lock(struct world *world)
 					      .holder = MAIN,
 					      .name = "queue.lock",
 					      .site = "consume"};
-	static const struct call_schedule schedule = {10000, 20000, 460492, 10000, SUCCESSOR_TRACED,
-						      MAIN,  3000,  480000};
+	static const struct call_schedule schedule = {.cpu_ns = 10000,
+						      .runq_ns = 20000,
+						      .blocked_ns = 460492,
+						      .tracer_ns = 10000,
+						      .successor_kind = SUCCESSOR_TRACED,
+						      .successor = MAIN,
+						      .to_successor_ns = 3000,
+						      .back_ns = 480000};
 	struct call *call = prepare(world, WORKER, "futex", lock.address, 128, 2);
 
 	attach(world, WORKER, ORIGIN_FORKED);

@@ -17,3 +17,7 @@ bool x86_has_frame_pointer(struct source *memory, enum abi abi, remote_ptr start
 bool x86_find_signal_context(struct source *memory, enum abi abi, remote_ptr address,
 			     bool at_its_end, struct signal_context *context);
 bool x86_makes_call(struct bytes code, uint32_t number);
+bool x86_shape_from_epilogue(struct source *memory, remote_ptr ip, bool follows_call,
+			     unsigned step_limit, struct frame_shape *shape);
+bool x86_shape_from_prologue(struct source *memory, remote_ptr start, remote_ptr ip,
+			     struct frame_shape *shape);

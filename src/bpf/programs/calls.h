@@ -223,6 +223,8 @@ static __always_inline void send_mappings(struct task_state *state, const struct
 		if (state->used == sizeof state->head && !state->sent)
 			return;
 	}
+	/* The code may be an interpreter. */
+	state->needs_stop |= settings.has_stacks;
 	if (settings.brakes && is_last_record)
 		brake_if_needed(state, 0);
 	if (!draft_send(state, FILL_FOR_LIVES) || state->head.flags & RING_INCOMPLETE)

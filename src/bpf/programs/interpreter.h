@@ -83,7 +83,8 @@ static __always_inline bool jumps(uint8_t kind, uint64_t a, uint64_t b)
 
 static __always_inline void take_step(struct task_state *state)
 {
-	const struct plan_step *step = bpf_map_lookup_elem(&steps, &state->step);
+	uint32_t index = state->step; /* Linux 6.1 wants a key on the stack. */
+	const struct plan_step *step = bpf_map_lookup_elem(&steps, &index);
 
 	if (!step)
 		return;

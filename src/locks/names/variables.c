@@ -307,14 +307,3 @@ size_t variables_inlined_at(struct variables *variables, const struct waiter_vie
 	}
 	return count;
 }
-
-bool variables_symbol_named(struct variables *variables, const struct waiter_view *waiter,
-			    remote_ptr inside, const char *name, struct data_symbol *symbol)
-{
-	struct address_space *space =
-		unwinder_visit(variables->unwinder, waiter->tid, waiter->memory);
-	struct loaded_file file;
-
-	return loaded_file_of_data(space, inside, &file) &&
-	       loaded_file_symbol_named(space, &file, name, symbol);
-}

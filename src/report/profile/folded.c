@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "report/format.h"
+#include "report/stacks.h"
 
 /* The program chooses these names, and must not be able to forge a frame or a line. */
 static void add_name(struct buffer *path, const char *name)
@@ -24,6 +25,11 @@ static void add_frame(struct buffer *path, const struct frame *frame)
 
 	if (frame->symbol && *frame->symbol) {
 		add_name(path, frame->symbol);
+		if (frame_is_interpreted(frame) && frame->file && frame->kind != FRAME_JAVA) {
+			buffer_add_text(path, " (");
+			add_name(path, basename(frame->file));
+			buffer_add_char(path, ')');
+		}
 	} else if (*module == '[') {
 		add_name(path, module);
 	} else {
@@ -41,12 +47,17 @@ static char *path_of(const struct tallied_stack *entry, enum stack_detail detail
 					    [STACK_BROKEN] = "[unknown callers];",
 					    [STACK_CUT_SHORT] = "[stack truncated];"};
 	AUTO_BUFFER struct buffer path = {0};
+	struct kept_stack shown = {0};
 
+	stack_keep_folded(&shown, &entry->stack);
 	buffer_add_text(&path, roots[entry->stack.end]);
-	for (size_t i = entry->stack.count; i-- > 0;) {
-		if (!entry->frames[i]->inlined || detail == STACK_INLINE)
-			add_frame(&path, entry->frames[i]);
+	for (size_t i = shown.stack.count; i-- > 0;) {
+		const struct frame *frame = shown.stack.frames[i];
+
+		if (!frame->inlined || frame->kind || detail == STACK_INLINE)
+			add_frame(&path, frame);
 	}
+	buffer_release(&shown.frames);
 	if (entry->activity)
 		add_name(&path, entry->activity);
 	else

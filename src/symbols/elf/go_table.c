@@ -89,6 +89,18 @@ static int32_t value_for(const struct go_table *table, uint64_t field, uint64_t 
 	return -1;
 }
 
+/* Since 1.26 only the module's description has it. */
+static uint64_t text_start_in_module(struct image *image, size_t word)
+{
+	const size_t index = 22;
+	GElf_Shdr header;
+	Elf_Data *data = image_section_data(image, image_section(image, ".go.module", &header));
+
+	return data ? number_at(&(struct go_table){data->d_buf, data->d_size, {0}}, index * word,
+				word)
+		    : 0;
+}
+
 struct go_table *go_table_read(struct image *image)
 {
 	GElf_Shdr header;
@@ -105,6 +117,8 @@ struct go_table *go_table_read(struct image *image)
 		return NULL;
 	for (size_t i = 0; i < HEADER_WORD_COUNT; i++)
 		table.header[i] = number_at(&table, HEADER_WORDS_AT + i * word, word);
+	if (!table.header[TEXT_START])
+		table.header[TEXT_START] = text_start_in_module(image, word);
 	/* Without it, the table could only be matched to the code by a guess. */
 	if (!table.header[TEXT_START])
 		return NULL;

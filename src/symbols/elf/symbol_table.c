@@ -278,3 +278,26 @@ bool symbol_table_find_named(const struct symbol_table *table, const char *name,
 	}
 	return false;
 }
+
+uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name)
+{
+	size_t length = strcspn(name, "*");
+	GElf_Sym entry;
+
+	for (size_t i = 0; table && i < table->total && gelf_getsym(table->symbols, (int)i, &entry);
+	     i++) {
+		if (entry.st_shndx == SHN_UNDEF || entry.st_name >= table->names->d_size ||
+		    length > table->names->d_size - entry.st_name ||
+		    memcmp((const char *)table->names->d_buf + entry.st_name, name, length) != 0)
+			continue;
+		if (name[length] || symbol_of(table, &entry).name_length == length)
+			return entry.st_value;
+	}
+	return 0;
+}
+
+bool symbol_table_has_variable(const struct symbol_table *table, const char *name)
+{
+	return table && memmem(table->names->d_buf, table->names->d_size, name, strlen(name)) &&
+	       symbol_table_address_of(table, name);
+}

@@ -26,3 +26,7 @@ bool symbol_table_get(const struct symbol_table *table, size_t index, struct sym
 /* Slow: it looks at each symbol. */
 bool symbol_table_find_named(const struct symbol_table *table, const char *name,
 			     struct symbol *found);
+/* The same for functions and variables alike. NAME may end in "*". 0 if there is none. */
+uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name);
+/* Quick if the table has no such name. */
+bool symbol_table_has_variable(const struct symbol_table *table, const char *name);

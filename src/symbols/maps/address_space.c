@@ -9,6 +9,7 @@
 #include "symbols/maps/perf_map.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #define VDSO_NAME "[vdso]"
@@ -25,6 +26,7 @@ struct address_space {
 	int maps_fd;
 	bool cannot_query;
 	struct region_oracle *oracle;
+	struct space_annex *annex;
 
 	uint64_t visit;
 	uint64_t round, round_epoch; /* A run of visits between which no mapping has changed. */
@@ -65,6 +67,8 @@ void address_space_free(struct address_space *space)
 		module_release(space->modules, space->mappings[i].module);
 	address_space_rest(space);
 	perf_map_free(space->perf_map);
+	if (space->annex)
+		space->annex->release(space->annex);
 	free(space->mappings);
 	free(space);
 }
@@ -124,6 +128,11 @@ remote_ptr address_space_entry_point(struct address_space *space)
 	if (!space->entry_point)
 		space->entry_point = proc_auxiliary_value(space->tid, AT_ENTRY);
 	return space->entry_point;
+}
+
+struct space_annex **address_space_annex(struct address_space *space)
+{
+	return &space->annex;
 }
 
 uint64_t address_space_id(const struct address_space *space)
@@ -291,7 +300,41 @@ int address_space_open(struct address_space *space, const struct mapping *mappin
 {
 	struct mapped_file file = file_of(space, mapping);
 
+	for (size_t i = 0; mapping->region.inode && i < KEPT_FILE_LIMIT; i++) {
+		const struct kept_file *kept = &space->modules->kept[i];
+
+		if (kept->inode == mapping->region.inode && kept->device == mapping->region.device)
+			return fcntl(kept->fd, F_DUPFD_CLOEXEC, 0);
+	}
 	return locate_open(&file, &mapping->location);
+}
+
+void address_space_keep_files(struct address_space *space, const char *name)
+{
+	AUTO_BUFFER struct buffer path = {0};
+	struct module_set *set = space->modules;
+	struct region region;
+
+	for (const char *cursor = buffer_string(current_listing(space));
+	     maps_next(&cursor, &region, &path);) {
+		struct mapped_file file = {space->tid, &region, buffer_string(&path)};
+
+		if (!region.executable || !region.inode ||
+		    strcmp(basename(buffer_string(&path)), name) != 0)
+			continue;
+
+		struct file_location location = locate_file(&file);
+		int fd = locate_open(&file, &location);
+
+		if (fd < 0)
+			continue;
+
+		struct kept_file *kept = &set->kept[set->kept_count++ % KEPT_FILE_LIMIT];
+
+		if (kept->inode)
+			close(kept->fd);
+		*kept = (struct kept_file){region.device, region.inode, fd};
+	}
 }
 
 remote_ptr address_space_code_before(struct address_space *space, remote_ptr address)

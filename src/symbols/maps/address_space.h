@@ -45,6 +45,9 @@ void address_space_load(struct address_space *space, struct mapping *mapping);
 /* Opens the mapping's file for reading, or returns -1. */
 int address_space_open(struct address_space *space, const struct mapping *mapping);
 
+/* A file called NAME is about to be removed. If it is mapped, this keeps it open for its names. */
+void address_space_keep_files(struct address_space *space, const char *name);
+
 /* The region of any kind that holds ADDRESS, and its name unless NAME is NULL. */
 bool address_space_region(struct address_space *space, remote_ptr address, struct region *region,
 			  struct buffer *name);
@@ -65,6 +68,13 @@ struct module_set *address_space_modules(const struct address_space *space);
 /* UNNAMED, the frame of generated code at ADDRESS, with the name that the process gives it. */
 const struct frame *address_space_name_generated(struct address_space *space, remote_ptr address,
 						 const struct frame *unnamed);
+
+/* What a later folder knows about the process, to be released with the space. */
+struct space_annex {
+	void (*release)(struct space_annex *annex);
+};
+
+struct space_annex **address_space_annex(struct address_space *space);
 
 /* Closes the fd that a space keeps between visits. The next visit opens it again. */
 void address_space_rest(struct address_space *space);

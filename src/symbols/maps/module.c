@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "symbols/elf/debuginfod.h"
+#include <unistd.h>
 
 /* Enough to keep a compiler and its libraries between one run of it and the next. */
 #define IDLE_WEIGHT_LIMIT ((size_t)24 << 20)
@@ -33,6 +34,8 @@ void module_set_release(struct module_set *set)
 {
 	map_release(&set->by_hash, free_bucket);
 	map_release(&set->idle, NULL);
+	for (size_t i = 0; i < min_u64(set->kept_count, KEPT_FILE_LIMIT); i++)
+		close(set->kept[i].fd);
 	frame_pool_release(&set->frames);
 	debuginfod_free(set->debuginfod);
 }

@@ -24,6 +24,15 @@ struct module {
 	uint32_t edition;            /* Goes up when its frames would have better names. */
 };
 
+#define KEPT_FILE_LIMIT 32
+
+/* A mapped file that was opened before it lost its name. */
+struct kept_file {
+	dev_t device;
+	uint64_t inode; /* 0 for none. */
+	int fd;
+};
+
 /* All zero is an empty set. */
 struct module_set {
 	enum stack_detail detail;
@@ -34,6 +43,8 @@ struct module_set {
 	struct map idle; /* By id: loaded, but mapped by no process. */
 	size_t idle_weight;
 	uint64_t release_count;
+	struct kept_file kept[KEPT_FILE_LIMIT];
+	size_t kept_count; /* In all. The oldest make room. */
 	uint32_t module_count;
 	uint64_t space_count;
 	uint64_t mapping_epoch; /* No mapping changes while this stays the same, unless it is 0. */

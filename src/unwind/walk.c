@@ -1,0 +1,235 @@
+#include "unwind/walk.h"
+
+/* Signal frames may move the stack pointer anywhere, so a corrupt chain of them can be a ring. */
+#define SIGNAL_FRAME_LIMIT 1024
+#define SHORT_EPILOGUE_STEPS 6
+
+/* After a call through a bad pointer, the return address is on top of the stack. */
+static const struct site bad_call = {.way_out = WAY_FRAMELESS};
+
+static bool is_return_address(const struct walk *walk, remote_ptr address)
+{
+	struct source *memory = walk->cursor.stack->memory;
+	enum abi abi = walk->cursor.registers.abi;
+	const struct arch *arch = arch_of(abi);
+
+	return address_space_find(walk->space, address - 1) &&
+	       (arch->follows_call(memory, address) ||
+		arch->find_signal_context(memory, abi, address, false,
+					  &(struct signal_context){0}));
+}
+
+/* Without a table, nothing says where the callee saved the other registers. */
+static bool return_through(struct walk *walk, remote_ptr slot, uint64_t caller_fp)
+{
+	struct cursor *cursor = &walk->cursor;
+	uint64_t ip;
+
+	if (!cursor_read_word(cursor, slot, &ip) || !is_return_address(walk, ip))
+		return false;
+	if (slot != walk->sp)
+		cursor->lost = UINT64_MAX;
+	cursor_set(cursor, cursor->registers.ip, ip);
+	cursor_set(cursor, cursor->registers.sp, slot + cursor->word_size);
+	cursor_set(cursor, cursor->registers.fp, caller_fp);
+	return true;
+}
+
+static bool step_by_frame_pointer(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursor;
+	uint64_t fp, caller_fp;
+
+	return cursor_get(cursor, cursor->registers.fp, &fp) && fp >= walk->sp &&
+	       fp % cursor->word_size == 0 && cursor_read_word(cursor, fp, &caller_fp) &&
+	       return_through(walk, fp + cursor->word_size, caller_fp);
+}
+
+/* A function that has made no call may have pushed nothing. */
+static bool step_out_of_leaf(struct walk *walk)
+{
+	uint64_t fp;
+
+	return walk->arrival != ARRIVAL_RETURN &&
+	       cursor_get(&walk->cursor, walk->cursor.registers.fp, &fp) &&
+	       return_through(walk, walk->sp, fp);
+}
+
+static bool leave_signal_frame(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursor;
+	enum abi abi = cursor->registers.abi;
+	struct signal_context context;
+	uint64_t sp;
+
+	if (!arch_of(abi)->find_signal_context(cursor->stack->memory, abi, walk->ip,
+					       walk->arrival == ARRIVAL_SYSCALL, &context) ||
+	    !cursor_get(cursor, cursor->registers.sp, &sp))
+		return false;
+	for (unsigned number = 0; number <= cursor->registers.ip; number++)
+		cursor_set_saved_at(cursor, number,
+				    sp + (uint64_t)context.offset +
+					    (uint64_t)context.slots[number] * cursor->word_size);
+	return true;
+}
+
+/* No table vouches for such a rule. */
+static bool apply_read_rule(struct walk *walk, const struct rule *rule)
+{
+	struct cursor caller = walk->cursor;
+	uint64_t ip;
+
+	if (!rule || !rule_apply(rule, &caller) || !cursor_get(&caller, caller.registers.ip, &ip) ||
+	    !is_return_address(walk, ip))
+		return false;
+	walk->cursor = caller;
+	return true;
+}
+
+/* Generated code can change, so this is not kept. */
+static bool leave_by_epilogue(struct walk *walk)
+{
+	const struct arch *arch = arch_of(walk->cursor.registers.abi);
+	struct frame_shape shape;
+
+	if (walk->cursor.registers.abi != arch->native ||
+	    !arch->shape_from_epilogue(walk->cursor.stack->memory, walk->ip,
+				       walk->arrival == ARRIVAL_RETURN, SHORT_EPILOGUE_STEPS,
+				       &shape))
+		return false;
+
+	struct rule *rule = rule_from_shape(&shape);
+	bool has_left = apply_read_rule(walk, rule);
+
+	rule_free(rule);
+	return has_left;
+}
+
+static bool move_cursor(struct walk *walk, const struct site *site)
+{
+	switch (site->way_out) {
+	case WAY_RULE:
+		return rule_apply(site->rule, &walk->cursor);
+	case WAY_READ_RULE:
+		return apply_read_rule(walk, site->rule);
+	case WAY_SIGNAL_CONTEXT:
+		return leave_signal_frame(walk);
+	case WAY_FRAME_POINTER:
+		return step_by_frame_pointer(walk);
+	case WAY_FRAMELESS:
+		/* The frame pointer would be an outer function's, and skip those in between. */
+		return step_out_of_leaf(walk);
+	case WAY_UNKNOWN:
+		return leave_by_epilogue(walk) || step_out_of_leaf(walk) ||
+		       step_by_frame_pointer(walk);
+	default:
+		return false;
+	}
+}
+
+/* In an epilogue, the table still has a register in the slot that it has been popped from. */
+static void keep_popped_registers(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursor;
+
+	for (unsigned i = 0; i < UNWIND_REGISTER_LIMIT; i++) {
+		if (cursor->saved >> i & 1 &&
+		    cursor->registers.value[i] < walk->copied->value[walk->copied->sp])
+			cursor_set(cursor, i, walk->copied->value[i]);
+	}
+	walk->copied = NULL;
+}
+
+bool walk_step(struct walk *walk, const struct site *site)
+{
+	site = site ? site : &bad_call;
+
+	const struct unwind_registers *roles = &walk->cursor.registers;
+	bool is_signal_frame =
+		site->way_out == WAY_SIGNAL_CONTEXT || (site->rule && site->rule->is_signal_frame);
+	remote_ptr callee_sp = walk->sp;
+	enum arrival callee_arrival = walk->arrival;
+
+	if (!move_cursor(walk, site) || !cursor_get(&walk->cursor, roles->ip, &walk->ip) ||
+	    !cursor_get(&walk->cursor, roles->sp, &walk->sp))
+		return false;
+	if (walk->copied)
+		keep_popped_registers(walk);
+	walk->arrival = is_signal_frame ? ARRIVAL_INTERRUPTED : ARRIVAL_RETURN;
+	if (is_signal_frame)
+		return ++walk->signal_frames <= SIGNAL_FRAME_LIMIT;
+	/* vfork has taken its return address off the stack, and longjmp is leaving the stack. */
+	return walk->sp > callee_sp || callee_arrival != ARRIVAL_RETURN;
+}
+
+void walk_jump(struct walk *walk, remote_ptr ip, remote_ptr sp, remote_ptr fp)
+{
+	struct cursor *cursor = &walk->cursor;
+
+	cursor->lost = UINT64_MAX;
+	cursor_set(cursor, cursor->registers.ip, walk->ip = ip);
+	cursor_set(cursor, cursor->registers.sp, walk->sp = sp);
+	if (fp)
+		cursor_set(cursor, cursor->registers.fp, fp);
+	walk->arrival = ARRIVAL_RETURN;
+	walk->copied = NULL;
+}
+
+bool walk_step_if_returning(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursor;
+
+	if (!leave_by_epilogue(walk))
+		return false;
+	walk->arrival = ARRIVAL_RETURN;
+	return cursor_get(cursor, cursor->registers.ip, &walk->ip) &&
+	       cursor_get(cursor, cursor->registers.sp, &walk->sp);
+}
+
+void walk_add_frames(const struct walk *walk, const struct site *site, struct frame_list *list)
+{
+	if (!site) {
+		frame_list_add(list, frame_pool_get(&address_space_modules(walk->space)->frames,
+						    &(struct frame){.offset = walk->ip}));
+	} else if (site->is_generated) {
+		remote_ptr address = site_frame_address(walk->ip, site->frames[0]);
+
+		frame_list_add(list,
+			       address_space_name_generated(walk->space, address, site->frames[0]));
+	} else {
+		for (size_t i = 0; i < site->frame_count; i++)
+			frame_list_add(list, site->frames[i]);
+	}
+}
+
+remote_ptr walk_function_start(const struct walk *walk, const struct site *site)
+{
+	const struct frame *frame = site->frames[site->frame_count - 1];
+
+	return frame->symbol ? site_frame_address(walk->ip, frame) - frame->symbol_offset : 0;
+}
+
+/* /proc gives only a thread's sp and ip, and libc's system calls leave the frame pointer alone. */
+void walk_recover_frame_pointer(struct walk *walk, const struct site *site)
+{
+	struct cursor *cursor = &walk->cursor;
+	struct source *memory = cursor->stack->memory;
+	const struct arch *arch = arch_of(cursor->registers.abi);
+	unsigned fp = cursor->registers.fp;
+	uint64_t size, ip;
+
+	if (!(cursor->lost >> fp & 1) || !site || !site->rule || site->rule->cfa_register != fp ||
+	    !abi_is_native(cursor->registers.abi))
+		return;
+
+	remote_ptr start = walk_function_start(walk, site);
+	if (!start || !arch->frame_size(memory, start, &size) ||
+	    !cursor_read_word(cursor, walk->sp + size + cursor->word_size, &ip) ||
+	    !is_return_address(walk, ip))
+		return;
+
+	/* After an alloca the size is wrong, and this may be what an earlier call left. */
+	remote_ptr called = arch->direct_call_target(memory, ip);
+	if (!called || called == start || arch->is_jump_stub(memory, called))
+		cursor_set(cursor, fp, walk->sp + size);
+}
