@@ -33,6 +33,7 @@ include src/facts/files.am
 include src/runtimes/files.am
 include src/unwind/files.am
 include src/locks/files.am
+include src/waits/files.am
 include src/perf/files.am
 include src/tracer/files.am
 include src/bpf/files.am

@@ -29,6 +29,9 @@
 	X(SLEEPS, sleeps) \
 	X(POLLS, polls)                       /* It returns 0 when its time is up. */ \
 	X(WAITS, waits) \
+	X(REAPS, reaps) \
+	X(SUSPENDS, suspends)                 /* Until a signal has been handled. */ \
+	X(LOCKS, locks)                       /* It may wait for a lock on argument 0. */ \
 	X(ACCEPTS, accepts) \
 	X(CONNECTS, connects) \
 	/* Descriptors and files. */ \
@@ -72,6 +75,7 @@
 	X(TIMEOUT, timeout)                   /* Relative: milliseconds, or a pointer to a struct. */ \
 	X(CLONE_FLAGS, clone_flags)           /* The CLONE_ flags of namespaces and children. */ \
 	X(REMOVES, removes)                   /* The path that loses its file. */ \
+	X(SEMAPHORE_OPERATIONS, semaphores)   /* With the set at argument 0, and their count at 2. */ \
 	X(OPEN_FLAGS, open_flags) \
 	X(MODE, mode)                         /* Of the file that it creates. */
 /* clang-format on */

@@ -17,3 +17,10 @@ static inline uint64_t hash_mix_text(uint64_t hash, const char *text, size_t lim
 		hash = (hash ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
 	return hash;
 }
+
+static inline uint64_t hash_mix_bytes(uint64_t hash, const void *data, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		hash = hash_mix(hash, ((const uint8_t *)data)[i]);
+	return hash;
+}

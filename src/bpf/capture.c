@@ -39,8 +39,7 @@ struct capture *capture_new(const struct capture_options *options, struct publis
 	capture->threads.unwinder = unwinder;
 	capture->threads.can_wait = options->mode == CAPTURE_FAST;
 	capture->threads.has_all_siblings = options->follows_forks;
-	capture->loaded = capture->threads.loaded = frames->loaded =
-		loader_load(options, pid_count);
+	capture->loaded = capture->threads.loaded = frames->loaded = loader_load(options);
 	capture->status = loaded_status(capture->loaded);
 	capture->status->launcher = launcher;
 	frames->pool = unwinder ? unwinder_frames(unwinder) : &frames->own_pool;

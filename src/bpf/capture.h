@@ -39,6 +39,7 @@ uint64_t capture_returned_calls(const struct capture *capture);
 /* With --no-stop. The first gives false, and says why, for an id that cannot be traced. */
 bool capture_attach(struct capture *capture, pid_t tid, enum thread_origin origin,
 		    const char *name);
+void capture_attach_descendants(struct capture *capture, pid_t ancestor);
 bool capture_has_threads(const struct capture *capture);
 /* Until that moment, a signal, or the ring needs reading. */
 void capture_await(struct capture *capture, uint64_t until_ns);

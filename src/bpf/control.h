@@ -39,6 +39,7 @@ struct capture_status {
 
 	int32_t launcher; /* Its calls do not count before its execve. */
 	uint32_t census_goal;
+	int32_t target; /* The tid to attach to; with follows_forks, the pid. */
 	uint32_t is_over;
 	uint32_t reader_sleeps;
 	int64_t live_tasks;

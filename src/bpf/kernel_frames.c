@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define KERNEL_MODULE "[kernel]"
-
 void kernel_frames_release(struct kernel_frames *frames)
 {
 	map_release(&frames->by_address, NULL);
@@ -18,17 +16,7 @@ static const struct frame *frame_at(struct kernel_frames *frames, uint64_t addre
 	if (known)
 		return known;
 
-	const char *text = loaded_kernel_symbol(frames->loaded, address);
-	const char *plus = strchr(text, '+');
-	const char *module = strchr(text, '[') ? strchr(text, '[') : KERNEL_MODULE;
-	struct frame frame = {.module = frame_pool_text(frames->pool, module, strlen(module)),
-			      .kind = FRAME_KERNEL};
-
-	if (plus) {
-		frame.symbol = frame_pool_text(frames->pool, text, (size_t)(plus - text));
-		frame.offset = frame.symbol_offset = strtoull(plus + 1, NULL, 16);
-	}
-	known = frame_pool_get(frames->pool, &frame);
+	known = frame_pool_kernel(frames->pool, loaded_kernel_symbol(frames->loaded, address));
 	map_put(&frames->by_address, address, (void *)known);
 	return known;
 }

@@ -7,6 +7,7 @@
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "bpf/engine.h"
+#include "proc/family.h"
 #include "proc/syscall.h"
 #include "proc/threads.h"
 #include <stdio.h>
@@ -49,17 +50,13 @@ static void explain_absence(const struct capture *capture, pid_t tid)
 		say("attach: %d: it has exited, or is a kernel thread", tid);
 }
 
-bool capture_attach(struct capture *capture, pid_t tid, enum thread_origin origin, const char *name)
+static bool attach(struct capture *capture, pid_t tid, enum thread_origin origin, const char *name)
 {
 	AUTO_BUFFER struct buffer found = {0};
 	pid_t pid = capture->options.follows_forks ? proc_process_of(tid) : 0;
 	struct bpf_thread *named = NULL;
 
-	if (tid == getpid()) {
-		say("attach: %d: that is the tracer itself", tid);
-		return false;
-	}
-	loaded_add_target(capture->loaded, pid ? pid : tid);
+	loaded_set_target(capture->loaded, pid ? pid : tid);
 	/* A thread that is not traced yet may make another behind the census. */
 	for (size_t before = SIZE_MAX; found.length != before;) {
 		before = found.length;
@@ -82,9 +79,31 @@ bool capture_attach(struct capture *capture, pid_t tid, enum thread_origin origi
 		snprintf(named->name, sizeof named->name, "%.*s", TASK_NAME_SIZE - 1, name);
 	if (named)
 		announce(capture, named, origin, (uint32_t)count, NULL);
-	else if (!count)
-		explain_absence(capture, tid);
 	return count;
+}
+
+bool capture_attach(struct capture *capture, pid_t tid, enum thread_origin origin, const char *name)
+{
+	if (tid == getpid())
+		say("attach: %d: that is the tracer itself", tid);
+	else if (attach(capture, tid, origin, name))
+		return true;
+	else
+		explain_absence(capture, tid);
+	return false;
+}
+
+/* One that is not traced yet may have a child behind the listing. */
+void capture_attach_descendants(struct capture *capture, pid_t ancestor)
+{
+	for (bool found = true; found;) {
+		AUTO_FREE pid_t *pids = proc_list_descendants(ancestor);
+
+		found = false;
+		for (const pid_t *pid = pids; *pid; pid++)
+			found |= !threads_find(&capture->threads, *pid) &&
+				 attach(capture, *pid, ORIGIN_NAMED, NULL);
+	}
 }
 
 bool capture_has_threads(const struct capture *capture)

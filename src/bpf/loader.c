@@ -148,7 +148,7 @@ static void install_plans(struct capture_bpf *object, const struct compilation *
 	object->bss->plans = work->plans;
 }
 
-struct loaded *loader_load(const struct capture_options *options, size_t target_count)
+struct loaded *loader_load(const struct capture_options *options)
 {
 	struct loaded *loaded = xcalloc(1, sizeof *loaded);
 	AUTO_FREE struct compilation *work = xcalloc(1, sizeof *work);
@@ -164,7 +164,6 @@ struct loaded *loader_load(const struct capture_options *options, size_t target_
 	loaded->cpu_count = libbpf_num_possible_cpus();
 	object->rodata->settings = settings_for(options);
 	choose_programs(object, options);
-	bpf_map__set_max_entries(object->maps.targets, (uint32_t)target_count + 1);
 	if (options->counts)
 		bpf_map__set_max_entries(object->maps.totals, ARRAY_LENGTH(work->plans.calls));
 	if (capture_bpf__load(object) < 0)
@@ -195,10 +194,9 @@ int loaded_ring(const struct loaded *loaded)
 	return bpf_map__fd(loaded->object->maps.ring);
 }
 
-void loaded_add_target(struct loaded *loaded, pid_t id)
+void loaded_set_target(struct loaded *loaded, pid_t id)
 {
-	bpf_map_update_elem(bpf_map__fd(loaded->object->maps.targets), &id, &(uint8_t){true},
-			    BPF_ANY);
+	loaded_status(loaded)->target = id;
 }
 
 void loaded_set_interpreted(struct loaded *loaded, pid_t pid, bool is_interpreted)

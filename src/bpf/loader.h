@@ -13,12 +13,13 @@ void loader_require_support(const struct capture_options *options, const char *o
 struct loaded;
 
 /* Ends the program if the kernel refuses. No task is traced yet. */
-struct loaded *loader_load(const struct capture_options *options, size_t target_count);
+struct loaded *loader_load(const struct capture_options *options);
 void loader_unload(struct loaded *loaded);
 
 volatile struct capture_status *loaded_status(const struct loaded *loaded);
 int loaded_ring(const struct loaded *loaded);
-void loaded_add_target(struct loaded *loaded, pid_t id);
+/* Of the next census. */
+void loaded_set_target(struct loaded *loaded, pid_t id);
 /* Such a process waits after each call with a stack. */
 void loaded_set_interpreted(struct loaded *loaded, pid_t pid, bool is_interpreted);
 /* Visits every task, and adds a struct census_line to LINES for each that is new. */

@@ -1,5 +1,6 @@
 #include "cli/feature.h"
 
+extern const struct feature tree_feature;
 extern const struct feature questions_feature;
 extern const struct feature flame_graph_feature;
 extern const struct feature markers_feature;
@@ -17,6 +18,7 @@ static const struct feature control = {.options = control_options};
 /* clang-format off */
 const struct feature *const features[] = {
 	&tracing,
+	&tree_feature,
 	&questions_feature,
 	&sched_feature,
 	&markers_feature,

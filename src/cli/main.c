@@ -12,8 +12,11 @@
 #include "report/summary/summary.h"
 #include "report/trace/sinks.h"
 
+#include "base/memory.h"
 #include "base/process_title.h"
 #include "cli/engines.h"
+#include "proc/family.h"
+#include "run/watchdog.h"
 #include "tracer/snapshot/events.h"
 #include <signal.h>
 #include <stdlib.h>
@@ -55,6 +58,30 @@ static void add_reports(struct dispatcher *sinks, struct settings *settings, str
 	FEATURES_DO(add_reports, settings, sinks, output);
 }
 
+static void hint_at_children(const struct settings *settings)
+{
+	const struct tracer_options *tracer = &settings->run.tracer;
+
+	if (!settings->run.hint_at_stops || tracer->takes_descendants || settings->is_snapshot)
+		return;
+	for (size_t i = 0; i < tracer->pid_count; i++) {
+		AUTO_FREE pid_t *descendants = proc_list_descendants(tracer->pids[i]);
+
+		for (const pid_t *each = descendants; *each; each++) {
+			size_t named = 0;
+
+			while (named < tracer->pid_count && tracer->pids[named] != *each)
+				named++;
+			if (named == tracer->pid_count) {
+				say("process %d has children that are not traced; --tree traces "
+				    "them too",
+				    tracer->pids[i]);
+				return;
+			}
+		}
+	}
+}
+
 static struct outcome run_live(struct settings *settings, struct destination *destination,
 			       struct dispatcher *sinks)
 {
@@ -74,11 +101,14 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 				      isatty(STDERR_FILENO);
 	settings->run.tracer.outlives_trace =
 		destination->reader || settings->run.tracer.detach_on_exec;
+	hint_at_children(settings);
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
 		dispatcher_add(sinks, recording_start(settings));
 	settings->run.hint_at_bpf = engines_could_help(settings);
 	engines_fit_sinks(settings, &sinks->sink);
+	if (settings->is_snapshot && has_command)
+		return run_with_watchdog(&settings->run, &sinks->sink);
 	if (settings->is_snapshot)
 		return snapshot_publish(&settings->run.tracer, &sinks->sink);
 	return run_traced(&settings->run, &sinks->sink);

@@ -214,6 +214,8 @@ static const char *obstacle_to_filter(const struct settings *settings)
 		return "because it is not compatible with -b";
 	if (settings->run.tracer.call_limit)
 		return "because it is not compatible with --syscall-limit";
+	if (settings->run.tracer.ends_with_command)
+		return "because it is not compatible with --end-with-command";
 	if (settings->run.tracer.pid_count)
 		return "for processes attached with -p";
 	/* The kernel drops a signal that a tracer adds at a seccomp stop. */
@@ -381,7 +383,8 @@ static bool means_stdout(const char *name)
 
 bool settings_print_to_stdout(const struct settings *settings)
 {
-	return (settings->replay || settings->hang.wanted || settings->markers.listed) &&
+	return (settings->replay || (settings->hang.wanted && !*settings->command) ||
+		settings->markers.listed) &&
 	       !settings->output && !means_stdout(settings->record) &&
 	       !means_stdout(settings->timeline) && !means_stdout(settings->flame_graph.folded) &&
 	       !means_stdout(settings->flame_graph.svg);

@@ -7,6 +7,7 @@
 #include "event/schedule.h"
 #include "event/source.h"
 
+#include "event/snapshot.h"
 #include <sys/types.h>
 
 #define SIGINFO_SIZE 128
@@ -75,6 +76,14 @@ static inline uint64_t call_argument(const struct call *call, enum argument_role
 	return call_takes(call, role) ? call->args[syscall_register_of(call->syscall, role)] : 0;
 }
 
+static inline bool call_has_timeout_argument(const struct call *call)
+{
+	uint64_t argument = call_argument(call, ARG_TIMEOUT);
+
+	return call_takes(call, ARG_TIMEOUT) &&
+	       (call->syscall->timeout_size ? argument != 0 : (int32_t)argument >= 0);
+}
+
 /* For code that is about one call alone. What several have in common is an attribute. */
 static inline bool call_is(const struct call *call, const char *name)
 {
@@ -105,9 +114,12 @@ enum event_kind {
 	EVENT_SAMPLE,
 	EVENT_SWITCH,
 	EVENT_LOSS, /* Some of the thread's events were dropped here. */
+	/* Only in a snapshot. */
+	EVENT_WAIT,
+	EVENT_TASK,
 };
 
-#define EVENT_KIND_COUNT (EVENT_LOSS + 1)
+#define EVENT_KIND_COUNT (EVENT_TASK + 1)
 
 enum thread_origin {
 	ORIGIN_LAUNCHED, /* The command. */
@@ -141,6 +153,8 @@ struct event {
 		int exit_status;             /* EXITED */
 		pid_t former_tid;            /* SUPERSEDED */
 		const struct marker_hit *marker;
+		const struct resource *resource; /* WAIT */
+		const struct language_task *task;
 		struct page_fault fault;
 		uint64_t sample_period_ns; /* The CPU time that a SAMPLE stands for. */
 		struct context_switch context_switch;

@@ -34,6 +34,9 @@ enum fact_kind {
 	/* Key: an fd, or AT_FDCWD. Known, and empty, if the " (deleted)" of its path is part of its
 	 * name. */
 	FACT_NAMED_DELETED,
+	/* Key: 0. Only a snapshot knows these. */
+	FACT_COMMAND_LINE, /* Each argument ends in a NUL. */
+	FACT_GIVEN_NAME,   /* What the program's language calls the thread. */
 };
 
 #define DELETED_MARK " (deleted)"

@@ -12,6 +12,8 @@ enum stack_detail {
 	STACK_INLINE, /* A frame for each inlined function. */
 };
 
+#define KERNEL_MODULE "[kernel]"
+
 /* Recordings store these values: only append. */
 enum frame_kind {
 	FRAME_NATIVE,

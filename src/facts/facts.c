@@ -131,6 +131,8 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 	case FACT_PROCESS_ID:
 		return look_up_process(tid, value);
 	case FACT_THREAD_STATE:
+	case FACT_COMMAND_LINE:
+	case FACT_GIVEN_NAME:
 		return false;
 	case FACT_CWD:
 		return proc_read_link(tid, "cwd", value) == 0;

@@ -1,8 +1,7 @@
-
-#include "base/files.h"
 #include "facts/sockets.h"
 #include "proc/descriptors.h"
 
+#include "facts/sock_diag.h"
 #include <arpa/inet.h>
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
@@ -147,7 +146,18 @@ static bool describe_netlink(struct query *query, const struct netlink_diag_msg 
 	return true;
 }
 
-static bool send_request(int diag, const struct query *query)
+static bool describe(void *context, const struct nlmsghdr *message)
+{
+	struct query *query = context;
+
+	if (query->protocol->family == AF_UNIX)
+		return describe_unix(query, NLMSG_DATA(message), NLMSG_PAYLOAD(message, 0));
+	if (query->protocol->family == AF_NETLINK)
+		return describe_netlink(query, NLMSG_DATA(message));
+	return describe_inet(query, NLMSG_DATA(message));
+}
+
+static bool ask_kernel(pid_t tid, struct query *query)
 {
 	uint8_t family = query->protocol->family;
 	struct {
@@ -175,35 +185,7 @@ static bool send_request(int diag, const struct query *query)
 							 .sdiag_protocol = query->protocol->number,
 							 .idiag_states = ~(1U << TCP_TIME_WAIT)};
 	}
-	return send(diag, &request, sizeof request, 0) == sizeof request;
-}
-
-static bool describe(struct query *query, const struct nlmsghdr *message)
-{
-	if (query->protocol->family == AF_UNIX)
-		return describe_unix(query, NLMSG_DATA(message), NLMSG_PAYLOAD(message, 0));
-	if (query->protocol->family == AF_NETLINK)
-		return describe_netlink(query, NLMSG_DATA(message));
-	return describe_inet(query, NLMSG_DATA(message));
-}
-
-static bool ask_kernel(struct query *query)
-{
-	AUTO_CLOSE int diag = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-	struct nlmsghdr reply[32768 / sizeof(struct nlmsghdr)];
-
-	if (!send_request(diag, query))
-		return false;
-	for (int left; (left = (int)recv(diag, reply, sizeof reply, MSG_DONTWAIT)) > 0;) {
-		for (const struct nlmsghdr *message = reply; NLMSG_OK(message, (unsigned)left);
-		     message = NLMSG_NEXT(message, left)) {
-			if (message->nlmsg_type != SOCK_DIAG_BY_FAMILY)
-				return false;
-			if (describe(query, message))
-				return true;
-		}
-	}
-	return false;
+	return sock_diag_ask(tid, &request.header, describe, query);
 }
 
 static const struct protocol *find_protocol(const char *name)
@@ -254,7 +236,7 @@ bool socket_ends(pid_t tid, int fd, struct buffer *value)
 	    !(query.protocol = find_protocol(buffer_string(value))))
 		return false;
 	buffer_add_text(value, ":[");
-	if (!ask_kernel(&query))
+	if (!ask_kernel(tid, &query))
 		buffer_add_unsigned(value, query.inode);
 	if (query.is_settled) {
 		slot->inode = query.inode;

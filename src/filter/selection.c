@@ -135,7 +135,7 @@ static bool wants_activity(const struct selection *selection, const struct event
 		return selection->samples;
 	if (event->kind == EVENT_PAGE_FAULT)
 		return event->fault.major ? selection->major_faults : selection->minor_faults;
-	for (size_t i = 0; i < selection->marker_count; i++) {
+	for (size_t i = 0; event->kind == EVENT_MARKER && i < selection->marker_count; i++) {
 		if (fnmatch(selection->markers[i], event->marker->name, 0) == 0)
 			return true;
 	}

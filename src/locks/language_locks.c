@@ -14,7 +14,7 @@ static void find_in_python(struct python *python, const struct look *look,
 	if (address_space_region(look->space, sp, &stack, NULL) &&
 	    python_find_lock(python, look, (struct stack_range){sp, stack.end}, seen->object, &lock,
 			     name))
-		*seen = (struct sighting){.kind = LOCK_MUTEX,
+		*seen = (struct sighting){.kind = lock.is_condition ? LOCK_CONDVAR : LOCK_MUTEX,
 					  .object = lock.object,
 					  .holder = glibc_thread_id(evidence, lock.owner_pthread)};
 }

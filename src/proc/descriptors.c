@@ -63,7 +63,7 @@ bool proc_fd_status(pid_t tid, int fd, struct statx *file)
 	AUTO_BUFFER struct buffer link = {0};
 
 	return statx(AT_FDCWD, proc_fd_link(&link, tid, fd), AT_STATX_DONT_SYNC,
-		     STATX_TYPE | STATX_INO | STATX_NLINK, file) == 0;
+		     STATX_TYPE | STATX_INO | STATX_NLINK | STATX_UID, file) == 0;
 }
 
 int proc_fd_flags(pid_t tid, int fd)
@@ -74,16 +74,24 @@ int proc_fd_flags(pid_t tid, int fd)
 	return flags ? (int)strtol(flags, NULL, 8) : -1;
 }
 
-bool proc_socket_option(pid_t tid, int fd, int name, void *value, socklen_t size)
+int proc_fd_copy(pid_t tid, int fd)
 {
 	struct statx file;
 
 	/* Closing a copy of any other file could flush it, and wait for its server. */
-	if (!proc_fd_status(tid, fd, &file) || !S_ISSOCK(file.stx_mode))
-		return false;
+	if (!proc_fd_status(tid, fd, &file) ||
+	    !(S_ISSOCK(file.stx_mode) || S_ISFIFO(file.stx_mode)))
+		return -1;
 
 	AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, proc_process_of(tid), 0);
-	AUTO_CLOSE int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+
+	return (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+}
+
+bool proc_socket_option(pid_t tid, int fd, int name, void *value, socklen_t size)
+{
+	AUTO_CLOSE int copy = proc_fd_copy(tid, fd);
+
 	return getsockopt(copy, SOL_SOCKET, name, value, &size) == 0;
 }
 

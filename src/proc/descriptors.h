@@ -14,7 +14,9 @@ bool proc_fd_status(pid_t tid, int fd, struct statx *file);
 
 /* The flags that it was opened with, or -1. */
 int proc_fd_flags(pid_t tid, int fd);
-/* Asks a socket for an option at SOL_SOCKET. Needs Linux 5.6. */
+/* A descriptor of ours for the same socket or pipe, or -1. Needs Linux 5.6. */
+int proc_fd_copy(pid_t tid, int fd);
+/* Asks a socket for an option at SOL_SOCKET. */
 bool proc_socket_option(pid_t tid, int fd, int name, void *value, socklen_t size);
 
 /* Opens for reading the regular file that HANDLE, an O_PATH fd of ours, refers to. */

@@ -207,6 +207,11 @@ int proc_read_link(pid_t tid, const char *name, struct buffer *target)
 	return 0;
 }
 
+int proc_read_locks(struct buffer *contents)
+{
+	return read_file("/proc/locks", contents);
+}
+
 long proc_kernel_setting(const char *name, long if_unknown)
 {
 	AUTO_BUFFER struct buffer setting = {0};

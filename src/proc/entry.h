@@ -37,5 +37,7 @@ int proc_read_link(pid_t tid, const char *name, struct buffer *target);
 /* The text after "KEY:" and its blanks in a file such as status, or NULL. */
 const char *proc_field(struct buffer *contents, const char *key);
 
+/* The text of /proc/locks, whose ids are those of /proc. */
+int proc_read_locks(struct buffer *contents);
 /* A number in /proc/sys/kernel. */
 long proc_kernel_setting(const char *name, long if_unknown);

@@ -163,6 +163,42 @@ static void get_fault(struct wire *wire, struct page_fault *fault,
 	fault->offset = wire_get(wire);
 }
 
+/* These last only as long as their event, and are too large to have one for each thread. */
+static const struct resource *get_resource(struct wire *wire,
+					   const struct glossary_reader *glossary)
+{
+	static struct holder holders[HOLDER_LIMIT];
+	static struct resource resource = {.holders = holders};
+
+	resource.kind = (enum resource_kind)wire_get_up_to(wire, RESOURCE_KIND_COUNT - 1);
+	resource.escapes = (unsigned)wire_get_bits(wire, ESCAPE_ANY);
+	resource.fd = (int)wire_get_signed(wire);
+	resource.name = glossary_get_text(glossary, wire);
+	resource.detail = glossary_get_text(glossary, wire);
+	for (size_t i = 0; i < FIGURE_COUNT; i++)
+		resource.figures[i] = (int64_t)wire_get_signed(wire);
+	resource.holder_count = wire_get_up_to(wire, HOLDER_LIMIT);
+	for (size_t i = 0; i < resource.holder_count; i++) {
+		holders[i] = (struct holder){.pid = (pid_t)wire_get_up_to(wire, INT32_MAX)};
+		holders[i].state = (enum holder_state)wire_get_up_to(wire, HOLDER_UNREADABLE);
+		get_name(wire, holders[i].name);
+	}
+	return &resource;
+}
+
+static const struct language_task *get_task(struct wire *wire,
+					    const struct glossary_reader *glossary)
+{
+	static struct language_task task;
+
+	task.is_goroutine = wire_get_up_to(wire, 1);
+	task.id = wire_get(wire);
+	task.name = glossary_get_text(glossary, wire);
+	task.state = glossary_get_text(glossary, wire);
+	task.awaited = glossary_get_text(glossary, wire);
+	return &task;
+}
+
 void event_get_details(struct wire *wire, struct event *event, struct event_storage *storage,
 		       const struct glossary_reader *glossary)
 {
@@ -208,6 +244,12 @@ void event_get_details(struct wire *wire, struct event *event, struct event_stor
 	case EVENT_LOSS:
 		event->loss.kind = (enum loss_kind)wire_get_up_to(wire, LOSS_KIND_COUNT - 1);
 		event->loss.count = wire_get(wire);
+		break;
+	case EVENT_WAIT:
+		event->resource = get_resource(wire, glossary);
+		break;
+	case EVENT_TASK:
+		event->task = get_task(wire, glossary);
 		break;
 	case EVENT_DETACHED:
 	case EVENT_ABI_CHANGED:

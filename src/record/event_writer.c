@@ -144,6 +144,35 @@ static void put_fault(struct records *record, const struct page_fault *fault,
 	wire_put(record, fault->offset);
 }
 
+static void put_resource(struct records *record, const struct resource *resource,
+			 struct glossary_writer *glossary)
+{
+	wire_put(record, resource->kind);
+	wire_put(record, resource->escapes);
+	wire_put_signed(record, (uint64_t)resource->fd);
+	wire_put(record, glossary_number_text(glossary, resource->name));
+	wire_put(record, glossary_number_text(glossary, resource->detail));
+	for (size_t i = 0; i < FIGURE_COUNT; i++)
+		wire_put_signed(record, (uint64_t)resource->figures[i]);
+	wire_put(record, resource->holder_count);
+	for (size_t i = 0; i < resource->holder_count; i++) {
+		wire_put(record, (uint32_t)resource->holders[i].pid);
+		wire_put(record, resource->holders[i].state);
+		wire_put_bytes(record, resource->holders[i].name,
+			       strlen(resource->holders[i].name));
+	}
+}
+
+static void put_task(struct records *record, const struct language_task *task,
+		     struct glossary_writer *glossary)
+{
+	wire_put(record, task->is_goroutine);
+	wire_put(record, task->id);
+	wire_put(record, glossary_number_text(glossary, task->name));
+	wire_put(record, glossary_number_text(glossary, task->state));
+	wire_put(record, glossary_number_text(glossary, task->awaited));
+}
+
 void event_put_details(struct records *record, const struct event *event,
 		       struct glossary_writer *glossary)
 {
@@ -192,6 +221,12 @@ void event_put_details(struct records *record, const struct event *event,
 	case EVENT_LOSS:
 		wire_put(record, event->loss.kind);
 		wire_put(record, event->loss.count);
+		break;
+	case EVENT_WAIT:
+		put_resource(record, event->resource, glossary);
+		break;
+	case EVENT_TASK:
+		put_task(record, event->task, glossary);
 		break;
 	case EVENT_DETACHED:
 	case EVENT_ABI_CHANGED:

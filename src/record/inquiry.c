@@ -81,7 +81,11 @@ void inquire(const struct inquiry *inquiry, struct decoder *decoder, const struc
 	switch (event->kind) {
 	case EVENT_ATTACHED:
 		event_process(event);
-		event->source->fact(event->source, FACT_THREAD_STATE, 0, &(struct bytes){0});
+		if (event->source->fact(event->source, FACT_THREAD_STATE, 0, &(struct bytes){0})) {
+			event->source->fact(event->source, FACT_COMMAND_LINE, 0,
+					    &(struct bytes){0});
+			event->source->fact(event->source, FACT_GIVEN_NAME, 0, &(struct bytes){0});
+		}
 		break;
 	case EVENT_CALL_ENTRY:
 		decode_operands(event, &visit.operands);

@@ -75,7 +75,7 @@ static bool find_captured_fact(struct source *source, enum fact_kind kind, uint6
 		}
 	}
 	/* Format 1 has no such fact. */
-	recorded->misses += kind != FACT_NAMED_DELETED;
+	recorded->misses += kind < FACT_NAMED_DELETED;
 	return false;
 }
 

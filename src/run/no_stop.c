@@ -39,10 +39,22 @@ static bool attach(struct session *session, struct launch *launch)
 		if (!has_any)
 			return false;
 	}
-	for (size_t i = 0; i < options->tracer.pid_count; i++)
+	for (size_t i = 0; i < options->tracer.pid_count; i++) {
 		has_any |= capture_attach(session->capture, options->tracer.pids[i], ORIGIN_NAMED,
 					  NULL);
+		if (options->tracer.takes_descendants)
+			capture_attach_descendants(session->capture, options->tracer.pids[i]);
+	}
 	return has_any;
+}
+
+/* With -D it is not our child. */
+static bool has_ended(pid_t pid)
+{
+	siginfo_t info = {0};
+
+	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 ? info.si_pid
+										 : kill(pid, 0) < 0;
 }
 
 static bool must_leave(struct session *session, uint64_t leave_ns, uint64_t now_ns)
@@ -59,7 +71,8 @@ static bool must_leave(struct session *session, uint64_t leave_ns, uint64_t now_
 			say("System call limit has been reached, detaching tracees");
 		return true;
 	}
-	return signal || (leave_ns && now_ns >= leave_ns);
+	return signal || (options->ends_with_command && has_ended(session->command)) ||
+	       (leave_ns && now_ns >= leave_ns);
 }
 
 static void read_ring(struct session *session)

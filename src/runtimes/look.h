@@ -82,6 +82,7 @@ struct task_visitor {
 struct language_lock {
 	remote_ptr object;
 	bool is_reentrant;
+	bool is_condition;        /* Python waits for one on a lock of its own. */
 	remote_ptr owner_pthread; /* In Python. */
 	pid_t owner;              /* In Java, as the program numbers it. */
 };

@@ -197,7 +197,7 @@ static const char *function_name(const struct heap *heap, uint64_t shared)
 		       : kept_string(heap, scope_slot(heap, scope, index + 2));
 }
 
-static int64_t take_signed(struct bytes *table)
+static uint64_t take_number(struct bytes *table)
 {
 	uint64_t value = 0;
 
@@ -209,7 +209,7 @@ static int64_t take_signed(struct bytes *table)
 		if (byte < 0x80)
 			break;
 	}
-	return (int64_t)(value >> 1 ^ -(value & 1));
+	return value;
 }
 
 /* The table is pairs of changes: in the bytecode, and in the source. -1 if it has not been made. */
@@ -223,11 +223,14 @@ static int64_t source_position(const struct heap *heap, uint64_t bytecode, int64
 
 	if (!raw || !peek(heap->look, array - 1 + 2 * WORD, raw, size))
 		return -1;
-	for (struct bytes table = {raw, size}; table.length;) {
-		int64_t change = take_signed(&table);
+	/* The first entry is at 0, and has the highest of its flags set. So it tells their number.
+	 */
+	for (struct bytes table = {raw, *raw == 1 || *raw == 2 ? size : 0}; table.length;) {
+		code += take_number(&table) >> *raw;
 
-		code += (uint64_t)(change < 0 ? -(change + 1) : change);
-		source += (uint64_t)take_signed(&table);
+		uint64_t change = take_number(&table);
+
+		source += change >> 1 ^ -(change & 1);
 		if ((int64_t)code > offset)
 			break;
 		found = (int64_t)(source >> 1 & 0x3fffffff) - 1;

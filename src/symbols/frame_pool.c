@@ -70,3 +70,17 @@ const struct frame *frame_pool_get(struct frame_pool *pool, const struct frame *
 	map_put(&pool->frames, key, frame);
 	return frame;
 }
+
+const struct frame *frame_pool_kernel(struct frame_pool *pool, const char *text)
+{
+	const char *plus = strchr(text, '+');
+	const char *module = strchr(text, '[') ? strchr(text, '[') : KERNEL_MODULE;
+	struct frame frame = {.module = frame_pool_text(pool, module, strlen(module)),
+			      .kind = FRAME_KERNEL};
+
+	if (plus) {
+		frame.symbol = frame_pool_text(pool, text, (size_t)(plus - text));
+		frame.offset = frame.symbol_offset = strtoull(plus + 1, NULL, 16);
+	}
+	return frame_pool_get(pool, &frame);
+}

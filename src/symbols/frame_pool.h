@@ -21,3 +21,5 @@ const char *frame_pool_symbol(struct frame_pool *pool, const char *name, size_t 
 /* The frame that equals LIKE but for its id. LIKE's texts must be the pool's, or a module's path.
  */
 const struct frame *frame_pool_get(struct frame_pool *pool, const struct frame *like);
+/* From the kernel's own spelling of a place, as in "fuse_lookup+0x66/0x1a0 [fuse]". */
+const struct frame *frame_pool_kernel(struct frame_pool *pool, const char *text);

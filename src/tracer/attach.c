@@ -7,6 +7,8 @@
 #include "proc/threads.h"
 #include "tracer/signals.h"
 
+#include "proc/family.h"
+#include "proc/syscall.h"
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
@@ -168,7 +170,7 @@ static struct scan seize_siblings(struct tasks *tasks, pid_t pid)
 	return scan;
 }
 
-void attach_to(struct tasks *tasks, pid_t pid)
+static bool attach_process(struct tasks *tasks, pid_t pid, bool may_be_gone)
 {
 	uint64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + EXECVE_PATIENCE_NS;
 	int error = seize(tasks, pid);
@@ -179,14 +181,45 @@ void attach_to(struct tasks *tasks, pid_t pid)
 	     tries++)
 		error = seize(tasks, pid);
 	if (error) {
-		attach_explain_failure(pid, error);
-		return;
+		if (!may_be_gone || proc_syscall_read(pid, &(struct proc_syscall){0}))
+			attach_explain_failure(pid, error);
+		return false;
 	}
 
 	struct task *task = add_seized(tasks, pid, ORIGIN_NAMED);
 	size_t siblings = tasks->options->follow_forks ? seize_siblings(tasks, pid).seized : 0;
 	task_announce(tasks, task, (uint32_t)siblings + 1);
 	tasks->saw_unfollowed |= !siblings && proc_status_number(pid, "Threads") > 1;
+	return true;
+}
+
+/* Once a process is seized, the kernel gives us its new children. Returns how many were not. */
+static size_t seize_descendants(struct tasks *tasks, pid_t ancestor)
+{
+	AUTO_FREE pid_t *pids = proc_list_descendants(ancestor);
+	size_t count = 0;
+
+	for (const pid_t *pid = pids; *pid; pid++) {
+		/* With markers, our parent is utrace too. */
+		bool is_ours = tasks->options->follows_all && *pid == getppid();
+		bool was_tried = map_get(&tasks->tried_descendants, (uint64_t)*pid);
+
+		if (was_tried && tasks_find(tasks, *pid))
+			count += seize_siblings(tasks, *pid).seized;
+		if (was_tried || is_ours || tasks_find(tasks, *pid) ||
+		    proc_tracer_of(*pid) == getpid())
+			continue;
+		map_put(&tasks->tried_descendants, (uint64_t)*pid, tasks);
+		count += attach_process(tasks, *pid, true);
+	}
+	return count;
+}
+
+void attach_to(struct tasks *tasks, pid_t pid)
+{
+	if (!map_get(&tasks->tried_descendants, (uint64_t)pid) &&
+	    attach_process(tasks, pid, false) && tasks->options->takes_descendants)
+		seize_descendants(tasks, pid);
 }
 
 size_t attach_latecomers(struct tasks *tasks)
@@ -199,6 +232,8 @@ size_t attach_latecomers(struct tasks *tasks)
 
 		struct scan scan = seize_siblings(tasks, tasks->options->pids[i]);
 		count += scan.seized + scan.met_execve;
+		if (tasks->options->takes_descendants)
+			count += seize_descendants(tasks, tasks->options->pids[i]);
 	}
 	return count;
 }

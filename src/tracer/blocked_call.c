@@ -75,14 +75,6 @@ static int socket_number(pid_t tid, int fd, int option)
 	return proc_socket_option(tid, fd, option, &value, sizeof value) ? value : -1;
 }
 
-static bool has_timeout_argument(const struct call *call)
-{
-	uint64_t argument = call_argument(call, ARG_TIMEOUT);
-
-	return call_takes(call, ARG_TIMEOUT) &&
-	       (call->syscall->timeout_size ? argument != 0 : (int32_t)argument >= 0);
-}
-
 bool call_timeout(pid_t tid, const struct call *call, struct timeout *timeout)
 {
 	uint64_t argument = call_argument(call, ARG_TIMEOUT);
@@ -102,7 +94,7 @@ bool call_timeout(pid_t tid, const struct call *call, struct timeout *timeout)
 	}
 	*timeout = (struct timeout){(uint32_t)argument * NS_PER_MS,
 				    call_has(call, CALL_EAGAIN_ON_TIMEOUT) ? -EAGAIN : 0};
-	return has_timeout_argument(call) &&
+	return call_has_timeout_argument(call) &&
 	       (!call->syscall->timeout_size ||
 		read_timespec(tid, argument, call->syscall->timeout_size / 2, &timeout->ns));
 }
@@ -151,5 +143,5 @@ bool thread_survives_stop(pid_t tid, const struct proc_syscall *in_proc)
 	if (call_is(&call, "io_uring_enter"))
 		return !(uint32_t)call.args[1] && !(call.args[3] & IORING_ENTER_EXT_ARG);
 	return may_wait_on_socket(&call) ? transfer_survives_stop(tid, &call)
-					 : !has_timeout_argument(&call);
+					 : !call_has_timeout_argument(&call);
 }

@@ -196,6 +196,8 @@ void loop_while_shown(struct tasks *tasks)
 		/* Threads that were followed only for an observer may be left. */
 		if (tasks->options->follows_all && !tasks->awaited_count && !tasks->letting_go)
 			let_go(&loop);
+		if (tasks->options->ends_with_command && !tasks->command_pid && !tasks->letting_go)
+			let_go(&loop);
 		keep_deadlines(&loop);
 		if (!tasks->awaited_count || !handle_stops(&loop))
 			break;

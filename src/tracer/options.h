@@ -25,6 +25,8 @@ struct tracer_options {
 	bool measure_system_time;
 
 	bool follow_forks;
+	bool takes_descendants; /* Those of `pids` that exist already. */
+	bool ends_with_command;
 	bool follows_all;    /* An observer needs the threads that are not shown, too. */
 	bool needs_no_calls; /* No call has to stop. */
 	bool shows_no_calls; /* Also not those that do: an observer does that. */

@@ -43,6 +43,7 @@ static void free_task(void *pointer)
 
 void tasks_release(struct tasks *tasks)
 {
+	map_release(&tasks->tried_descendants, NULL);
 	MAP_FOR_EACH(&tasks->by_tid, struct task, task)
 		TELL_OBSERVERS(tasks, end, task, true);
 	map_release(&tasks->by_tid, free_task);

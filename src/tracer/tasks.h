@@ -16,8 +16,9 @@ struct tasks {
 	struct map by_tid;
 	size_t awaited_count;
 	size_t held_count;
-	size_t attaching_count; /* Seized for -p and still TASK_NEW. */
-	bool has_all_threads;   /* Of the processes that -p names, and each has stopped. */
+	size_t attaching_count;       /* Seized for -p and still TASK_NEW. */
+	bool has_all_threads;         /* Of the processes that -p names, and each has stopped. */
+	struct map tried_descendants; /* By pid, for --tree. */
 	bool letting_go;
 	uint64_t wait_count;
 	bool saw_unfollowed;

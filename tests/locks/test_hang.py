@@ -13,7 +13,6 @@ from harness import (
     ABIS,
     build_probe,
     give_to_user,
-    parse_json_lines,
     read_text,
     start,
     start_utrace,
@@ -26,23 +25,19 @@ from harness import (
     wait_until_blocked_in,
     wait_until_traced,
 )
+from harness.hangs import (
+    cycle,
+    deadlocks,
+    objects,
+    snapshot,
+    stack_under,
+    tid_of,
+    wait_for_deadlock,
+    wait_until_settled,
+)
 
 # How many snapshots a test takes of a program that never rests.
 ROUNDS = 12
-
-
-def tid_of(target, name):
-    return int(target.wait_for_stdout(rf"^{name} (\d+)$")[1])
-
-
-def wait_until_settled(*pids):
-    """Until no thread has run between two looks."""
-
-    def look():
-        files = [f"/proc/{tid}/status" for pid in pids for tid in threads_of(pid)]
-        return re.findall(r"^(?:State|voluntary\w+):\s*(\w+)", "".join(map(read_text, files)), re.M)
-
-    wait_until(lambda: "R" not in (first := look()) and first == look(), "all threads to sleep")
 
 
 def hanging(way, *names, abi="x86_64", flags=(), **options):
@@ -54,44 +49,16 @@ def hanging(way, *names, abi="x86_64", flags=(), **options):
     return target, *tids
 
 
-def snapshot(pid, *options, status=0):
-    return utrace("--hang", *options, "-p", pid).check(status).stdout
-
-
-def objects(pid, *options, status=0):
-    return parse_json_lines(snapshot(pid, "--json", *options, status=status))
-
-
-def deadlocks(text):
-    cycles = re.findall(r"^DEADLOCK.*", text, re.MULTILINE)
-    return {frozenset(map(int, re.findall(r"\d+", line))) for line in cycles}
-
-
-def wait_for_deadlock(pid):
-    """For waiters that never settle, since they wake now and then to try again."""
-    return wait_until(
-        lambda: (result := utrace("--hang", "-p", pid)).status == 2 and result.stdout, "a deadlock"
-    )
-
-
-def cycle(*tids):
-    return {frozenset(tids)}
-
-
-def stack_under(text, pattern):
-    return re.search(rf"{pattern}.*\n((?: > .*\n)+)", text)[1]
-
-
 @pytest.mark.parametrize("abi", ABIS)
 def test_two_mutexes(abi):
     target, left, right, bystander = hanging("mutexes", "left", "right", "bystander", abi=abi)
     text = snapshot(target.pid, status=2)
-    assert text.startswith(f"Process {target.pid} (hangs), 4 threads\n")
+    assert re.search(rf"\nProcess {target.pid} \(hangs\), 4 threads\nCommand: \S+ mutexes\n", text)
     assert "(cross+" in stack_under(text, rf"\n{right} \(right\): futex\(")
     assert f"  {target.pid} (hangs) waits to join {bystander} (bystander)\n" in text
     assert f"  {bystander} (bystander) waits for mutex first, held by {left} (left)\n" in text
     assert deadlocks(text) == cycle(left, right)
-    assert set(text.partition("\nDEADLOCK")[2].splitlines()[1:]) == {
+    assert set(text.partition("\n\n")[0].splitlines()[1:]) == {
         f"  {left} (left) waits for mutex second, held by {right} (right)",
         f"  {right} (right) waits for mutex first, held by {left} (left)",
     }
@@ -122,7 +89,7 @@ def test_deadlock_between_processes():
     target, child = hanging("processes", "child")
     wait_until_settled(target.pid, child)
     assert deadlocks(snapshot(target.pid, "-p", child, status=2)) == cycle(target.pid, child)
-    assert f"held by {child}, which is not among these threads" in snapshot(target.pid)
+    assert deadlocks(snapshot(target.pid, status=2)) == cycle(target.pid, child)
 
 
 def test_a_cycle_with_a_time_out_is_no_deadlock():
@@ -149,7 +116,9 @@ def test_calls_are_decoded_and_stacks_grouped():
     target, nap, _ = hanging("variety", "nap", "open")
     for _ in range(2):
         wait_until_settled(target.pid)
-        text = snapshot(nap)
+        assert "(idle) and 19 more with the same stack: condvar never in idle\n" in snapshot(nap)
+        wait_until_settled(target.pid)
+        text = snapshot(nap, "-k")
         assert re.search(rf"^{target.pid} \(hangs\): read\(0<pipe:\[\d+\]>, \.\.\.\)$", text, re.M)
         assert f"{nap} (nap): clock_nanosleep(CLOCK_REALTIME, 0, {{tv_sec=3600, " in text
         assert "(watch\\012\\033): poll(NULL, 0, 3600000)" in text
@@ -158,7 +127,7 @@ def test_calls_are_decoded_and_stacks_grouped():
         assert re.search(r"^20 threads with the same stack:\n(\d+, ){19}\d+ \(idle\): ", text, re.M)
         assert text.count("(idle+") == 1
         assert "/* condvar never */" in text
-        assert "Who waits" not in text
+
     target.send("x")
     target.wait().check()
 
@@ -166,13 +135,15 @@ def test_calls_are_decoded_and_stacks_grouped():
 def test_json():
     target, left, right = hanging("mutexes", "left", "right", "bystander")[:3]
     rows = objects(target.pid, "-kk", status=2)
-    assert list(rows[0].values()) == ["hang_process", target.pid, "hangs", 4]
+    assert rows[0]["verdict"] == "deadlock"
+    (process,) = (row for row in rows if row["type"] == "hang_process")
+    assert list(process.values())[1:4] == [target.pid, "hangs", 4]
     (group,) = (row for row in rows if len(row.get("threads", [])) == 2)
     assert {thread["pid"] for thread in group["threads"]} == {left, right}
     assert {thread["lock"]["name"] for thread in group["threads"]} == {"first", "second"}
     assert group["threads"][0]["call"]["args"]["val"] == 2
     assert any(f.get("symbol") == "cross" and f["file"].endswith("hangs.c") for f in group["stack"])
-    assert rows[-1] == {"type": "deadlock", "pids": sorted([left, right])}
+    assert rows[1] == {"type": "deadlock", "pids": sorted([left, right])}
 
 
 def test_running_thread():
@@ -427,7 +398,7 @@ def test_trouble():
     ("arguments", "message"),
     [
         ([], "needs -p PID"),
-        (["true"], "takes no PROG"),
+        (["true"], "takes --duration with PROG"),
         (["-c", "--replay=x"], "-c cannot be used with --hang"),
         (["-e", "read", "--replay=x"], "-e trace cannot be used with --hang"),
         (["-e", "inject=read:error=EIO", "--replay=x"], "-e inject cannot be used with --hang"),

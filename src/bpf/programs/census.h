@@ -4,14 +4,6 @@
 #include "bpf/programs/lives.h"
 #include "bpf/programs/scheduler.h"
 
-/* The tids to attach to; with follows_forks, the pids. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1); /* Set by utrace. */
-	__type(key, int32_t);
-	__type(value, uint8_t);
-} targets SEC(".maps");
-
 struct symbol_question symbol;
 
 #define ADOPTED_SIZE (sizeof(struct ring_entry) + CHUNK_SIZE(SAVED_REGISTERS_SIZE))
@@ -66,8 +58,8 @@ static __always_inline void attach(struct seq_file *output, struct task_struct *
 {
 	int32_t id = settings.follows_forks ? tid_of(task->group_leader) : tid_of(task);
 
-	if (task->flags & (PF_EXITING | PF_IO_WORKER | PF_KTHREAD) ||
-	    !bpf_map_lookup_elem(&targets, &id) || state_of(task))
+	if (task->flags & (PF_EXITING | PF_IO_WORKER | PF_KTHREAD) || id != status.target ||
+	    state_of(task))
 		return;
 
 	struct task_state *state = state_new(task, PHASE_ATTACHED);

@@ -9,8 +9,9 @@
 static const struct option_entry options[] = {
 	HEADING("Hangs"),
 	{0, "hang", NULL, SETS(hang.wanted), OUR_OWN, NULL,
-	 "with -p: show once what each thread is blocked in, and\n"
-	 "who waits for whom; the status is 2 for a deadlock"},
+	 "with -p: show once who waits for whom, across processes;\n"
+	 "the status is 2 for a deadlock. With --duration and PROG:\n"
+	 "if that is late, show and kill it, with status 124"},
 	{0},
 };
 /* clang-format on */
@@ -21,7 +22,7 @@ static void refuse_conflicts(const struct settings *settings)
 		die_usage("-ff cannot be used with --hang");
 	misfits_refuse_all_but(settings,
 			       " Y abbrev arg-names attach color const-print-style debuginfod "
-			       "decode-fds decode-pids hang json"
+			       "decode-fds decode-pids duration env argv0 user tree hang json"
 			       " locks no-abbrev no-seccomp-bpf output output-append-mode "
 			       "pidns-translation quiet raw record"
 			       " replay stack-trace stack-trace-frame-limit string-limit "
@@ -31,8 +32,10 @@ static void refuse_conflicts(const struct settings *settings)
 		die_usage("--color cannot be used with --hang");
 	if (settings->selection.hidden_locks)
 		die_usage("--locks=... cannot be used with --hang");
-	if (*settings->command || !(settings->run.tracer.pid_count || settings->replay))
-		die_usage("--hang needs -p PID or --replay, and takes no PROG");
+	if (!!*settings->command + !!settings->run.tracer.pid_count + !!settings->replay != 1)
+		die_usage("--hang needs -p PID, --replay, or PROG with --duration");
+	if (!settings->replay && !*settings->command != !settings->selection.duration_ns)
+		die_usage("--hang takes --duration with PROG, and neither without the other");
 	if (!settings->replay && !proc_is_usable())
 		die("--hang needs a /proc that shows this pid namespace, and none is mounted");
 }
@@ -50,7 +53,12 @@ static void resolve(struct settings *settings)
 	settings->run.tracer.follow_forks = !settings->replay;
 	settings->reports_need_stacks = true;
 	settings->format.locks = true;
+	settings->filter = settings->replay ? settings->filter : FILTER_REFUSED;
 	settings->format.decode.fd_details |= FD_DETAIL_PATH;
+	if (!settings->replay) {
+		settings->format.decode.fd_details |= FD_DETAIL_SOCKET;
+		settings->format.stack_detail = STACK_INLINE;
+	}
 	settings->format.quiet |= QUIET_ATTACH;
 }
 
@@ -66,6 +74,10 @@ static bool lacks_wakeups(const struct recording_settings *run)
 static void fit_recording(struct settings *settings, const struct recording_settings *run)
 {
 	settings->hang.lacks_wakeups = lacks_wakeups(run);
+	if (settings->hang.wanted) {
+		settings->format.decode.fd_details |= run->fd_details & FD_DETAIL_SOCKET;
+		settings->format.stack_detail = run->stack_detail;
+	}
 	if (settings->hang.wanted && !run->has_locks)
 		say("%s: who waits for whom is not known: it was recorded without --locks",
 		    settings->replay);
@@ -86,7 +98,7 @@ static void conclude(const struct settings *settings, struct outcome *outcome)
 	if (own->wanted && settings->replay && !own->findings.thread_count && !outcome->status)
 		say("%s: no call was blocked when the recording ended", settings->replay);
 	/* A deadlock that has been seen is one, whatever else went wrong. */
-	if (own->findings.deadlocked)
+	if (own->findings.deadlocked && !*settings->command)
 		outcome->status = EXIT_DEADLOCK;
 }
 

@@ -1,6 +1,7 @@
 #include "report/hang/blocked_threads.h"
 
 #include "abi/names.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "emit/json.h"
 #include "emit/text.h"
@@ -33,6 +34,9 @@ static void free_thread(void *pointer)
 	decoder_free(thread->decoder);
 	buffer_release(&thread->call);
 	buffer_release(&thread->stack.frames);
+	resources_release(&thread->resources);
+	buffer_release(&thread->command_line);
+	free(thread->given_name);
 	free(thread->name);
 	free(thread);
 }
@@ -47,6 +51,11 @@ static struct blocked_thread *add_thread(struct blocked_threads *threads, const 
 	thread->process = event->thread->process;
 	if (source->fact(source, FACT_THREAD_STATE, 0, &value) && value.length == 1)
 		thread->state = (char)value.data[0];
+	if (source->fact(source, FACT_GIVEN_NAME, 0, &value))
+		thread->given_name = xstrndup((const char *)value.data, value.length);
+	if (source->fact(source, FACT_COMMAND_LINE, 0, &value))
+		buffer_add(&thread->command_line, value.data, value.length);
+	thread->was_followed = thread->state && event->attached.origin == ORIGIN_FORKED;
 	thread->decoder = decoder_new(
 		threads->as_json ? json_emitter_new(&thread->call)
 				 : text_emitter_new(&thread->call, &threads->format->style));
@@ -141,6 +150,59 @@ static void decode_call(const struct blocked_threads *threads, struct blocked_th
 	buffer_add_text(text, threads->as_json ? "" : ")");
 }
 
+static void keep_stack(const struct blocked_threads *threads, struct kept_stack *kept,
+		       const struct event *event)
+{
+	if (threads->is_full)
+		stack_keep(kept, event->source->stack(event->source));
+	else
+		stack_keep_folded(kept, event->source->stack(event->source));
+}
+
+static void free_task_group(void *pointer)
+{
+	struct task_group *group = pointer;
+
+	free(group->state);
+	free(group->awaited);
+	buffer_release(&group->stack.frames);
+	buffer_release(&group->names);
+	free(group);
+}
+
+static void add_task(struct blocked_threads *threads, const struct blocked_thread *thread,
+		     const struct event *event)
+{
+	const struct language_task *task = event->task;
+	const struct stack *stack = event->source->stack(event->source);
+	uint64_t hash =
+		hash_mix_text(hash_mix_text(hash_mix(task->is_goroutine, (uint64_t)thread->process),
+					    task->state, SIZE_MAX),
+			      task->awaited, SIZE_MAX);
+
+	for (size_t i = 0; stack && i < stack->count; i++)
+		hash = hash_mix(hash, stack->frames[i]->id);
+
+	struct task_group *group = map_get(&threads->task_groups, hash);
+
+	if (!group) {
+		group = xcalloc(1, sizeof *group);
+		group->process = thread->process;
+		group->are_goroutines = task->is_goroutine;
+		group->state = task->state ? xstrdup(task->state) : NULL;
+		group->awaited = task->awaited ? xstrdup(task->awaited) : NULL;
+		stack_keep(&group->stack, stack);
+		map_put(&threads->task_groups, hash, group);
+		buffer_add(&threads->groups_in_order, &group, sizeof(struct task_group *));
+	}
+	group->count++;
+	if (task->name)
+		buffer_add_text(&group->names, task->name);
+	else
+		buffer_add_unsigned(&group->names, task->id);
+	buffer_add_char(&group->names, '\0');
+}
+
 static void enter_call(struct blocked_threads *threads, struct blocked_thread *thread,
 		       const struct event *event)
 {
@@ -155,9 +217,10 @@ static void enter_call(struct blocked_threads *threads, struct blocked_thread *t
 	if (!thread->state && call_has(call, CALL_FUTEX))
 		update_holders(threads, thread, call);
 	thread->in_call = true;
+	thread->syscall = call->syscall;
 	thread->entered_ns = event->monotonic_ns;
 	decode_call(threads, thread, event);
-	stack_keep(&thread->stack, event->source->stack(event->source));
+	keep_stack(threads, &thread->stack, event);
 	if (call->lock)
 		take_lock(thread, event);
 }
@@ -211,7 +274,11 @@ void blocked_threads_accept(struct blocked_threads *threads, const struct event 
 	} else if (event->kind == EVENT_SIGNAL) {
 		thread->last_signal = event->signal.number;
 	} else if (event->kind == EVENT_SAMPLE && thread->state) {
-		stack_keep(&thread->stack, event->source->stack(event->source));
+		keep_stack(threads, &thread->stack, event);
+	} else if (event->kind == EVENT_WAIT) {
+		resources_add(&thread->resources, event->resource);
+	} else if (event->kind == EVENT_TASK) {
+		add_task(threads, thread, event);
 	} else if (event_is(event, EVENT_ENDS_THREAD)) {
 		end_thread(threads, thread, event);
 	} else if (event->kind == EVENT_SUPERSEDED) {
@@ -245,6 +312,8 @@ struct blocked_thread **blocked_threads_sorted(const struct blocked_threads *thr
 void blocked_threads_release(struct blocked_threads *threads)
 {
 	map_release(&threads->by_tid, free_thread);
+	map_release(&threads->task_groups, free_task_group);
+	buffer_release(&threads->groups_in_order);
 }
 
 const char *blocked_thread_state(const struct blocked_thread *thread)

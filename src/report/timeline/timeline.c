@@ -299,6 +299,9 @@ static void accept_event(struct sink *sink, const struct event *event)
 	case EVENT_ATTACHED:
 	case EVENT_ABI_CHANGED:
 		break;
+	case EVENT_WAIT:
+	case EVENT_TASK:
+		break;
 	}
 }
 

@@ -468,6 +468,9 @@ static void accept_event(struct sink *sink, const struct event *event)
 		break;
 	case EVENT_SWITCH:
 		break;
+	case EVENT_WAIT:
+	case EVENT_TASK:
+		break;
 	}
 	output_commit(lines->output);
 }

@@ -81,6 +81,12 @@ bool python_find_lock(struct python *python, const struct look *look, struct sta
 		return false;
 	*lock = (struct language_lock){.object = object,
 				       .is_reentrant = has_type(&r, object, "_thread.RLock")};
+	lock->is_condition = !lock->is_reentrant &&
+			     frame_is_in(&r, first_frame(&r, stack).frame, "/threading.py", "wait");
+	if (lock->is_condition) {
+		buffer_add_text(name, "threading.Condition");
+		return true;
+	}
 	if (lock->is_reentrant)
 		lock->owner_pthread = object_word(&r, object, RLOCK_OWNER);
 	if (!add_variable(&r, stack, object, name)) {

@@ -84,7 +84,7 @@ static size_t list_awaits(const struct reader *r, remote_ptr coroutine, bool is_
 
 static uint64_t state_word(const struct reader *r)
 {
-	return r->python->minor == 10 ? 9 : r->python->minor < 14 ? 10 : 11;
+	return r->python->minor < 13 ? 9 : r->python->minor < 14 ? 10 : 11;
 }
 
 /* A future's state is 0 while it is pending. */

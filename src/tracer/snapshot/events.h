@@ -3,5 +3,5 @@
 
 #include "tracer/options.h"
 
-/* Of the processes in `pids`, which are left as they were. Finishes SINK. */
+/* Of `pids` and what they wait for, which are left as they were. Finishes SINK. */
 struct outcome snapshot_publish(const struct tracer_options *options, struct sink *sink);

@@ -101,19 +101,53 @@ static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, 
 	return true;
 }
 
-void frozen_source_init(struct frozen_source *frozen, pid_t tid)
+static size_t read_uncached(struct source *source, remote_ptr address, void *into, size_t length)
+{
+	return remote_read(CONTAINER_OF(source, struct frozen_source, uncached)->tid, address, into,
+			   length);
+}
+
+static size_t read_live(struct source *source, remote_ptr address, void *into, size_t length)
+{
+	return page_cache_read(&CONTAINER_OF(source, struct frozen_source, live)->heap, address,
+			       into, length);
+}
+
+static bool find_live_fact(struct source *source, enum fact_kind kind, uint64_t key,
+			   struct bytes *value)
+{
+	return find_fact(&CONTAINER_OF(source, struct frozen_source, live)->source, kind, key,
+			 value);
+}
+
+void frozen_source_init(struct frozen_source *frozen)
 {
 	*frozen = (struct frozen_source){
 		.source = {.read = read_memory, .fact = find_fact},
-		.tid = tid,
+		.live = {.read = read_live, .fact = find_live_fact},
+		.uncached = {.read = read_uncached},
+		.heap.memory = &frozen->uncached,
 		.held = true,
-		.memory_fd = proc_open(tid, "mem", O_RDONLY),
+		.memory_fd = -1,
 	};
+}
+
+void frozen_source_aim(struct frozen_source *frozen, pid_t tid)
+{
+	frozen->tid = tid;
+	if (frozen->memory_fd < 0 && frozen->held)
+		frozen->memory_fd = proc_open(tid, "mem", O_RDONLY);
+}
+
+void frozen_source_forget_heap(struct frozen_source *frozen)
+{
+	frozen->heap.fetched = 0;
 }
 
 void frozen_source_release(struct frozen_source *frozen)
 {
 	close_variable(&frozen->memory_fd);
+	page_cache_release(&frozen->heap);
 	map_release(&frozen->pages, free);
 	map_release(&frozen->fd_paths, free);
 	buffer_release(&frozen->fact);

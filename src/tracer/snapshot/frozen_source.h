@@ -2,13 +2,16 @@
 #pragma once
 
 #include "base/map.h"
-#include "event/source.h"
+#include "event/page_cache.h"
 
 #include <sys/types.h>
 
 /* It has no stack. */
 struct frozen_source {
 	struct source source;
+	struct source live; /* Past the copy. */
+	struct source uncached;
+	struct page_cache heap;
 	pid_t tid; /* Whose memory and facts are meant. */
 	bool held; /* Whatever is asked for is kept. */
 	int memory_fd;
@@ -17,8 +20,10 @@ struct frozen_source {
 	struct buffer fact, scratch;
 };
 
-/* Call while TID is held. */
-void frozen_source_init(struct frozen_source *frozen, pid_t tid);
+void frozen_source_init(struct frozen_source *frozen);
+void frozen_source_aim(struct frozen_source *frozen, pid_t tid);
+/* What `live` has read is kept until this is called. */
+void frozen_source_forget_heap(struct frozen_source *frozen);
 void frozen_source_release(struct frozen_source *frozen);
 
 /* Keeps the pages from ADDRESS on, up to the first that is unreadable or about LIMIT bytes. */

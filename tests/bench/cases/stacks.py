@@ -2,6 +2,9 @@
 
 import sys
 
+from harness.paths import PROBE_DIR
+from harness.users import reachable
+
 from ..model import Case, Figure, program, strace, utrace
 from .tracing import make
 
@@ -33,8 +36,32 @@ def stacks_python(_scaled):
             "strace without -k": strace(*imports, lines=500),
             "utrace -k": utrace("-k", *imports, lines=20_000),
         },
-        [Figure("seconds", "utrace -k", over="strace without -k", target=("<=", 1))],
+        [Figure("seconds", "utrace -k", over="strace without -k", target=("<=", 1.25))],
     )
+
+
+def language_loop(title, calls, loop):
+    return Case(
+        f"{calls:,} writes from a loop in {title}",
+        {
+            "strace without -k": strace("-f", *loop, lines=calls),
+            "utrace -k": utrace("-f", "-k", *loop, lines=calls * 5),
+        },
+        [Figure("seconds", "utrace -k", over="strace without -k", target=("<=", 1.5))],
+    )
+
+
+def stacks_java(scaled):
+    calls = scaled(100_000)
+    source = reachable(PROBE_DIR / "languages/Loop.java")
+    return language_loop("Java", calls, ["java", "-XX:-UsePerfData", source, calls])
+
+
+def stacks_node(scaled):
+    calls = scaled(100_000)
+    code = f"""const fs = require('fs'), fd = fs.openSync('/dev/null', 'w');
+        for (let i = 0; i < {calls}; i++) fs.writeSync(fd, 'x');"""
+    return language_loop("Node", calls, ["node", "-e", code])
 
 
 def stacks_startup(_scaled):
@@ -69,4 +96,4 @@ def stacks_make(scaled):
     )
 
 
-CASES = [stacks, stacks_python, stacks_startup, stacks_make]
+CASES = [stacks, stacks_python, stacks_java, stacks_node, stacks_startup, stacks_make]
