@@ -17,6 +17,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#define PIECE_LIMIT 64
+
 static bool peek(pid_t tid, remote_ptr address, long *word)
 {
 	errno = 0;
@@ -128,6 +130,24 @@ static ssize_t copy_unless_stalled(pid_t tid, remote_ptr address, void *into, si
 		memcpy(into, read->bytes, (size_t)count);
 	free(read);
 	return count;
+}
+
+size_t remote_read_pieces(pid_t tid, const remote_ptr *addresses, size_t count, size_t size,
+			  void *into)
+{
+	struct iovec remote[PIECE_LIMIT];
+	size_t asked = 0;
+
+	for (; asked < min_u64(count, PIECE_LIMIT) &&
+	       resident_length(tid, addresses[asked], size) == size;
+	     asked++)
+		remote[asked] = (struct iovec){(void *)addresses[asked],
+					       size}; /* NOLINT(performance-no-int-to-ptr) */
+
+	ssize_t length =
+		process_vm_readv(tid, &(struct iovec){into, asked * size}, 1, remote, asked, 0);
+
+	return length < 0 ? 0 : (size_t)length / size;
 }
 
 size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length)

@@ -8,6 +8,9 @@
 
 /* Returns how much of the range's start was readable. A page on a stalled mount is not. */
 size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length);
+/* Reads COUNT pieces of SIZE bytes in one call, and returns how many of the first it got. */
+size_t remote_read_pieces(pid_t tid, const remote_ptr *addresses, size_t count, size_t size,
+			  void *into);
 /* Writes to read-only pages too, as a debugger does. */
 bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length);
 

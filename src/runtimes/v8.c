@@ -1,5 +1,7 @@
 #include "runtimes/v8.h"
 
+#include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
 
 #define WORD sizeof(uint64_t)
@@ -21,6 +23,7 @@ enum constant {
 	TYPE_SCRIPT,
 	TYPE_SCOPE,
 	TYPE_BYTECODE,
+	TYPE_ARRAY,
 	FP_CONTEXT,
 	FP_FUNCTION,
 	FP_BYTECODE,
@@ -48,6 +51,7 @@ static const char *const symbols[CONSTANT_COUNT] = {
 	[TYPE_SCRIPT] = "v8dbg_type_Script__*",
 	[TYPE_SCOPE] = "v8dbg_type_ScopeInfo__*",
 	[TYPE_BYTECODE] = "v8dbg_type_BytecodeArray__*",
+	[TYPE_ARRAY] = "v8dbg_type_FixedArray__*",
 	[FP_CONTEXT] = "v8dbg_off_fp_context",
 	[FP_FUNCTION] = "v8dbg_off_fp_function",
 	[FP_BYTECODE] = "v8dbg_off_fp_bytecode_array",
@@ -76,8 +80,21 @@ enum {
 	STRING_IS_UNCACHED = 16,
 };
 
+/*
+ * A frame takes a dozen reads. But while its return address and what it points to stay the same, it
+ * can be another function's only after a full collection, and that takes longer than this.
+ */
+#define MEMO_LIFETIME_NS (5 * NS_PER_MS)
+#define MEMO_COUNT 512
+
+struct memo {
+	uint64_t key, expiry_ns;
+	struct language_frame frame; /* Without a function if it runs none. */
+};
+
 struct v8 {
 	int32_t constants[CONSTANT_COUNT];
+	struct memo memos[MEMO_COUNT];
 };
 
 struct heap {
@@ -85,19 +102,27 @@ struct heap {
 	const struct look *look;
 };
 
+struct v8 *v8_new(const int32_t constants[V8_CONSTANT_LIMIT])
+{
+	struct v8 *v8 = xcalloc(1, sizeof *v8);
+
+	memcpy(v8->constants, constants, sizeof v8->constants);
+	return v8;
+}
+
 struct v8 *v8_open(const struct look *look, const struct library *library)
 {
-	struct v8 v8;
+	int32_t constants[V8_CONSTANT_LIMIT] = {0};
 
 	for (size_t i = 0; i < CONSTANT_COUNT; i++) {
-		if (!peek(look, library_symbol(library, symbols[i]), &v8.constants[i],
-			  sizeof(int32_t)))
+		if (!peek(look, library_symbol(library, symbols[i]), &constants[i],
+			  sizeof *constants))
 			return NULL;
 	}
 	/* Builds with compressed pointers, such as Electron's, are laid out differently. */
-	if (v8.constants[TAGGED_SIZE] != WORD || v8.constants[MAJOR_VERSION] < OLDEST_MAJOR)
+	if (constants[TAGGED_SIZE] != WORD || constants[MAJOR_VERSION] < OLDEST_MAJOR)
 		return NULL;
-	return memcpy(xcalloc(1, sizeof v8), &v8, sizeof v8);
+	return v8_new(constants);
 }
 
 /* A pointer to an object is its address plus one. A small integer is in the upper half. */
@@ -247,7 +272,8 @@ static uint32_t line_of(const struct heap *heap, remote_ptr fp, uint64_t script)
 		small_integer(peek_word(heap->look, fp + (uint64_t)heap->at[FP_BYTECODE_OFFSET]));
 	int64_t count = small_integer(slot_of(heap, ends, WORD)), low = 0;
 
-	if (count <= 0 || offset <= 0 || type_of(heap, bytecode) != heap->at[TYPE_BYTECODE])
+	if (type_of(heap, ends) != heap->at[TYPE_ARRAY] || count <= 0 || offset <= 0 ||
+	    type_of(heap, bytecode) != heap->at[TYPE_BYTECODE])
 		return 0;
 
 	int64_t position = source_position(heap, bytecode, offset + 1 - heap->at[BYTECODE_DATA]);
@@ -269,7 +295,7 @@ static uint32_t line_of(const struct heap *heap, remote_ptr fp, uint64_t script)
 	return position >= 0 && low < count && line > 0 ? (uint32_t)line : 0;
 }
 
-bool v8_describe_frame(const struct v8 *v8, const struct look *look, remote_ptr fp,
+static bool read_frame(const struct v8 *v8, const struct look *look, remote_ptr fp,
 		       bool may_be_interpreted, struct language_frame *frame)
 {
 	const int32_t *at = v8->constants;
@@ -278,7 +304,7 @@ bool v8_describe_frame(const struct v8 *v8, const struct look *look, remote_ptr 
 
 	/* A stub has a number in place of a context. */
 	if (!(peek_word(look, fp + (uint64_t)at[FP_CONTEXT]) & 1) ||
-	    (uint32_t)(type_of(&heap, function) - at[TYPE_FUNCTION]) >= FUNCTION_TYPE_COUNT)
+	    (uint32_t)type_of(&heap, function) - (uint32_t)at[TYPE_FUNCTION] >= FUNCTION_TYPE_COUNT)
 		return false;
 
 	uint64_t shared = slot_of(&heap, function, at[FUNCTION_SHARED]);
@@ -294,4 +320,25 @@ bool v8_describe_frame(const struct v8 *v8, const struct look *look, remote_ptr 
 					kept_string(&heap, slot_of(&heap, script, at[SCRIPT_NAME])),
 					may_be_interpreted ? line_of(&heap, fp, script) : 0, 0};
 	return true;
+}
+
+bool v8_describe_frame(struct v8 *v8, const struct look *look, remote_ptr ip, remote_ptr fp,
+		       bool may_be_interpreted, struct language_frame *frame)
+{
+	static const enum constant slots[] = {FP_CONTEXT, FP_FUNCTION, FP_BYTECODE,
+					      FP_BYTECODE_OFFSET};
+	uint64_t key = hash_mix(hash_mix(may_be_interpreted, ip), fp),
+		 now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	for (size_t i = 0; i < (may_be_interpreted ? ARRAY_LENGTH(slots) : 2); i++)
+		key = hash_mix(key, peek_word(look, fp + (uint64_t)v8->constants[slots[i]]));
+
+	struct memo *memo = &v8->memos[key % MEMO_COUNT];
+
+	if (memo->key != key || now_ns > memo->expiry_ns) {
+		*memo = (struct memo){.key = key, .expiry_ns = now_ns + MEMO_LIFETIME_NS};
+		read_frame(v8, look, fp, may_be_interpreted, &memo->frame);
+	}
+	*frame = memo->frame;
+	return frame->function;
 }

@@ -9,6 +9,8 @@
 
 #define LONGEST_THREAD_NAME 15
 #define SMALLEST_UNCACHED_READ 64
+#define SMALLEST_STACK_READ 1024
+#define PAGES_WORTH_ONE_READ 4
 #define TRIES_SKIPPED_AFTER_FAILURE 64
 
 static struct live_source *live_of(struct source *source)
@@ -52,7 +54,7 @@ static size_t read_uncached(struct source *source, remote_ptr address, void *int
 {
 	struct live_source *live = CONTAINER_OF(source, struct live_source, for_unwinder);
 
-	if (length < SMALLEST_UNCACHED_READ)
+	if (length < (live->likely_count ? SMALLEST_STACK_READ : SMALLEST_UNCACHED_READ))
 		return read_memory(&live->source, address, into, length);
 	return remote_read(live->tid, address, into, length);
 }
@@ -105,7 +107,18 @@ static const struct stack *capture_stack(struct source *source)
 
 	if (live->stack || !live->unwinder)
 		return live->stack;
+	/* An interpreter's frames are all over its heap, and mostly where they were the last time.
+	 */
+	if (live->likely_count && live->likely_tid == live->tid)
+		page_cache_adopt(&live->pages, live->likely_pages,
+				 remote_read_pieces(live->tid, live->likely_pages,
+						    live->likely_count, CACHED_PAGE_SIZE,
+						    live->pages.pages));
 	live->stack = unwind(live);
+	live->likely_tid = live->tid;
+	live->likely_count = live->pages.fetched < PAGES_WORTH_ONE_READ
+				     ? 0
+				     : page_cache_list(&live->pages, live->likely_pages);
 	/* That would claim that no code is mapped there. */
 	if (live->stack && live->stack->count && !live->stack->frames[0]->module &&
 	    (remote_memory_is_closed(live->tid) || !proc_is_usable()))

@@ -19,6 +19,10 @@ struct live_source {
 	struct source for_unwinder;
 	const struct stop *entry; /* If it is stopped at the entry of a call. */
 	unsigned tries_to_skip;
+	/* The pages that the last stack took. */
+	pid_t likely_tid;
+	remote_ptr likely_pages[CACHED_PAGE_COUNT];
+	size_t likely_count;
 	const struct stack *stack;
 	const struct unwind_registers *stack_start; /* NULL for the thread's registers. */
 };

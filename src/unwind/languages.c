@@ -56,7 +56,10 @@ static void add_with_host(struct languages *languages, const struct walk *walk,
 {
 	size_t count = list->count;
 
-	walk_add_frames(walk, site, list);
+	if (site->is_generated && !address_space_may_name_generated(walk->space))
+		frame_list_add(list, site->frames[0]);
+	else
+		walk_add_frames(walk, site, list);
 
 	const struct frame *host = list->frames[list->count - 1];
 
@@ -124,7 +127,7 @@ bool languages_get_past(struct languages *languages, struct walk *walk)
 /* JavaScript */
 
 /* After a deoptimization, a return address need not follow a call. */
-static enum walk_result leave_javascript(struct languages *languages, const struct v8 *v8,
+static enum walk_result leave_javascript(struct languages *languages, struct v8 *v8,
 					 struct walk *walk, const struct site *site,
 					 struct frame_list *list)
 {
@@ -137,7 +140,8 @@ static enum walk_result leave_javascript(struct languages *languages, const stru
 	languages->met |= 1U << RUNTIME_JAVASCRIPT;
 	languages->found.length = 0;
 	if (fp >= walk->sp + 2 * word &&
-	    v8_describe_frame(v8, &languages->look, fp, has_called && !site->is_generated, &found))
+	    v8_describe_frame(v8, &languages->look, walk->ip, fp, has_called && !site->is_generated,
+			      &found))
 		buffer_add(&languages->found, &found, sizeof found);
 	add_with_host(languages, walk, site, FRAME_JAVASCRIPT, languages->found.length, list);
 	if (fp < walk->sp || fp % word || !cursor_read_word(cursor, fp, &caller_fp) ||

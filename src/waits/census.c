@@ -61,7 +61,7 @@ static void list_processes(struct census *census, struct map *added)
 
 		struct census_process *process = xcalloc(1, sizeof *process);
 
-		*process = (struct census_process){relative, living_thread(*pid), false};
+		*process = (struct census_process){.is = relative, .viewer = living_thread(*pid)};
 		map_put(&census->processes, (uint64_t)*pid, process);
 		if (added)
 			map_put(added, (uint64_t)*pid, process);
@@ -101,7 +101,7 @@ static void add_holding(struct map *index, uint64_t key, const struct census_pro
 {
 	struct holding *holding = xcalloc(1, sizeof *holding);
 
-	*holding = (struct holding){process, fd, map_get(index, key)};
+	*holding = (struct holding){.process = process, .fd = fd, .next = map_get(index, key)};
 	map_put(index, key, holding);
 }
 
@@ -177,7 +177,7 @@ static void read_files(struct census *census)
 	index_all(census, index_files);
 }
 
-const struct holding *census_files_like(struct census *census, const char *link)
+struct holding *census_files_like(struct census *census, const char *link)
 {
 	read_files(census);
 	return map_get(&census->files, key_of_link(link));
@@ -207,10 +207,13 @@ static bool descends_from(struct census *census, const struct census_process *pr
 /* An ancestor that has changed its user did so before the file was made: see its owner. */
 bool census_has_hidden_kin(struct census *census, pid_t pid)
 {
-	const struct census_process *known = census_process(census, pid);
+	struct census_process *known = map_get(census_processes(census), (uint64_t)pid);
 
 	if (!known)
 		return true;
+	if (known->hidden_kin != KIN_UNKNOWN)
+		return known->hidden_kin == KIN_HIDDEN;
+	known->hidden_kin = KIN_HIDDEN;
 
 	const struct census_process *parent = census_process(census, known->is.parent);
 	bool may_be_parents = parent && !parent->hides_files;
@@ -221,5 +224,6 @@ bool census_has_hidden_kin(struct census *census, pid_t pid)
 					    other->is.parent == known->is.parent)))
 			return true;
 	}
+	known->hidden_kin = KIN_VISIBLE;
 	return false;
 }

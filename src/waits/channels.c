@@ -31,10 +31,9 @@ static void find_pipe_wait(struct search *search, int fd, const char *link,
 			   fd, link, NULL);
 	int same_end = direction == TO_READ ? O_RDONLY : O_WRONLY;
 
-	for (const struct holding *each = census_files_like(search->census, link); each;
+	for (struct holding *each = census_files_like(search->census, link); each;
 	     each = each->next) {
-		if ((proc_fd_flags(each->process->viewer, each->fd) & O_ACCMODE) != same_end &&
-		    holding_is_file(each, file))
+		if (holding_is_file(each, file) && (each->flags & O_ACCMODE) != same_end)
 			resource_add_holder(search, pipe, each->process->is.pid);
 	}
 	measure_pipe(search, pipe);

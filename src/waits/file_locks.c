@@ -146,8 +146,8 @@ void find_file_lock(struct search *search)
 	struct resource *resource = search_add(search, RESOURCE_FILE_LOCK, fd, buffer_string(&link),
 					       buffer_string(&detail));
 
-	for (const struct holding *each = census_files_like(search->census, buffer_string(&link));
-	     each; each = each->next) {
+	for (struct holding *each = census_files_like(search->census, buffer_string(&link)); each;
+	     each = each->next) {
 		if (holds_conflicting(search, each, &wanted) && holding_is_file(each, &file))
 			resource_add_holder(search, resource, each->process->is.pid);
 	}

@@ -6,6 +6,7 @@
 #include "proc/threads.h"
 
 #include <signal.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 struct resource *search_add(struct search *search, enum resource_kind kind, int fd,
@@ -102,11 +103,16 @@ bool search_read(const struct search *search, remote_ptr address, void *into, si
 	return source->read(source, address, into, length) == length;
 }
 
-bool holding_is_file(const struct holding *holding, const struct statx *file)
+bool holding_is_file(struct holding *holding, const struct statx *file)
 {
-	struct statx other;
+	struct statx own;
 
-	return proc_fd_status(holding->process->viewer, holding->fd, &other) &&
-	       other.stx_ino == file->stx_ino && other.stx_dev_major == file->stx_dev_major &&
-	       other.stx_dev_minor == file->stx_dev_minor;
+	if (!holding->is_examined && proc_fd_status(holding->process->viewer, holding->fd, &own)) {
+		holding->flags = proc_fd_flags(holding->process->viewer, holding->fd);
+		holding->inode = own.stx_ino;
+		holding->device = makedev(own.stx_dev_major, own.stx_dev_minor);
+	}
+	holding->is_examined = true;
+	return holding->inode == file->stx_ino &&
+	       holding->device == makedev(file->stx_dev_major, file->stx_dev_minor);
 }

@@ -26,7 +26,7 @@ void resource_note_unseen_holders(struct search *search, struct resource *resour
 void resource_note_own_handlers(const struct search *search, struct resource *resource);
 bool search_catches(const struct search *search, int signal);
 bool search_read(const struct search *search, remote_ptr address, void *into, size_t length);
-bool holding_is_file(const struct holding *holding, const struct statx *file);
+bool holding_is_file(struct holding *holding, const struct statx *file);
 
 /* channels.c. False for a file that is always ready. */
 bool find_descriptor_wait(struct search *search, int fd, enum direction direction);

@@ -77,7 +77,7 @@ struct frame_cursor first_frame(const struct reader *r, struct stack_range stack
 	struct map *hints = &r->python->thread_states;
 	remote_ptr thread = (uintptr_t)map_get(hints, (uint64_t)r->look->tid);
 
-	forget_passing_codes(r->python);
+	begin_look_at_codes(r->python);
 	if (!thread || !runs_on(r, thread, stack))
 		thread = search_threads(r, stack);
 	if (!thread)

@@ -25,6 +25,7 @@ struct python {
 	struct python_layout at;
 	struct map thread_states; /* By tid. Only a hint. */
 	struct map codes;         /* See lines.c. */
+	uint64_t look_count;
 };
 
 /* The interpreter, during one look. */
@@ -76,7 +77,7 @@ remote_ptr key_of_value(const struct reader *r, struct items items, remote_ptr v
 
 /* lines.c. False if FRAME runs no code of the program's. */
 bool describe_python_frame(const struct reader *r, remote_ptr frame, struct language_frame *found);
-void forget_passing_codes(struct python *python);
+void begin_look_at_codes(struct python *python);
 
 /* frames.c */
 struct frame_cursor {

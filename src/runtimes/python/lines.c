@@ -2,7 +2,7 @@
  * A frame's function, file and line.
  *
  * A code object's address can be used again, even with the same pointers in it. So what has been
- * read of one is kept only for one look, unless the object is part of the interpreter's file.
+ * read of one holds only for one look, unless the object is part of the interpreter's file.
  */
 #include "base/memory.h"
 #include "runtimes/python/interpreter.h"
@@ -11,11 +11,12 @@
 #define CODE_UNIT 2
 /* Those that are part of the file have a count of references that no other reaches. */
 #define STATIC_REFERENCE_COUNT 900000000
-#define STATIC_CODE_LIMIT 4096
+#define CODE_LIMIT 8192
 
 struct code {
 	const char *function, *file;
 	bool is_static;
+	uint64_t checked_in_look;
 	int32_t first_line;
 	uint64_t unit_count;
 	size_t table_size;
@@ -36,9 +37,8 @@ static struct code *read_code(const struct reader *r, remote_ptr address)
 	remote_ptr file = peek_word(look, address + r->at->code_file);
 	remote_ptr table = peek_word(look, address + r->at->code_lines);
 	struct code head = {
-		.is_static = r->python->minor == 11 &&
-			     peek_word(look, address) > STATIC_REFERENCE_COUNT &&
-			     r->python->codes.count < STATIC_CODE_LIMIT,
+		.is_static =
+			r->python->minor == 11 && peek_word(look, address) > STATIC_REFERENCE_COUNT,
 		.first_line = (int32_t)peek_int(look, address + r->at->code_first_line),
 		.unit_count = object_word(r, address, 0),
 		.table_size = min_u64(object_word(r, table, 0), LINE_TABLE_LIMIT),
@@ -55,20 +55,11 @@ static struct code *read_code(const struct reader *r, remote_ptr address)
 	return code;
 }
 
-void forget_passing_codes(struct python *python)
+void begin_look_at_codes(struct python *python)
 {
-	struct map lasting = {0};
-
-	for (size_t i = 0; i < python->codes.capacity; i++) {
-		struct map_slot slot = python->codes.slots[i];
-
-		if (slot.value && ((struct code *)slot.value)->is_static)
-			map_put(&lasting, slot.key, slot.value);
-		else
-			free(slot.value);
-	}
-	map_release(&python->codes, NULL);
-	python->codes = lasting;
+	python->look_count++;
+	if (python->codes.count > CODE_LIMIT)
+		map_release(&python->codes, free);
 }
 
 /* In 3.10 the table is pairs of a length in bytes and a change of line. */
@@ -152,8 +143,11 @@ bool describe_python_frame(const struct reader *r, remote_ptr frame, struct lang
 	remote_ptr address = reference_at(r, frame + r->at->frame_code);
 	struct code *code = map_get(&r->python->codes, address);
 
-	if (!code)
+	if (!code || (!code->is_static && code->checked_in_look != r->python->look_count)) {
+		free(code);
 		map_put(&r->python->codes, address, code = read_code(r, address));
+		code->checked_in_look = r->python->look_count;
+	}
 	if (!code->function)
 		return false;
 

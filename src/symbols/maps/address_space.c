@@ -14,6 +14,7 @@
 
 #define VDSO_NAME "[vdso]"
 #define ANONYMOUS_NAME "[anon]"
+#define PERF_MAP_INTERVAL_NS (10 * NS_PER_MS)
 #define SEGMENT_STEP_LIMIT 8
 
 struct address_space {
@@ -36,6 +37,7 @@ struct address_space {
 	uint64_t listed_in_visit;
 	struct perf_map *perf_map;
 	uint64_t perf_map_read_in_visit;
+	uint64_t perf_map_due_ns;
 };
 
 struct address_space *address_space_new(struct module_set *modules)
@@ -354,6 +356,17 @@ remote_ptr address_space_code_before(struct address_space *space, remote_ptr add
 			return 0;
 	}
 	return region.start;
+}
+
+bool address_space_may_name_generated(struct address_space *space)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (now_ns < space->perf_map_due_ns && space->perf_map &&
+	    perf_map_is_empty(space->perf_map))
+		return false;
+	space->perf_map_due_ns = now_ns + PERF_MAP_INTERVAL_NS;
+	return true;
 }
 
 const struct frame *address_space_name_generated(struct address_space *space, remote_ptr address,

@@ -65,6 +65,8 @@ remote_ptr address_space_entry_point(struct address_space *space);
 uint64_t address_space_id(const struct address_space *space);
 struct module_set *address_space_modules(const struct address_space *space);
 
+/* False if the process has lately had no such names, which is cheaper to tell. */
+bool address_space_may_name_generated(struct address_space *space);
 /* UNNAMED, the frame of generated code at ADDRESS, with the name that the process gives it. */
 const struct frame *address_space_name_generated(struct address_space *space, remote_ptr address,
 						 const struct frame *unnamed);

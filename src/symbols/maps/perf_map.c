@@ -212,3 +212,8 @@ const struct frame *perf_map_name(struct perf_map *map, struct frame_pool *pool,
 	answer->entries_seen = map->count;
 	return answer->frame;
 }
+
+bool perf_map_is_empty(const struct perf_map *map)
+{
+	return !map->text.length;
+}

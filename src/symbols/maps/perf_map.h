@@ -17,3 +17,4 @@ void perf_map_update(struct perf_map *map, pid_t tid);
 /* UNNAMED, the frame at ADDRESS, with the latest name that covers it. */
 const struct frame *perf_map_name(struct perf_map *map, struct frame_pool *pool, uint64_t address,
 				  const struct frame *unnamed);
+bool perf_map_is_empty(const struct perf_map *map);

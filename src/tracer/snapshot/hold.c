@@ -36,6 +36,7 @@ struct batch {
 	struct member *members;
 	size_t count;
 	struct hold_visitor *visitor;
+	bool is_fresh; /* What /proc says of them has only just been read. */
 };
 
 /* Stopping */
@@ -168,8 +169,9 @@ static void *run_tracer(void *argument)
 	for (struct member *each = batch->members; each < end; each++) {
 		struct held_thread *thread = &each->thread;
 
-		thread->grip = proc_syscall_read(thread->tid, &thread->in_proc) ? seize(thread)
-										: GRIP_GONE;
+		thread->grip = batch->is_fresh || proc_syscall_read(thread->tid, &thread->in_proc)
+				       ? seize(thread)
+				       : GRIP_GONE;
 		each->is_released = thread->grip != GRIP_SEIZED;
 		left += !each->is_released;
 	}
@@ -257,7 +259,7 @@ void hold_each_thread(pid_t process, bool may_stop, struct hold_visitor *visitor
 	for (size_t first = 0; may_stop && first < count; first += BATCH_SIZE)
 		run_undisturbed(process,
 				&(struct batch){members + first, min_u64(BATCH_SIZE, count - first),
-						visitor});
+						visitor, count <= BATCH_SIZE});
 	for (size_t i = 0; i < count; i++) {
 		if (members[i].thread.grip == GRIP_NONE)
 			visitor->visit(visitor, &members[i].thread);
