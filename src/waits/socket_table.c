@@ -30,9 +30,7 @@ struct listing {
 static uint64_t key_for(const struct listing *listing, enum key_kind kind, const void *data,
 			size_t length)
 {
-	const uint64_t head[] = {listing->namespace, kind};
-
-	return hash_mix_bytes(hash_mix_bytes(1, head, sizeof head), data, length);
+	return hash_mix_bytes(hash_mix(hash_mix(1, listing->namespace), kind), data, length);
 }
 
 static void put(const struct listing *listing, enum key_kind kind, const void *data, size_t length,

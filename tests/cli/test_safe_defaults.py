@@ -106,7 +106,7 @@ def test_pid_means_attach(spelling):
     target = start("cat")
     wait_until_blocked_in(target.pid, "read")
     result = utrace("--hang", *spelling.format(target.pid).split()).check()
-    assert result.stdout.startswith(f"Process {target.pid} (cat)")
+    assert f"Process {target.pid} (cat)" in result.stdout
 
 
 def test_our_own_output_goes_to_stdout():

@@ -239,7 +239,7 @@ def test_python():
     (gil,) = [row for row in rows if row["kind"] == "gil"]
     assert gil["name"].startswith("_PyRuntime")
     assert str(gil["holder"]) in result.check().stdout.split()
-    assert {row["kind"] for row in rows} == {"gil", "semaphore"}
+    assert {row["kind"] for row in rows} == {"gil", "mutex", "condvar"}
 
 
 def test_java():

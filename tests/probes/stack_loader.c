@@ -92,6 +92,10 @@ int main(int argc, char **argv)
 			probe_await();
 		} else if (strcmp(step, "delete") == 0) {
 			REQUIRE(unlink(*word++) == 0);
+		} else if (strcmp(step, "delete-in-child") == 0) {
+			if (fork() == 0)
+				_exit(unlink(*word));
+			REQUIRE(wait(NULL) > 0 && access(*word++, F_OK) != 0);
 		} else if (strcmp(step, "chroot") == 0) {
 			REQUIRE(chroot(*word++) == 0);
 		} else {

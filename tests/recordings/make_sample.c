@@ -228,6 +228,23 @@ static void wait_for_lock(struct world *world)
 	leave(world, WORKER, call, 0);
 }
 
+/* As a snapshot has them. */
+static void wait_beyond_process(struct world *world)
+{
+	struct holder reader = {CHILD, HOLDER_UNSEEN, "reader"};
+	struct resource pipe = {.kind = RESOURCE_PIPE_ROOM,
+				.escapes = ESCAPE_UNSEEN_HOLDER,
+				.fd = 1,
+				.name = "pipe:[7]",
+				.figures = {65536, 65536, NO_FIGURE, NO_FIGURE},
+				.holders = &reader,
+				.holder_count = 1};
+	struct language_task task = {true, 1, NULL, "chan receive", NULL};
+
+	happen(world, MAIN, (struct event){.kind = EVENT_WAIT, .resource = &pipe});
+	happen(world, MAIN, (struct event){.kind = EVENT_TASK, .task = &task});
+}
+
 static void run_other_abi(struct world *world)
 {
 	const uint64_t socket_selector = 1;
@@ -308,6 +325,7 @@ int main(void)
 	world.sink->wake(world.sink, world.event.monotonic_ns); /* Ends a block. */
 	work_between_calls(&world);
 	wait_for_lock(&world);
+	wait_beyond_process(&world);
 	run_other_abi(&world);
 	execute_and_exit(&world);
 	return world.sink->finish(world.sink) ? EXIT_SUCCESS : EXIT_FAILURE;

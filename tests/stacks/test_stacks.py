@@ -134,10 +134,10 @@ def test_ring_of_frames_ends(program):
     assert "backtracing_error" in stack.remarks[0]
 
 
-def test_no_tables_and_no_frame_pointers_says_so():
+def test_callers_are_found_without_tables_and_frame_pointers():
     (stack,) = trace_stacks(shapes(*NO_TABLES), "plain")
-    assert stack.names_in("stack_shapes") == ["inner"]
-    assert stack.remarks == ["backtracing_error"]
+    assert stack.names_in("stack_shapes") == ["inner", "outer", "main", "_start"]
+    assert not stack.remarks
 
 
 @pytest.mark.parametrize("build", ["pie", "no-pie", "i386"])

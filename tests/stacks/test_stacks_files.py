@@ -68,14 +68,21 @@ def test_library_overwritten_in_place(kernel, build_id):
 @pytest.mark.parametrize("layout", ["--hash-style=gnu", "--hash-style=sysv", "-znoseparate-code"])
 def test_deleted_library(kernel, layout, abi):
     alpha = library("alpha", f"-Wl,{layout}", abi=abi)
-    first, second = load("load", alpha, "delete", alpha, "call", "call", under=kernel, abi=abi)
+    steps = "load", alpha, "delete-in-child", alpha, "call", "call"
+    first, second = load(*steps, under=kernel, abi=abi)
     assert library_names(first) == library_names(second) == ALPHA_EXPORTED
     assert f"{alpha} (deleted)" in [frame.module for frame in first.frames]
 
 
 def test_root_opens_a_deleted_library():
     alpha = library("alpha")
-    (stack,) = load("load", alpha, "delete", alpha, "call", root=True)
+    (stack,) = load("load", alpha, "delete-in-child", alpha, "call", root=True)
+    assert library_names(stack) == ALPHA
+
+
+def test_library_whose_removal_is_seen_keeps_its_names(kernel):
+    alpha = library("alpha")
+    (stack,) = load("load", alpha, "delete", alpha, "call", under=kernel)
     assert library_names(stack) == ALPHA
 
 
@@ -94,7 +101,7 @@ def test_replaced_library(kernel, build_id, impostor):
         else:
             library("bravo", build_id, path=path)
     (stack,) = load("load", alpha, "rename", "new", alpha, "call", under=kernel)
-    assert library_names(stack) == ALPHA_EXPORTED
+    assert library_names(stack) == ALPHA
 
 
 def test_other_mount_namespace(kernel):

@@ -247,7 +247,7 @@ def test_node():
     flags = "--perf-basic-prof", "--interpreted-frames-native-stack"
     stack = trace_stacks("node", *flags, "app.js")[-1]
     symbols = "\n".join(frame.symbol or "" for frame in stack.frames)
-    assert re.search(r"inner \S*app\.js:1.*\n.*outer \S*app\.js:2", symbols)
+    assert re.search(r"inner \S*app\.js:1.*\nouter\n.*outer \S*app\.js:2", symbols)
     assert "\nnode::Start(int, char**)\n" in symbols
     assert not stack.remarks
 

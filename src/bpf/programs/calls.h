@@ -72,8 +72,6 @@ __noinline int send_entry(struct task_state *state)
 {
 	if (!state)
 		return 0;
-	if (settings.defers && state->owes_plan && plan_of(state)->entry)
-		run_plan(state, plan_of(state)->entry);
 	if (settings.has_stacks)
 		add_stack(state);
 	if (settings.brakes && settings.has_stacks &&
@@ -171,6 +169,7 @@ static __always_inline bool wants_outcome(uint32_t error, uint64_t wall_ns)
 		return true;
 	if (wall_ns < settings.min_wall_ns)
 		return false;
+	PIN(error);
 	return error ? settings.wanted_errors[error / 64 % 64] >> error % 64 & 1
 		     : settings.wants_successes;
 }
@@ -260,6 +259,15 @@ static __always_inline void send_exit(struct task_state *state, const struct cal
 	draft_send(state, FILL_FOR_EXITS);
 }
 
+static __always_inline void send_deferred_entry(struct task_state *state)
+{
+	if (state->owes_plan && plan_of(state)->entry) {
+		run_plan(state, plan_of(state)->entry);
+		state->must_retry = state->head.flags & RING_INCOMPLETE;
+	}
+	send_entry(state);
+}
+
 __noinline int leave_call(struct task_state *state, int64_t result)
 {
 	if (!state)
@@ -280,7 +288,7 @@ __noinline int leave_call(struct task_state *state, int64_t result)
 	 */
 	if (task->pending.signal.sig[0] & SIGNAL_BIT(SIGKILL) && !state->took_fatal_signal) {
 		if (state->phase == PHASE_DEFERRED)
-			send_entry(state);
+			send_deferred_entry(state);
 		return 0;
 	}
 	state->registers[REGISTER_RESULT] = (uint64_t)result;
@@ -288,7 +296,7 @@ __noinline int leave_call(struct task_state *state, int64_t result)
 	if (state->phase == PHASE_COUNTED)
 		count_call(state, error, now_ns - state->entered_ns);
 	if (state->phase == PHASE_DEFERRED && wants_outcome(error, now_ns - state->entered_ns))
-		send_entry(state);
+		send_deferred_entry(state);
 
 	bool is_shown = state->phase == PHASE_SHOWN;
 

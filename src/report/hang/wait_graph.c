@@ -165,12 +165,12 @@ static void find_cycle(const struct wait_graph *graph, struct blocked_thread *st
 {
 	struct blocked_thread *thread = start;
 
-	for (size_t steps = 0; !rank_of(thread, start); steps++) {
+	for (size_t steps = 0; thread && !rank_of(thread, start); steps++) {
 		thread->reached_from = start;
 		thread->steps_from_start = steps;
 		thread = thread->next_in_cycle = choose_next(graph, thread, start);
 	}
-	if (thread->reached_from != start)
+	if (!thread || thread->reached_from != start)
 		return;
 
 	struct blocked_thread *lowest = thread;

@@ -298,7 +298,6 @@ static void accept_event(struct sink *sink, const struct event *event)
 		break;
 	case EVENT_ATTACHED:
 	case EVENT_ABI_CHANGED:
-		break;
 	case EVENT_WAIT:
 	case EVENT_TASK:
 		break;

@@ -467,7 +467,6 @@ static void accept_event(struct sink *sink, const struct event *event)
 			print_loss(lines, thread, event);
 		break;
 	case EVENT_SWITCH:
-		break;
 	case EVENT_WAIT:
 	case EVENT_TASK:
 		break;

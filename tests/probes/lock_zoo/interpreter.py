@@ -23,8 +23,13 @@ lock, recursive = threading.Lock(), threading.RLock()
 lock.acquire()
 recursive.acquire()
 # All of these are made of one sem_t.
-for wait in lock.acquire, recursive.acquire, threading.Event().wait, queue.Queue().get:
-    exhibit(wait.__qualname__, "semaphore", 0, wait, lambda call: call[2:3] == [UNTIMED_WAIT])
+for wait, kind, holder in [
+    (lock.acquire, "mutex", 0),
+    (recursive.acquire, "mutex", os.getpid()),
+    (threading.Event().wait, "condvar", 0),
+    (queue.Queue().get, "condvar", 0),
+]:
+    exhibit(wait.__qualname__, kind, holder, wait, lambda call: call[2:3] == [UNTIMED_WAIT])
 
 reader, writer = os.pipe()
 exhibit("gil", "gil", os.getpid(), lambda: os.read(reader, 1), lambda call: call[0] == "0")
