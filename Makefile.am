@@ -26,6 +26,7 @@ include src/event/files.am
 include src/arch/files.am
 include src/emit/files.am
 include src/decode/files.am
+include src/model/files.am
 include src/filter/files.am
 include src/proc/files.am
 include src/symbols/files.am
@@ -34,6 +35,7 @@ include src/runtimes/files.am
 include src/unwind/files.am
 include src/locks/files.am
 include src/waits/files.am
+include src/uring/files.am
 include src/perf/files.am
 include src/tracer/files.am
 include src/bpf/files.am

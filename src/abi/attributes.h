@@ -37,6 +37,11 @@
 	/* Descriptors and files. */ \
 	X(OPENS, opens)                       /* Its result is a descriptor of the file that it names. */ \
 	X(CLOSES, closes)                     /* Argument 0, even if it fails. */ \
+	X(CREATES, creates)                   /* Its last path. With +removes too, its first is gone. */ \
+	X(TRUNCATES, truncates) \
+	X(DUPLICATES, duplicates)             /* Argument 0. */ \
+	X(INHERITABLE, inheritable)           /* Without this or +cloexec, execve closes its result. */ \
+	X(CLOEXEC_IS_1, cloexec_is_1) \
 	X(KEEPS_PATHS, keeps_paths)           /* It closes nothing, and moves or removes no file. */ \
 	X(ACTS_LATER, acts_later)             /* It lets the kernel close and move files unseen. */ \
 	X(POLLFDS, pollfds) \
@@ -77,6 +82,8 @@
 	X(REMOVES, removes)                   /* The path that loses its file. */ \
 	X(SEMAPHORE_OPERATIONS, semaphores)   /* With the set at argument 0, and their count at 2. */ \
 	X(OPEN_FLAGS, open_flags) \
+	X(CLOEXEC, cloexec)                   /* The flags that may hold O_CLOEXEC. */ \
+	X(PAIR, pair)                         /* Where it puts two new descriptors. */ \
 	X(MODE, mode)                         /* Of the file that it creates. */
 /* clang-format on */
 

@@ -26,6 +26,15 @@ const struct syscall *syscall_inside(const struct syscall *multiplexer, uint64_t
 	return NULL;
 }
 
+const struct syscall *syscall_of_operation(enum abi abi, uint8_t opcode)
+{
+	const struct syscall *known = syscall_by_row(abi, FIRST_INNER_ROW + opcode);
+
+	if (!known)
+		known = syscall_by_row(abi, FIRST_INNER_ROW + UNKNOWN_OPERATION);
+	return known && known->is_operation ? known : NULL;
+}
+
 const struct syscall *syscall_by_number(enum abi abi, uint64_t number)
 {
 	return number < FIRST_INNER_ROW ? syscall_by_row(abi, number) : NULL;

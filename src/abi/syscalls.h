@@ -3,10 +3,12 @@
 
 #include "abi/abi.h"
 #include "abi/attributes.h"
+#include "abi/sqe.h"
 
 /* Every known number and row is below this, in every ABI. */
 #define SYSCALL_NUMBER_LIMIT 1024
-/* The calls inside multiplexers, such as i386's socketcall, have the rows from this one on. */
+/* The calls inside multiplexers, such as i386's socketcall, have the rows from this one on. In a
+ * 64-bit ABI, io_uring's operations have them, by opcode. */
 #define FIRST_INNER_ROW 900
 
 enum syscall_class {
@@ -45,6 +47,9 @@ struct syscall {
 	uint64_t attributes;                /* A bit for each enum call_attribute. */
 	uint8_t roles[ARGUMENT_ROLE_COUNT]; /* The argument's register plus one, or 0. */
 	uint8_t timeout_size;               /* Of the struct that ARG_TIMEOUT points to, or 0. */
+
+	bool is_operation;
+	uint8_t sqe_fields[SYSCALL_MAX_ARGS]; /* Where an operation's arguments come from. */
 };
 
 /* SYSCALL may be NULL in these two. */
@@ -63,6 +68,9 @@ static inline int syscall_register_of(const struct syscall *syscall, enum argume
 const struct syscall *syscall_by_row(enum abi abi, uint64_t row);
 /* NULL if there is none, or if MULTIPLEXER is an ordinary call. */
 const struct syscall *syscall_inside(const struct syscall *multiplexer, uint64_t first_argument);
+
+/* NULL in an ABI that has none. */
+const struct syscall *syscall_of_operation(enum abi abi, uint8_t opcode);
 
 /* These find no inner call. NULL for an unknown number. */
 const struct syscall *syscall_by_number(enum abi abi, uint64_t number);

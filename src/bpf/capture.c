@@ -36,6 +36,8 @@ struct capture *capture_new(const struct capture_options *options, struct publis
 
 	capture->options = *options;
 	capture->publisher = publisher;
+	capture->operations =
+		(struct operations){.publisher = publisher, .selection = options->selection};
 	capture->threads.unwinder = unwinder;
 	capture->threads.can_wait = options->mode == CAPTURE_FAST;
 	capture->threads.has_all_siblings = options->follows_forks;
@@ -67,6 +69,7 @@ void capture_free(struct capture *capture)
 	map_release(&capture->threads.by_tid, NULL);
 	map_release(&capture->threads.by_pid, NULL);
 	map_release(&capture->holding, NULL);
+	operations_finish(capture);
 	if (capture->locks)
 		lock_watch_free(capture->locks);
 	captured_source_release(&capture->source);
@@ -91,6 +94,7 @@ void capture_remove_thread(struct capture *capture, struct bpf_thread *thread)
 	if (capture->locks)
 		lock_watch_forget(capture->locks, thread->tid);
 	watched_wait_free(thread->lock);
+	operations_forget(&capture->operations, thread->tid);
 	map_remove(&capture->holding, (uintptr_t)thread);
 	threads_remove(&capture->threads, thread);
 }
@@ -176,6 +180,7 @@ static void take_unplaced_losses(struct capture *capture)
 		publish_loss(capture, event, LOST_CALLS, calls - capture->unplaced_calls);
 		publish_loss(capture, event, LOST_SIGNALS, signals - capture->unplaced_signals);
 	}
+	operations_take_losses(capture);
 	if (ends != capture->lost_ends)
 		lives_let_go(capture, true);
 	capture->unplaced_calls = calls;
@@ -235,7 +240,8 @@ static void note_thread(struct bpf_thread *thread, const struct ring_head *recor
 		thread->brake_signals |= UINT64_C(1) << (record->brake_signal - 1);
 	if (record->flags & RING_LOST_MAPPINGS)
 		mapping_history_note_gap(&thread->process->history);
-	thread->is_in_other_pid_namespace = record->flags & RING_OTHER_PID_NAMESPACE;
+	if (record->kind != RING_COMPLETION)
+		thread->is_in_other_pid_namespace = record->flags & RING_OTHER_PID_NAMESPACE;
 }
 
 static void take_whole(struct capture *capture, struct bpf_thread *thread,
@@ -252,6 +258,8 @@ static void take_whole(struct capture *capture, struct bpf_thread *thread,
 		threads_note_mappings(&capture->threads, thread, head, &(struct chunks){chunks, 0});
 	else if (head->kind == RING_LOSS)
 		take_loss(capture, thread, (const struct ring_loss *)head);
+	else
+		operations_take(capture, thread, head, chunks);
 	if (head->flags & RING_HAS_PIECES) {
 		thread->pieces.length = 0;
 		/* Thousands of threads must not each keep the room for a stack. */
@@ -269,6 +277,10 @@ static void take_record(struct capture *capture, const struct ring_record *recor
 		head->kind == RING_EXEC ? ((const struct ring_life *)head)->other_tid : head->tid;
 	struct bpf_thread *thread = threads_find(&capture->threads, tid);
 
+	if (tid < 0) {
+		operations_take_from_worker(capture, record);
+		return;
+	}
 	if (capture->options.mode == CAPTURE_NO_STOP && head->time_ns &&
 	    (!thread || head->kind == RING_BIRTH))
 		thread = lives_announce(capture, head, ring_chunks(record));

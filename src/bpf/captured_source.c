@@ -21,7 +21,8 @@ static bool is_sequel(const struct captured_source *captured, const struct ring_
 
 	if (head->kind == RING_EXEC)
 		return head->pid == captured->record->pid;
-	if (!is_own || head->kind >= RING_SWITCH_OUT || head->kind == RING_LOSS ||
+	if (!is_own || head->kind >= RING_SWITCH_OUT ||
+	    (head->kind >= RING_SUBMISSION && head->kind <= RING_LOSS) ||
 	    head->flags & (RING_IGNORED | RING_FATAL | RING_ADOPTED))
 		return false;
 	/* Not the entry itself, nor the mappings that come just before its exit. */
@@ -283,7 +284,13 @@ static bool look_up(struct captured_source *captured, enum fact_kind kind, uint6
 	case FACT_FD_DEVICE:
 	case FACT_FD_INFO:
 	case FACT_NAMED_DELETED:
+	case FACT_FD_CREATED:
 		return find_file_fact(captured, kind, key);
+	case FACT_CPU_TIME:
+		if (!thread->last_cpu_ns)
+			return fact_look_up(thread->tid, kind, key, &captured->fact);
+		buffer_add(&captured->fact, &thread->last_cpu_ns, sizeof thread->last_cpu_ns);
+		return true;
 	case FACT_PID_NAME:
 		return find_name(captured, (pid_t)key);
 	case FACT_PROCESS_ID:

@@ -16,7 +16,8 @@ struct capture_settings {
 	bool tracks_mappings;
 	bool has_kernel_frames;
 	bool has_schedules;
-	bool describes_files; /* Beyond their paths. */
+	bool completion_has_entry; /* The tracepoint gives a pointer to it, and not its fields. */
+	bool describes_files;      /* Beyond their paths. */
 	/* The selection by outcome, under which an entry waits for its exit. */
 	bool defers;
 	bool wants_successes;
@@ -45,6 +46,7 @@ struct capture_status {
 	int64_t live_tasks;
 	/* Of tasks whose end found no room. */
 	uint64_t lost_ends, lost_calls, lost_signals;
+	uint64_t lost_operations;
 	uint64_t lost_births; /* The kernel had no memory for their state. */
 };
 

@@ -7,6 +7,7 @@
 #include "bpf/loader.h"
 #include "bpf/ring.h"
 #include "bpf/threads.h"
+#include "uring/operations.h"
 
 struct capture {
 	struct capture_options options;
@@ -20,8 +21,12 @@ struct capture {
 	struct kernel_frames kernel_frames;
 	struct lock_watch *locks; /* NULL without --locks. */
 	struct map holding;       /* Threads with a held entry, by address. */
-	uint64_t latest_ns;       /* Of the events so far. */
-	uint64_t last_record_ns;  /* When the ring was last found to have one. */
+	struct operations operations;
+	struct map
+		worker_pieces; /* Each a struct buffer, by the tid of one of io_uring's threads. */
+	uint64_t lost_operations;
+	uint64_t latest_ns;      /* Of the events so far. */
+	uint64_t last_record_ns; /* When the ring was last found to have one. */
 	uint64_t returned_calls;
 	uint64_t unplaced_calls, unplaced_signals,
 		lost_ends; /* Of the status's, those dealt with. */
@@ -50,6 +55,13 @@ void lives_take(struct capture *capture, struct bpf_thread *thread, const struct
 void lives_show_queued_signals(struct capture *capture, struct bpf_thread *thread);
 /* Those that have ended unseen, or all. */
 void lives_let_go(struct capture *capture, bool only_vanished);
+
+/* operations.c. The first is for the records of io_uring's threads, and the second for any. */
+void operations_take_from_worker(struct capture *capture, const struct ring_record *record);
+void operations_take(struct capture *capture, struct bpf_thread *thread,
+		     const struct ring_head *record, struct bytes chunks);
+void operations_take_losses(struct capture *capture);
+void operations_finish(struct capture *capture);
 
 /* lock_waits.c */
 const struct lock_wait *lock_waits_enter(struct capture *capture, struct bpf_thread *thread,

@@ -105,6 +105,8 @@ static bool find_fact(const struct file_view *view, enum fact_kind kind, struct 
 	switch (kind) {
 	case FACT_NAMED_DELETED:
 		return !view->file->path_flags;
+	case FACT_FD_CREATED:
+		return view->file->is_created;
 	case FACT_FD_DEVICE:
 		return spell_device(view->file, value);
 	case FACT_FD_INFO:

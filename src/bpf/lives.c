@@ -23,6 +23,9 @@ static void announce(struct capture *capture, struct bpf_thread *thread, enum th
 
 	event.attached.origin = origin;
 	event.attached.thread_count = thread_count;
+	event.attached.parent = record && record->kind == RING_BIRTH
+					? ((const struct ring_life *)record)->other_tid
+					: 0;
 	publish(capture->publisher, &event);
 }
 
@@ -248,6 +251,7 @@ static void take_end(struct capture *capture, struct bpf_thread *thread,
 	bool is_final = end->head.flags & RING_ENDS_PROCESS;
 
 	calls_cut_short(capture, thread, CALL_UNFINISHED, &end->head);
+	thread->last_cpu_ns = end->cpu_ns;
 	if (is_leader && capture->options.follows_forks && (process->thread_count > 1 || !is_final))
 		process->ended_leader = thread;
 	else if (is_leader && !is_final)

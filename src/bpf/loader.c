@@ -58,7 +58,9 @@ static struct capture_settings settings_for(const struct capture_options *option
 		.has_kernel_frames = options->has_kernel_frames,
 		.has_schedules = options->has_schedules,
 		.describes_files = options->decode.fd_details & ~(unsigned)FD_DETAIL_PATH,
-		.defers = selection_depends_on_outcome(selection),
+		.completion_has_entry = kernel_is_at_least(6, 13),
+		/* An operation would take the draft in which its io_uring_enter waits. */
+		.defers = selection_depends_on_outcome(selection) && !options->has_operations,
 		.wants_successes =
 			selection->statuses & STATUS_SUCCESSFUL && !selection->errors_given,
 		.min_wall_ns = selection->min_wall_ns,
@@ -91,6 +93,10 @@ static void choose_programs(struct capture_bpf *object, const struct capture_opt
 				  wants_frames || options->measures_cpu);
 	bpf_program__set_autoload(object->progs.utrace_wakeup, options->has_schedules);
 	bpf_program__set_autoload(object->progs.utrace_symbol, wants_frames);
+	bpf_program__set_autoload(object->progs.utrace_submit, options->has_operations);
+	bpf_program__set_autoload(object->progs.utrace_complete, options->has_operations);
+	if (!options->has_operations)
+		bpf_map__set_max_entries(object->maps.submissions, 1);
 }
 
 static void run_once(const struct bpf_program *program)

@@ -25,6 +25,7 @@ struct capture_options {
 
 	bool counts; /* The sinks need only totals. */
 	bool measures_cpu;
+	bool has_operations; /* Those of io_uring. */
 	bool has_stacks;
 	bool has_kernel_frames;
 	bool has_locks, uses_debuginfod;

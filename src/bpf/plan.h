@@ -61,6 +61,8 @@ enum call_plan_flag {
 	PLAN_CONTINUES = 1 << 5,
 	PLAN_ARGUMENTS_IN_MEMORY = 1 << 6, /* Of a multiplexer, or else they follow the selector. */
 	PLAN_KEEPS_INPUT = 1 << 7, /* The call changes nothing that its entry's plan captures. */
+	PLAN_HIDES_ERROR = 1 << 8, /* It may give one although it succeeds. */
+	PLAN_RUNS_OPERATIONS = 1 << 9,
 };
 
 #define PLAN_ABI_COUNT 2
@@ -71,9 +73,10 @@ enum call_plan_flag {
 struct call_plan {
 	uint16_t entry, exit; /* First steps. */
 	uint16_t mappings;    /* Runs at the exit, even if the call is not selected. */
-	uint8_t flags;
+	uint16_t flags;
 	uint8_t arg_count;
 	uint8_t multiplexer; /* Its index in inner_rows, or 0. */
+	uint8_t sqe_fields[6];
 	uint32_t selector_mask;
 };
 

@@ -12,11 +12,13 @@
 #define KERNEL_FRAME_LIMIT 64
 
 enum ring_record_kind {
-	RING_PIECE,    /* Chunks for the thread's record with the same serial. */
-	RING_ENTRY,    /* struct ring_entry */
-	RING_EXIT,     /* struct ring_exit */
-	RING_MAPPINGS, /* Regions that the call has mapped. */
-	RING_LOSS,     /* struct ring_loss */
+	RING_PIECE,      /* Chunks for the thread's record with the same serial. */
+	RING_ENTRY,      /* struct ring_entry */
+	RING_EXIT,       /* struct ring_exit */
+	RING_MAPPINGS,   /* Regions that the call has mapped. */
+	RING_SUBMISSION, /* struct ring_operation */
+	RING_COMPLETION, /* The same. */
+	RING_LOSS,       /* struct ring_loss */
 	/* Without ptrace only. */
 	RING_BIRTH,  /* struct ring_life */
 	RING_EXEC,   /* struct ring_life */
@@ -47,7 +49,7 @@ enum ring_record_flag {
 	RING_OUR_NETWORK = 1 << 15,  /* ENTRY: its network namespace is ours. */
 };
 
-/* Ids are those of utrace's pid namespace. */
+/* Ids are those of utrace's pid namespace. The tid of one of io_uring's threads is negated. */
 struct ring_head {
 	uint8_t kind;
 	uint8_t abi;
@@ -77,6 +79,13 @@ struct ring_exit {
 	uint64_t off_cpu_ns;
 };
 
+struct ring_operation {
+	struct ring_head head;
+	uint64_t ring,
+		request;   /* The kernel's addresses. The second is 0 if more results follow. */
+	uint64_t words[8]; /* The submission, or the completion. */
+};
+
 struct ring_loss {
 	struct ring_head head;
 	uint64_t calls, signals;
@@ -86,6 +95,7 @@ struct ring_life {
 	struct ring_head head;
 	int32_t other_tid; /* The parent, or the former tid. */
 	int32_t status;    /* As wait gives it. */
+	uint64_t cpu_ns;
 };
 
 struct ring_signal {
@@ -148,7 +158,7 @@ struct captured_file {
 	uint32_t device; /* That it stands for, as the kernel packs it. */
 	uint16_t mode;
 	uint8_t path_flags;
-	uint8_t is_semaphore;
+	uint8_t is_semaphore : 1, is_created : 1;
 	int32_t id;     /* Of an eventfd, of a pidfd's process, or of a master's terminal. */
 	uint64_t value; /* An eventfd's count, or a signalfd's mask. */
 };

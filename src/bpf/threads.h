@@ -34,6 +34,7 @@ struct bpf_thread {
 	bool is_in_other_pid_namespace;
 	bool is_in_our_network; /* At its last entry. */
 	bool has_records;
+	uint64_t last_cpu_ns; /* At its end. */
 
 	struct call call;
 	uint64_t call_started_ns;

@@ -1,7 +1,9 @@
 #include "cli/feature.h"
 
 extern const struct feature tree_feature;
+extern const struct feature overview_feature;
 extern const struct feature questions_feature;
+extern const struct feature narrowing_feature;
 extern const struct feature flame_graph_feature;
 extern const struct feature markers_feature;
 extern const struct feature sampling_feature;
@@ -19,7 +21,9 @@ static const struct feature control = {.options = control_options};
 const struct feature *const features[] = {
 	&tracing,
 	&tree_feature,
+	&overview_feature,
 	&questions_feature,
+	&narrowing_feature,
 	&sched_feature,
 	&markers_feature,
 	&sampling_feature,

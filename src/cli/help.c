@@ -16,6 +16,7 @@ static const char examples[] =
 	"  utrace -k -e futex ./prog     each futex call, with its stack\n"
 	"  utrace -c -p PID              count a running process's calls until Ctrl-C\n"
 	"  utrace -f -o log make -j2     trace a whole build into a file\n"
+	"  utrace --overview make        why it failed, and what it ran and touched\n"
 	"  utrace --hang -p PID          what each thread waits for, and any deadlock\n"
 	"  utrace -c --locks ./prog      which locks are waited for, and who holds them\n"
 	"  utrace -f --record=run ./prog keep a run...\n"

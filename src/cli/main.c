@@ -15,6 +15,7 @@
 #include "base/memory.h"
 #include "base/process_title.h"
 #include "cli/engines.h"
+#include "facts/causes.h"
 #include "proc/family.h"
 #include "run/watchdog.h"
 #include "tracer/snapshot/events.h"
@@ -47,11 +48,16 @@ static void add_reports(struct dispatcher *sinks, struct settings *settings, str
 		dispatcher_add(sinks, summary_intervals_new(&settings->summary, output));
 	if (!(format->quiet & QUIET_ATTACH))
 		dispatcher_add(sinks, notices_new(output));
-	if (settings_want_trace(settings))
+	if (settings->selection.is_searched)
+		grep_add(sinks, &settings->answers.search, format, settings_want_trace(settings),
+			 settings->json, output);
+	else if (settings_want_trace(settings))
 		dispatcher_add(sinks, settings->json ? json_lines_new(format, output)
 						     : trace_lines_new(format, output));
 	if (settings->summary_mode != SUMMARY_NONE)
-		dispatcher_add(sinks, summary_new(&settings->summary, output));
+		dispatcher_add(sinks, (settings->summary.by == BY_PEER
+					       ? peer_summary_new
+					       : summary_new)(&settings->summary, output));
 	if (settings->summary_mode == SUMMARY_ONLY && format->stacks)
 		dispatcher_add(sinks,
 			       top_stacks_new(&settings->summary, format->stack_detail, output));
@@ -105,6 +111,10 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 	add_reports(sinks, settings, &destination->output);
 	if (settings->record)
 		dispatcher_add(sinks, recording_start(settings));
+	settings->run.tracer.tells_lives =
+		sinks->sink.needs & (NEEDS_CIRCUMSTANCES | NEEDS_DESCRIPTORS);
+	if (sinks->sink.needs & NEEDS_CIRCUMSTANCES)
+		sinks->model.inspector = inspector_new(has_command);
 	settings->run.hint_at_bpf = engines_could_help(settings);
 	engines_fit_sinks(settings, &sinks->sink);
 	if (settings->is_snapshot && has_command)

@@ -47,6 +47,14 @@ void misfits_refuse_all_but(const struct settings *settings, const char *list, c
 	}
 }
 
+void misfits_refuse(const struct settings *settings, const char *list, const char *option)
+{
+	for (size_t i = 0; i < settings->noted_count; i++) {
+		if (is_listed(settings->noted[i].entry, list))
+			die_usage("%s cannot be used with %s", settings->noted[i].spelling, option);
+	}
+}
+
 void misfits_warn(const struct settings *settings, const char *list, const char *condition)
 {
 	for (size_t i = 0; i < settings->noted_count; i++) {

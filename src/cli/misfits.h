@@ -14,4 +14,5 @@ void misfits_note(struct settings *settings, const struct option_entry *entry,
 /* Ends the program if an option that is not in LIST was given along with OPTION. */
 void misfits_refuse_all_but(const struct settings *settings, const char *list, const char *option);
 /* Says of each option in LIST that it has no effect on that CONDITION. */
+void misfits_refuse(const struct settings *settings, const char *list, const char *option);
 void misfits_warn(const struct settings *settings, const char *list, const char *condition);

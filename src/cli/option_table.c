@@ -71,7 +71,7 @@ const struct option_entry tracing_options[] = {
 	 "dump all that is written to them"},
 	{'t', "absolute-timestamps timestamps", "FORMAT", DOES(set_absolute_time), VALUE_OPTIONAL, NULL,
 	 "time of day; -tt with microseconds; -ttt since 1970;\n"
-	 "FORMAT is none, time or unix, and s, ms, us or ns"},
+	 "FORMAT is none, time, unix or monotonic, and s, ms, us, ns"},
 	{'r', "relative-timestamps", "UNIT", DOES(set_relative_time), VALUE_OPTIONAL, NULL,
 	 "time since the line before, to s, ms, us or ns"},
 	{'T', "syscall-times", "UNIT", DOES(set_duration), VALUE_OPTIONAL, NULL,

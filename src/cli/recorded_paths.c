@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/paths.h"
-#include "filter/call_files.h"
+#include "model/call_files.h"
 
 #include <limits.h>
 

@@ -79,6 +79,9 @@ static struct recording_settings describe_run(const struct settings *settings)
 		.has_minor_faults = selection->minor_faults,
 		.has_major_faults = selection->major_faults,
 		.has_samples = selection->samples,
+		.has_operations = settings->run.shows_operations,
+		.is_narrowed =
+			selection->only_count || selection->since.kind || selection->is_searched,
 		.markers = {selection->markers, selection->marker_count},
 		.paths = {settings->paths, settings->path_count},
 		.globs = {settings->questions.globs, settings->questions.glob_count},
@@ -150,11 +153,21 @@ static int open_recording(const char *name)
 	return fd;
 }
 
+/* With the table of descriptors, it learns where the sockets from before an attach lead. */
+static unsigned needs_of_recording(const struct settings *settings)
+{
+	if (settings->is_snapshot)
+		return 0;
+	return NEEDS_CIRCUMSTANCES | (settings->run.tracer.pid_count && !settings->run.capture.mode
+					      ? NEEDS_DESCRIPTORS | NEEDS_PROCESS
+					      : 0);
+}
+
 struct sink *recording_start(const struct settings *settings)
 {
 	const struct trace_format *format = &settings->format;
 	struct recording_settings run = describe_run(settings);
-	struct recording_extras extras = {&settings->selection, &format->dumped_reads,
+	struct recording_extras extras = {needs_of_recording(settings), &format->dumped_reads,
 					  &format->dumped_writes,
 					  format->decode.pid_details & PID_DETAIL_NAME};
 	AUTO_FREE char *directory = getcwd(NULL, 0);

@@ -158,6 +158,9 @@ void replaying_fit(struct settings *settings, const struct recording_settings *r
 	if (settings->run.tracer.follow_forks && !run->follows_forks)
 		say("%s: there are no other threads or children: it was recorded without -f",
 		    settings->replay);
+	if (run->is_narrowed)
+		say("%s: calls that --only, --since or --grep left out were not recorded",
+		    settings->replay);
 	check_calls(settings, run);
 	recorded_paths_fit(settings, run);
 	check_outcomes(settings, run);

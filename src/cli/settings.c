@@ -55,7 +55,7 @@ static void resolve_repeated_options(struct settings *settings)
 		format->decode.fd_details = count == 1 ? FD_DETAIL_PATH : ~0U;
 	if ((count = repeats_of(&settings->timestamps, "-t and --absolute-timestamps"))) {
 		format->absolute_time = (struct time_format){true, count > 1 ? 6 : 0};
-		format->time_since_epoch = count > 2;
+		format->time_form = count > 2 ? TIME_SINCE_EPOCH : TIME_OF_DAY;
 	}
 	if ((count = repeats_of(&settings->hex, "-x and --strings-in-hex")))
 		format->style.strings = count == 1 ? STRINGS_HEX_IF_BINARY : STRINGS_HEX;
@@ -126,21 +126,24 @@ static void check_summary(const struct settings *settings)
 		if (settings->columns_given)
 			die_usage("-U/--summary-columns must be given with " ANY_SUMMARY);
 		warn_if(settings->sort_given, "-S/--summary-sort-by", "without " ANY_SUMMARY);
-	} else if (settings->summary_mode == SUMMARY_ONLY && !settings->questions.slowest) {
+	} else if (settings->summary_mode == SUMMARY_ONLY && !settings->questions.slowest &&
+		   !settings->selection.is_searched) {
 		warn_if(format->instruction_pointers, "-i/--instruction-pointer", condition);
 		warn_if(format->call_numbers, "-n/--syscall-number", condition);
 		warn_if(format->style.argument_names, "-N/--arg-names", condition);
 		warn_if(format->relative_time.shown, "-r/--relative-timestamps", condition);
 		warn_if(format->absolute_time.shown, "-t/--absolute-timestamps", condition);
 		warn_if(format->duration.shown, "-T/--syscall-times", condition);
-		warn_if(format->decode.fd_details, "-y/--decode-fds", condition);
+		warn_if(format->decode.fd_details && settings->summary.by != BY_FILE,
+			"-y/--decode-fds", condition);
 	}
 }
 
 /* strace's own warnings are for -c, and scripts expect no others there. */
 static void check_format(const struct settings *settings)
 {
-	bool quotes_calls = settings->questions.slowest || settings->hang.wanted || settings->diff;
+	bool quotes_calls = settings->questions.slowest || settings->hang.wanted ||
+			    settings->diff || settings->selection.is_searched;
 
 	if (settings->json)
 		misfits_warn(settings, " arg-names columns const-print-style strings-in-hex ",
@@ -158,10 +161,17 @@ static void check_format(const struct settings *settings)
 	if (!settings->timeline)
 		misfits_warn(settings, " arg-names const-print-style strings-in-hex ",
 			     "when no trace is printed");
-	if (!settings->timeline && !settings->record)
+	if (settings->timeline || settings->record)
+		return;
+	misfits_warn(settings, " abbrev decode-fds raw read verbose write ",
+		     "when no trace is printed");
+	if (!settings->answers.overview)
 		misfits_warn(settings,
-			     " abbrev decode-fds no-abbrev raw read string-limit verbose write ",
+			     settings->answers.leaks ? " string-limit "
+						     : " no-abbrev string-limit ",
 			     "when no trace is printed");
+	else if (!settings->answers.leaks)
+		misfits_warn(settings, " stack-trace ", "with --overview");
 }
 
 static void check_proc(const struct settings *settings)
@@ -297,7 +307,8 @@ static bool wants_only_samples(const struct settings *settings)
 static void resolve_tracer(struct settings *settings)
 {
 	struct tracer_options *tracer = &settings->run.tracer;
-	bool summary_needs_it = settings->summary_mode && !settings->summary.wall_clock;
+	bool summary_needs_it = settings->summary_mode && !settings->summary.wall_clock &&
+				settings->summary.by != BY_PEER;
 
 	choose_filter(settings);
 	if (settings->run.filter != FILTER_AT_LAUNCH && wants_only_samples(settings)) {
@@ -371,6 +382,8 @@ bool settings_want_trace(const struct settings *settings)
 		return false;
 	if (settings->summary_mode)
 		return settings->summary_mode == SUMMARY_TOO;
+	if (settings->answers.overview || settings->answers.leaks)
+		return false;
 	if (settings->output || settings->json)
 		return true;
 	return !settings->record && !settings->trace_is_replaced;

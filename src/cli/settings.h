@@ -6,6 +6,7 @@
 #include "report/hang/hang.h"
 #include "report/profile/folded.h"
 #include "report/summary/summary.h"
+#include "report/trace/grep.h"
 #include "run/run.h"
 
 enum summary_mode {
@@ -63,6 +64,14 @@ struct question_settings {
 	bool grouping_given;
 };
 
+struct answer_settings {
+	bool overview, leaks;
+	bool operations_given;
+	struct grep_options search;
+	bool context_given;
+	size_t only_capacity;
+};
+
 struct settings {
 	struct selection selection;
 	struct tampering *tampering;
@@ -98,6 +107,7 @@ struct settings {
 	const char *timeline;
 	const char *diff;
 	struct question_settings questions;
+	struct answer_settings answers;
 	struct hang_settings hang;
 
 	/* What features ask of the run. */
@@ -116,6 +126,7 @@ struct settings {
 	bool columns_given;
 	bool sort_given;
 	bool frame_limit_given;
+	bool precision_given;
 };
 
 static inline bool settings_need_stacks(const struct settings *settings)

@@ -263,22 +263,21 @@ static bool take_label(const char **word, const char *prefix)
 
 void set_absolute_time(struct settings *settings, const struct given *given)
 {
-	enum {
-		FORM_NONE,
-		FORM_TIME,
-		FORM_UNIX
-	};
-	static const struct named_bits forms[] = {
-		{"none", FORM_NONE}, {"time", FORM_TIME}, {"unix", FORM_UNIX}, {NULL, 0}};
+	const unsigned no_time = TIME_MONOTONIC + 1;
+	const struct named_bits forms[] = {{"none", no_time},
+					   {"time", TIME_OF_DAY},
+					   {"unix", TIME_SINCE_EPOCH},
+					   {"monotonic", TIME_MONOTONIC},
+					   {NULL, 0}};
 	struct trace_format *format = &settings->format;
+	bool is_first = !settings->timestamps.long_given;
 
 	if (!note_form(&settings->timestamps, given))
 		return;
 
-	AUTO_FREE char *list = xstrdup(given->value ? given->value : "");
-	format->absolute_time = (struct time_format){true, 0};
-	format->time_since_epoch = false;
+	AUTO_FREE char *list = xstrdup(given->value ? given->value : "format:time");
 	const char *word;
+	format->absolute_time.shown |= is_first;
 	for (char *rest = list; (word = list_next_word(&rest));) {
 		bool only_form = take_label(&word, "format:");
 		bool only_precision = !only_form && take_label(&word, "precision:");
@@ -286,14 +285,18 @@ void set_absolute_time(struct settings *settings, const struct given *given)
 		int64_t digits = only_form ? -1 : named_bits_find(precisions, word);
 
 		if (form >= 0) {
-			format->absolute_time.shown = form != FORM_NONE;
-			format->time_since_epoch = form == FORM_UNIX;
+			format->absolute_time.shown = form != no_time;
+			format->time_form = form == no_time ? TIME_OF_DAY : (enum time_form)form;
 		} else if (digits >= 0) {
 			format->absolute_time.digits = (unsigned)digits;
+			settings->precision_given = true;
 		} else {
 			die_invalid(given);
 		}
 	}
+	/* As perf and dmesg have it. */
+	if (!settings->precision_given)
+		format->absolute_time.digits = format->time_form == TIME_MONOTONIC ? 6 : 0;
 }
 
 void set_relative_time(struct settings *settings, const struct given *given)

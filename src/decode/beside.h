@@ -5,6 +5,8 @@
 
 /* operands.c */
 bool visit_operands(struct decoder *d, struct operand_visitor *visitor);
+bool returns_descriptor(struct decoder *d);
+
 /* dump.c */
 void visit_transfer(struct decoder *d, struct transfer_visitor *visitor);
 /* namespaces.c */

@@ -153,6 +153,15 @@ bool decode_operands(const struct event *entry, struct operand_visitor *visitor)
 	return d.call->syscall && visit_operands(&d, visitor);
 }
 
+bool decode_returns_descriptor(const struct event *entry)
+{
+	static const struct decode_options options = {0};
+	struct decoder d = {.options = &options};
+
+	attend_to(&d, &empty_source, entry->call, entry->call->abi);
+	return d.call->syscall && returns_descriptor(&d);
+}
+
 void decode_signal(struct decoder *d, const struct event *signal,
 		   const struct decode_options *options)
 {

@@ -79,3 +79,6 @@ void decode_transfer(struct decoder *d, const struct event *exit, struct transfe
 /* The siginfo of an EVENT_SIGNAL, with its braces. */
 void decode_signal(struct decoder *d, const struct event *signal,
 		   const struct decode_options *options);
+
+/* Whether it gives a new descriptor if it succeeds. */
+bool decode_returns_descriptor(const struct event *entry);

@@ -188,6 +188,13 @@ void decode_fd(struct decoder *d, uint64_t fd)
 {
 	int32_t number = (int32_t)fd;
 
+	if (number >= FIXED_FILE && d->call && d->call->operation_id) {
+		emit_begin(d->out, GROUP_WORD);
+		emit_decoration(d->out, "fixed:");
+		emit_unsigned(d->out, (uint64_t)number - FIXED_FILE);
+		emit_end(d->out);
+		return;
+	}
 	emit_signed(d->out, number);
 	if (number >= 0 && d->options->fd_details)
 		emit_details(d, (uint64_t)number);

@@ -125,10 +125,18 @@ static bool visit_items(struct decoder *d, struct operand_visitor *visitor,
 	return false;
 }
 
+static struct scope registers_of(struct decoder *d)
+{
+	size_t size = (size_t)SYSCALL_MAX_ARGS * word_size(d);
+
+	for (size_t i = 0; i < SYSCALL_MAX_ARGS; i++)
+		memcpy(d->walk.registers + i * word_size(d), &d->call->args[i], word_size(d));
+	return (struct scope){{d->walk.registers, size}, 0, size};
+}
+
 bool visit_operands(struct decoder *d, struct operand_visitor *visitor)
 {
 	const struct call *call = d->call;
-	size_t size = (size_t)SYSCALL_MAX_ARGS * word_size(d);
 	uint64_t args[SYSCALL_MAX_ARGS];
 
 	if (!(call->syscall->classes & (CLASS_FILE | CLASS_DESC | CLASS_NET)))
@@ -142,8 +150,33 @@ bool visit_operands(struct decoder *d, struct operand_visitor *visitor)
 	if (call_has(call, CALL_FD_SETS))
 		return visit_selected(d, visitor, call->args);
 
-	for (size_t i = 0; i < SYSCALL_MAX_ARGS; i++)
-		memcpy(d->walk.registers + i * word_size(d), &call->args[i], word_size(d));
-	return visit_items(d, visitor, &(struct scope){{d->walk.registers, size}, 0, size},
-			   call->syscall->signature);
+	struct scope registers = registers_of(d);
+	return visit_items(d, visitor, &registers, call->syscall->signature);
+}
+
+/* The innermost case that has a result counts. */
+/* NOLINTNEXTLINE(misc-no-recursion): the generator limits how deep switches go. */
+static const struct item *result_of(struct decoder *d, const struct scope *scope,
+				    const struct signature *signature)
+{
+	for (uint32_t i = 0; signature && i < signature->count; i++) {
+		const struct type *type =
+			&described_types[described_items[signature->first + i].type];
+		const struct item *inner =
+			type->kind == TYPE_SWITCH ? result_of(d, scope, select_case(d, scope, type))
+						  : NULL;
+
+		if (inner)
+			return inner;
+	}
+	return signature && signature->result_count ? &described_items[signature->first_result]
+						    : NULL;
+}
+
+bool returns_descriptor(struct decoder *d)
+{
+	struct scope registers = registers_of(d);
+	const struct item *result = result_of(d, &registers, d->call->syscall->signature);
+
+	return result && described_types[result->type].kind == TYPE_FD;
 }

@@ -106,6 +106,14 @@ void field_text(struct fields out, const char *key, const char *label, const cha
 		spell_name(out.to, text);
 }
 
+void field_sentence(struct fields out, const char *key, const char *label, const char *text)
+{
+	if (out.as_json)
+		field_text(out, key, label, text);
+	else if (text && field_begin(out, key, label))
+		spell_sentence(out.to, text);
+}
+
 void field_flag(struct fields out, const char *key, const char *words, bool is_set)
 {
 	if (is_set && field_begin(out, key, words) && out.as_json)

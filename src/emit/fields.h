@@ -51,6 +51,7 @@ void field_seconds(struct fields out, const char *key, const char *label, uint64
 		   unsigned digits);
 /* Escaped, since the program may have chosen it. NULL leaves the field out. */
 void field_text(struct fields out, const char *key, const char *label, const char *text);
+void field_sentence(struct fields out, const char *key, const char *label, const char *text);
 /* True in JSON and WORDS in text, if it IS_SET; else nothing. */
 void field_flag(struct fields out, const char *key, const char *words, bool is_set);
 /* NAME in JSON, where NULL is null, and WORDS in text. */

@@ -127,6 +127,26 @@ void spell_name(struct buffer *line, const char *name)
 	add_escaped(line, name, is_printable);
 }
 
+void spell_sentence(struct buffer *line, const char *text)
+{
+	static const char *const spelled[][2] = {
+		{"\r", "\\r"}, {"\t", "\\t"}, {"\u2018", "'"}, {"\u2019", "'"}};
+
+	while (*text) {
+		size_t i = 0;
+
+		while (i < ARRAY_LENGTH(spelled) &&
+		       strncmp(text, spelled[i][0], strlen(spelled[i][0])) != 0)
+			i++;
+		if (i < ARRAY_LENGTH(spelled)) {
+			buffer_add_text(line, spelled[i][1]);
+			text += strlen(spelled[i][0]);
+		} else {
+			spell_name(line, (const char[]){*text++, '\0'});
+		}
+	}
+}
+
 void spell_word(struct buffer *line, const char *name)
 {
 	add_escaped(line, name, is_in_word);

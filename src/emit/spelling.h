@@ -16,6 +16,8 @@ bool is_spelled_in_hex(struct bytes text, enum string_style style);
 
 /* For a name that the program chooses, and which must not forge a line or steer a terminal. */
 void spell_name(struct buffer *line, const char *name);
+/* The same for a message, with \r, \t and plain quotation marks. */
+void spell_sentence(struct buffer *line, const char *text);
 /* For one that begins a line, where blanks and brackets would let it pass for a call. */
 void spell_word(struct buffer *line, const char *name);
 /* NS as seconds, the whole part filled with spaces up to WIDTH. */

@@ -4,33 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A string that ends before an unmapped page must not be read past its page. */
-#define PIECE_SIZE 256
-
-bool marker_read_string(struct source *source, remote_ptr address, uint32_t limit,
-			struct buffer *text, bool *cut)
-{
-	text->length = 0;
-	while (text->length <= limit) {
-		remote_ptr next = address + text->length;
-		size_t wanted = min_u64(PIECE_SIZE - next % PIECE_SIZE, limit - text->length + 1);
-		char *piece = buffer_reserve(text, wanted);
-		size_t readable = source->read(source, next, piece, wanted);
-		size_t length = strnlen(piece, readable);
-
-		text->length += length;
-		if (length < readable) {
-			source_end_string(source, next + length);
-			break;
-		}
-		if (readable < wanted)
-			return false;
-	}
-	*cut = text->length > limit;
-	text->length -= *cut;
-	return true;
-}
-
 double marker_float(uint64_t bits)
 {
 	double value;
@@ -58,4 +31,5 @@ const struct loss_names loss_names[LOSS_KIND_COUNT] = {
 	[LOST_SAMPLES] = {"sample", "samples"},
 	[LOST_CALLS] = {"syscall", "calls"},
 	[LOST_SIGNALS] = {"signal", "signals"},
+	[LOST_OPERATIONS] = {"operation", "io_uring operations"},
 };

@@ -25,13 +25,6 @@ struct marker_hit {
 	} values[MARKER_MAX_ARGS];
 };
 
-/*
- * Puts up to LIMIT bytes of a MARKER_STRING in TEXT, and says in *CUT if there are more. False if
- * it cannot be read.
- */
-bool marker_read_string(struct source *source, remote_ptr address, uint32_t limit,
-			struct buffer *text, bool *cut);
-
 double marker_float(uint64_t bits);
 /* With as few digits as tell it from its neighbours. */
 void marker_spell_float(struct buffer *text, uint64_t bits);
@@ -55,13 +48,14 @@ enum loss_kind {
 	LOST_SAMPLES,
 	LOST_CALLS,
 	LOST_SIGNALS,
+	LOST_OPERATIONS,
 	LOSS_KIND_COUNT,
 };
 
 /* Such a loss has a line in the trace. The others are only added up. */
 static inline bool loss_is_marked(enum loss_kind kind)
 {
-	return kind == LOST_CALLS || kind == LOST_SIGNALS;
+	return kind >= LOST_CALLS;
 }
 
 struct loss_names {

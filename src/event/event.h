@@ -14,6 +14,9 @@
 /* The tid of an EVENT_LOSS whose thread is not known. Its slots are all zero. */
 #define NO_THREAD 0
 
+/* Of io_uring's that are pending at one time. */
+#define OPERATION_LIMIT 65536
+
 enum call_state {
 	CALL_RUNNING,
 	CALL_RETURNED,
@@ -43,6 +46,10 @@ struct call {
 	unsigned tampered;            /* enum call_tampering */
 	const struct lock_wait *lock; /* NULL unless it waits for one, and locks are asked for. */
 
+	/* For an operation of io_uring, of which a thread may have many at a time. */
+	uint64_t operation_id; /* Unique in the run; 0 for an ordinary call. */
+	uint64_t user_data;
+
 	enum call_state state;
 	uint64_t wall_ns; /* Up to its CALL_EXIT, whether or not it has returned. */
 	/* The rest holds in CALL_RETURNED only. */
@@ -50,6 +57,9 @@ struct call {
 	int error;          /* A positive errno value, or 0. */
 	uint64_t system_ns; /* CPU time in the kernel; measured only if a sink needs it. */
 	const struct call_schedule *schedule; /* NULL unless it was measured. */
+	/* Known only if a sink needs the circumstances. */
+	bool made_file;    /* It has opened a file that was not there before. */
+	const char *cause; /* Of its failure, as checked at that moment; or NULL. */
 };
 
 /* Its index in sets of calls, or SYSCALL_NUMBER_LIMIT if no set can hold it. */
@@ -92,7 +102,8 @@ static inline bool call_is(const struct call *call, const char *name)
 
 /*
  * A thread's events begin with ATTACHED and end with EXITED, KILLED or DETACHED. Each CALL_ENTRY
- * has one CALL_EXIT before that end. Recordings store these values: only append.
+ * has one CALL_EXIT before that end. Those of operations may come at any time, and the
+ * dispatcher ends the ones that are left. Recordings store these values: only append.
  */
 enum event_kind {
 	EVENT_ATTACHED,
@@ -136,14 +147,16 @@ struct event {
 	uint64_t realtime_ns;
 	remote_ptr instruction_pointer; /* 0 if unknown. */
 	struct source *source;          /* Never NULL. Valid until the sink returns. */
-	/* The dispatcher adds these two. */
+	/* The dispatcher adds these. */
 	struct traced_thread *thread;
 	bool is_selected;
+	bool awaits_outcome; /* CALL_ENTRY: only its exit tells whether it is selected. */
 	union {
 		const struct call *call; /* CALL_ENTRY, CALL_EXIT */
 		struct {
 			enum thread_origin origin;
 			uint32_t thread_count; /* With ORIGIN_NAMED: itself and its siblings. */
+			pid_t parent;          /* With ORIGIN_FORKED: who made it, or 0. */
 		} attached;
 		struct {
 			int number;
@@ -206,6 +219,12 @@ static inline pid_t event_process(const struct event *attached)
 	    value.length == sizeof process)
 		memcpy(&process, value.data, sizeof process);
 	return process;
+}
+
+static inline bool event_is_operation(const struct event *event)
+{
+	return (event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_CALL_EXIT) &&
+	       event->call->operation_id;
 }
 
 /* Of two moments, either of which may be 0 for never. */

@@ -27,6 +27,10 @@ struct traced_thread {
 	uint64_t name_expires_ns;
 	/* During EVENT_SUPERSEDED: the leader, whose tid it has taken, and which ends there. */
 	struct traced_thread *ousted;
+	/* The dispatcher's own. */
+	bool skips_call, awaits_file;
+	size_t operation_count;
+	struct call_effects *effects; /* If a sink needs them: see model/effects.h. */
 	max_align_t slots[];
 };
 
@@ -37,6 +41,12 @@ enum sink_need {
 	NEEDS_EXACT_NAME = 1 << 2,
 	NEEDS_UNSELECTED = 1 << 3, /* Also those without EVENT_CHANGES_STATE. */
 	NEEDS_OPERANDS = 1 << 4,   /* The paths of each call's descriptors, even without -y. */
+	/* Those of io_uring. Each has a thread of its own, which is in no table and is never
+	 * attached. */
+	NEEDS_OPERATIONS = 1 << 5,
+	NEEDS_CIRCUMSTANCES = 1 << 6, /* Causes of failures, new files, parents and CPU time. */
+	NEEDS_DESCRIPTORS = 1 << 7,   /* Their table, and what happens on connections. */
+	NEEDS_FILE_NAMES = 1 << 8,    /* In that table. */
 };
 
 /* What a sink does without, so that an engine need not capture it. */
@@ -78,6 +88,8 @@ struct sink {
 	/* After a thread's last event, or before finish: releases what its slot holds. May be NULL.
 	 */
 	void (*forget)(struct sink *sink, void *slot);
+	/* After accept: false unselects the event for the sinks that follow. May be NULL. */
+	bool (*admits)(struct sink *sink);
 	/* With SPARES_CALLS, before finish. May be NULL. */
 	void (*add_totals)(struct sink *sink, const struct call_totals *totals);
 	size_t slot_size;

@@ -34,9 +34,10 @@ enum fact_kind {
 	/* Key: an fd, or AT_FDCWD. Known, and empty, if the " (deleted)" of its path is part of its
 	 * name. */
 	FACT_NAMED_DELETED,
-	/* Key: 0. Only a snapshot knows these. */
-	FACT_COMMAND_LINE, /* Each argument ends in a NUL. */
-	FACT_GIVEN_NAME,   /* What the program's language calls the thread. */
+	FACT_COMMAND_LINE, /* Key: 0. Each argument ends in a NUL. */
+	FACT_GIVEN_NAME, /* Key: 0. What its language calls the thread. Only a snapshot knows it. */
+	FACT_CPU_TIME,   /* Key: 0. Of the thread so far: nanoseconds, in 8 bytes. */
+	FACT_FD_CREATED, /* Key: an fd. Known, and empty, if opening it has made the file. */
 };
 
 #define DELETED_MARK " (deleted)"
@@ -54,6 +55,7 @@ struct source {
 	void (*unread)(struct source *source, remote_ptr address);
 	/* How many reads have ended early because the bytes, though readable, were not captured. */
 	uint64_t misses;
+	bool is_stopped_thread; /* So at a call's exit, its input is still there. */
 };
 
 /* For a thread that has run on since its event. */
@@ -66,4 +68,26 @@ static inline void source_end_string(struct source *source, remote_ptr nul)
 {
 	if (source->unread)
 		source->unread(source, nul + 1);
+}
+
+/*
+ * Puts up to LIMIT bytes of a string in TEXT, and says in *CUT if there are more. False if
+ * it cannot be read.
+ */
+bool source_read_string(struct source *source, remote_ptr address, uint32_t limit,
+			struct buffer *text, bool *cut);
+
+/* False unless it gets all of it. */
+static inline bool source_read_all(struct source *source, remote_ptr address, void *into,
+				   size_t length)
+{
+	return address && source->read(source, address, into, length) == length;
+}
+
+/* 0 if it cannot be read. */
+static inline uint64_t source_read_word(struct source *source, remote_ptr address, size_t size)
+{
+	uint64_t value = 0;
+
+	return source_read_all(source, address, &value, size) ? value : 0;
 }

@@ -7,6 +7,7 @@
 #include "proc/threads.h"
 
 #include "proc/memory.h"
+#include "proc/schedstat.h"
 #include "symbols/locate.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +17,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define COMMAND_LINE_LIMIT 256
 
 static bool look_up_device(pid_t tid, int fd, struct buffer *value)
 {
@@ -56,6 +59,26 @@ static bool look_up_process(pid_t tid, struct buffer *value)
 	value->length = 0;
 	buffer_add(value, &process, sizeof process);
 	return process > 0;
+}
+
+static bool look_up_cpu_time(pid_t tid, struct buffer *value)
+{
+	struct schedstat_file file = {0};
+	struct schedstat times = {0};
+	bool is_known = schedstat_read(&file, tid, &times) == 0;
+
+	schedstat_close(&file);
+	value->length = 0;
+	buffer_add(value, &times.cpu_ns, sizeof times.cpu_ns);
+	return is_known;
+}
+
+static bool look_up_command_line(pid_t tid, struct buffer *value)
+{
+	bool is_known = proc_read(tid, "cmdline", value) == 0;
+
+	value->length = min_u64(value->length, COMMAND_LINE_LIMIT);
+	return is_known;
 }
 
 /* Always false. A process whose memory is closed to us hides its descriptors too. */
@@ -130,8 +153,12 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		return proc_same_namespace(tid, PROC_SELF, "ns/pid");
 	case FACT_PROCESS_ID:
 		return look_up_process(tid, value);
-	case FACT_THREAD_STATE:
+	case FACT_CPU_TIME:
+		return look_up_cpu_time(tid, value);
 	case FACT_COMMAND_LINE:
+		return look_up_command_line(tid, value);
+	case FACT_THREAD_STATE:
+	case FACT_FD_CREATED:
 	case FACT_GIVEN_NAME:
 		return false;
 	case FACT_CWD:

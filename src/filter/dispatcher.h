@@ -1,12 +1,14 @@
 /*
  * What stands between the publisher and the sinks. It keeps the table of threads, with their names
- * and a slot for each sink, and it applies the selection. Only a call's entry is selected earlier,
- * by whoever makes the events, since a call that is not wanted need not even stop the thread again.
+ * and a slot for each sink, runs the model, and applies the selection. Only a call's entry is
+ * selected earlier, by whoever makes the events, since a call that is not wanted need not even stop
+ * the thread again.
  */
 #pragma once
 
 #include "event/sink.h"
 #include "filter/selection.h"
+#include "model/effects.h"
 
 #define SINK_LIMIT 24
 
@@ -17,7 +19,10 @@ struct dispatcher {
 	size_t count;
 	struct map threads;
 	struct traced_thread *latest;
-	uint64_t since_ns; /* As a moment. */
+	struct map operations; /* Those that are pending, by id. */
+	struct model model;
+	uint64_t since_ns; /* On the monotonic clock. */
+	bool has_met_chosen_thread;
 };
 
 void dispatcher_init(struct dispatcher *dispatcher, const struct selection *selection);

@@ -2,7 +2,8 @@
 
 #include "base/memory.h"
 #include "decode/decode.h"
-#include "filter/call_files.h"
+#include "model/addresses.h"
+#include "model/call_files.h"
 
 #include <fnmatch.h>
 
@@ -18,6 +19,9 @@ void selection_release(struct selection *selection)
 	number_set_release(&selection->descriptors);
 	number_set_release(&selection->errors);
 	path_globs_release(&selection->globs);
+	if (selection->link_targets)
+		name_table_release(selection->link_targets);
+	free(selection->link_targets);
 	for (size_t i = 0; i < selection->path_count; i++)
 		free(selection->paths[i]);
 	free(selection->paths);
@@ -62,12 +66,21 @@ static bool is_wanted_descriptor(struct operand_visitor *visitor, int fd)
 
 struct glob_search {
 	struct file_visitor visitor;
-	const struct path_globs *globs;
+	const struct selection *selection;
 };
 
-static bool matches_glob(struct file_visitor *visitor, struct bytes path, UNUSED int fd)
+static bool matches_glob(struct file_visitor *visitor, struct bytes path, int fd)
 {
-	return path_globs_match(CONTAINER_OF(visitor, struct glob_search, visitor)->globs, path);
+	const struct selection *selection =
+		CONTAINER_OF(visitor, struct glob_search, visitor)->selection;
+
+	if (path_globs_match(&selection->globs, path))
+		return true;
+	if (fd < 0 || !selection->link_targets || !selection->link_targets->records.count)
+		return false;
+
+	AUTO_FREE char *name = xstrndup((const char *)path.data, path.length);
+	return name_table_find(selection->link_targets, name);
 }
 
 static bool acts_on_wanted_file(const struct selection *selection, const struct event *entry)
@@ -76,7 +89,7 @@ static bool acts_on_wanted_file(const struct selection *selection, const struct 
 		{.descriptor = is_wanted_descriptor, .path = is_wanted_path},
 		selection,
 		entry->source};
-	struct glob_search glob_search = {{matches_glob}, &selection->globs};
+	struct glob_search glob_search = {{.file = matches_glob}, selection};
 	bool has_list = selection->path_count || selection->descriptors_given;
 
 	if (!has_list && !selection->globs.count)
@@ -93,6 +106,11 @@ static bool is_hidden_by_lock(const struct selection *selection, const struct ca
 	       (selection->hidden_locks && call_has(call, CALL_FUTEX));
 }
 
+static bool may_open_link(const struct selection *selection, const struct call *call)
+{
+	return selection->link_targets && call_has(call, CALL_OPENS);
+}
+
 bool selection_wants_entry(const struct selection *selection, const struct event *entry)
 {
 	const struct call *call = entry->call;
@@ -102,7 +120,45 @@ bool selection_wants_entry(const struct selection *selection, const struct event
 		return false;
 	if (is_hidden_by_lock(selection, call))
 		return false;
-	return acts_on_wanted_file(selection, entry);
+	return may_open_link(selection, call) || acts_on_wanted_file(selection, entry);
+}
+
+bool selection_awaits_file(const struct selection *selection, const struct event *entry)
+{
+	return may_open_link(selection, entry->call) && !acts_on_wanted_file(selection, entry);
+}
+
+static bool opened_path(const struct event *exit, struct bytes *path)
+{
+	return exit->call->state == CALL_RETURNED && !exit->call->error &&
+	       descriptor_path(exit->source, (int)exit->call->result, path);
+}
+
+bool selection_wants_opened_file(const struct selection *selection, const struct event *exit)
+{
+	struct bytes path;
+
+	return opened_path(exit, &path) && path_globs_match(&selection->globs, path);
+}
+
+void selection_follow_link(const struct selection *selection, const struct event *event)
+{
+	const struct call *call = event->call;
+	struct bytes path;
+
+	if (!selection->link_targets)
+		return;
+	if (event->kind == EVENT_CALL_ENTRY
+		    ? !call_has(call, CALL_NAMES_ADDRESS) || call_takes(call, ARG_TO) ||
+			      !descriptor_path(event->source, (int)call->args[0], &path)
+		    : !(call_has(call, CALL_OPENS) || call_has(call, CALL_ACCEPTS)) ||
+			      !opened_path(event, &path))
+		return;
+	if (!path_globs_match(&selection->globs, path)) {
+		AUTO_FREE char *name = xstrndup((const char *)path.data, path.length);
+
+		name_table_get(selection->link_targets, name, sizeof(struct named_record));
+	}
 }
 
 static enum call_status status_of(const struct call *call)
@@ -142,10 +198,20 @@ static bool wants_activity(const struct selection *selection, const struct event
 	return false;
 }
 
+/* A connect that does not block fails in a later getsockopt, which succeeds. */
+static bool gives_wanted_error(const struct selection *selection, const struct event *exit)
+{
+	int error = selection->errors_given ? call_socket_error(exit) : 0;
+
+	return error > 0 && number_set_has(&selection->errors, (uint32_t)error) &&
+	       exit->call->wall_ns >= selection->min_wall_ns;
+}
+
 bool selection_wants(const struct selection *selection, const struct event *event)
 {
 	if (event->kind == EVENT_CALL_EXIT)
-		return selection_wants_outcome(selection, event->call);
+		return selection_wants_outcome(selection, event->call) ||
+		       gives_wanted_error(selection, event);
 	if (event_is(event, EVENT_HAS_SIGNAL))
 		return selection_wants_signal(selection, event->signal.number);
 	return !event_is(event, EVENT_IS_ACTIVITY) || wants_activity(selection, event);

@@ -124,6 +124,30 @@ static void get_exit(struct wire *wire, const struct event *event, struct event_
 	}
 	if (parts & PART_SCHEDULE_NAMES)
 		get_schedule_names(wire, &storage->schedule);
+	call->made_file = parts & PART_MADE_FILE;
+	call->cause = parts & PART_CAUSE ? glossary_get_text(glossary, wire) : NULL;
+}
+
+void event_get_operation(struct wire *wire, struct event *event, struct event_storage *storage,
+			 const struct glossary_reader *glossary)
+{
+	struct call *call = &storage->call;
+
+	*call = (struct call){.abi = event->abi,
+			      .entered_ns = event->monotonic_ns,
+			      .operation_id = wire_get(wire)};
+	event->call = call;
+	if (!call->operation_id)
+		wire_fail(wire, "an operation has no id");
+	if (event->kind == EVENT_CALL_EXIT) {
+		get_exit(wire, event, storage, glossary);
+		return;
+	}
+	call->number = wire_get_up_to(wire, UINT8_MAX);
+	call->syscall = syscall_of_operation(call->abi, (uint8_t)call->number);
+	call->user_data = wire_get(wire);
+	for (unsigned i = 0; i < SYSCALL_MAX_ARGS; i++)
+		call->args[i] = wire_get_signed(wire);
 }
 
 static void get_signal(struct wire *wire, struct event *event)
@@ -206,6 +230,8 @@ void event_get_details(struct wire *wire, struct event *event, struct event_stor
 	case EVENT_ATTACHED:
 		event->attached.origin = (enum thread_origin)wire_get_up_to(wire, ORIGIN_FORKED);
 		event->attached.thread_count = (uint32_t)wire_get_up_to(wire, UINT32_MAX);
+		event->attached.parent =
+			wire->has_lengths ? (pid_t)wire_get_up_to(wire, INT32_MAX) : 0;
 		break;
 	case EVENT_CALL_ENTRY:
 		get_entry(wire, event, storage, glossary);

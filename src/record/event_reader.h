@@ -17,3 +17,6 @@ void event_get_head(struct wire *wire, struct event *event);
 /* The fields of its kind. */
 void event_get_details(struct wire *wire, struct event *event, struct event_storage *storage,
 		       const struct glossary_reader *glossary);
+/* The same for an operation. Its exit has only the id and the outcome. */
+void event_get_operation(struct wire *wire, struct event *event, struct event_storage *storage,
+			 const struct glossary_reader *glossary);

@@ -13,7 +13,11 @@ void event_put_head(struct records *record, const struct event *event, struct ev
 			   (drift_ns ? CHANGED_CLOCK_OFFSET : 0) |
 			   (jump ? CHANGED_INSTRUCTION_POINTER : 0);
 
-	wire_put(record, (uint64_t)RECORD_EVENT + event->kind);
+	if (event_is_operation(event))
+		wire_put(record,
+			 event->kind == EVENT_CALL_ENTRY ? RECORD_SUBMISSION : RECORD_COMPLETION);
+	else
+		wire_put(record, (uint64_t)RECORD_EVENT + event->kind);
 	wire_put_time(record, elapsed_ns);
 	wire_put(record, changes);
 	if (changes & CHANGED_TID)
@@ -108,7 +112,9 @@ static void put_exit(struct records *record, const struct event *event,
 		has_schedule && (*call->schedule->successor_name || call->schedule->waker_kind);
 
 	wire_put(record, common_parts(call) | (has_schedule ? PART_SCHEDULE : 0) |
-				 (has_names ? PART_SCHEDULE_NAMES : 0));
+				 (has_names ? PART_SCHEDULE_NAMES : 0) |
+				 (call->cause ? PART_CAUSE : 0) |
+				 (call->made_file ? PART_MADE_FILE : 0));
 	wire_put(record, call->state);
 	/* What is left is our own time at the entry, which varies less. */
 	wire_put_time(record, event->monotonic_ns - call->entered_ns - call->wall_ns);
@@ -122,6 +128,24 @@ static void put_exit(struct records *record, const struct event *event,
 		put_schedule(record, call->schedule);
 	if (has_names)
 		put_schedule_names(record, call->schedule);
+	if (call->cause)
+		wire_put(record, glossary_number_text(glossary, call->cause));
+}
+
+static void put_operation(struct records *record, const struct event *event,
+			  struct glossary_writer *glossary)
+{
+	const struct call *call = event->call;
+
+	wire_put(record, call->operation_id);
+	if (event->kind == EVENT_CALL_EXIT) {
+		put_exit(record, event, glossary);
+		return;
+	}
+	wire_put(record, call->number);
+	wire_put(record, call->user_data);
+	for (unsigned i = 0; i < SYSCALL_MAX_ARGS; i++)
+		wire_put_signed(record, call->args[i]);
 }
 
 static void put_marker(struct records *record, const struct marker_hit *hit,
@@ -176,10 +200,15 @@ static void put_task(struct records *record, const struct language_task *task,
 void event_put_details(struct records *record, const struct event *event,
 		       struct glossary_writer *glossary)
 {
+	if (event_is_operation(event)) {
+		put_operation(record, event, glossary);
+		return;
+	}
 	switch (event->kind) {
 	case EVENT_ATTACHED:
 		wire_put(record, event->attached.origin);
 		wire_put(record, event->attached.thread_count);
+		wire_put(record, (uint32_t)event->attached.parent);
 		break;
 	case EVENT_CALL_ENTRY:
 		put_entry(record, event, glossary);

@@ -31,6 +31,8 @@ enum record_type {
 	RECORD_END,
 	RECORD_CHECKPOINT,
 	RECORD_INDEX,
+	RECORD_SUBMISSION, /* The entry and the exit of an operation. */
+	RECORD_COMPLETION,
 	RECORD_EVENT = 16, /* Plus its enum event_kind. */
 };
 
@@ -56,10 +58,12 @@ enum call_part {
 	PART_LAST_HOLDER = 1 << 7,
 	PART_PREDATES_ATTACH = 1 << 8,
 	PART_SCHEDULE_NAMES = 1 << 9,
+	PART_CAUSE = 1 << 10,
+	PART_MADE_FILE = 1 << 11, /* It has no data. */
 	PARTS_OF_ENTRY = PART_STACK_POINTER | PART_LOCK | PART_TAMPERING | PART_SELECTOR |
 			 PART_RESUMES | PART_OTHER_ABI | PART_PREDATES_ATTACH,
-	PARTS_OF_EXIT =
-		PART_LOCK | PART_TAMPERING | PART_SCHEDULE | PART_LAST_HOLDER | PART_SCHEDULE_NAMES,
+	PARTS_OF_EXIT = PART_LOCK | PART_TAMPERING | PART_SCHEDULE | PART_LAST_HOLDER |
+			PART_SCHEDULE_NAMES | PART_CAUSE | PART_MADE_FILE,
 };
 
 /* What follows an event's own fields. */
@@ -122,6 +126,7 @@ struct recording_settings {
 	bool has_schedules;
 	bool has_minor_faults, has_major_faults;
 	bool has_samples;
+	bool has_operations;
 	struct text_list markers; /* The patterns that were asked for. */
 
 	/* What was left out. */
@@ -132,6 +137,7 @@ struct recording_settings {
 	uint8_t omitted_errors[(ERRNO_MAX + 8) / 8]; /* By --errno. Bit 0 is no error. */
 	uint64_t min_wall_ns;
 	bool omits_environment;
+	bool is_narrowed;       /* By --only, --since or --grep. */
 	bool filtered_by_file;  /* -P and the like. */
 	struct text_list paths; /* Those of -P. */
 	struct text_list globs;

@@ -1,6 +1,7 @@
 #include "record/inquiry.h"
 
-#include "filter/call_files.h"
+#include "model/call_files.h"
+#include "model/effects.h"
 #include "record/format.h"
 
 struct visit {
@@ -67,8 +68,39 @@ static void ask_for_strings(const struct event *event, uint32_t limit)
 		const struct marker_value *value = &event->marker->values[i];
 
 		if (value->kind == MARKER_STRING && value->value)
-			marker_read_string(event->source, value->value, limit, &text, &cut);
+			source_read_string(event->source, value->value, limit, &text, &cut);
 	}
+}
+
+static bool ask(const struct event *event, enum fact_kind kind, uint64_t key)
+{
+	return event->source->fact(event->source, kind, key, &(struct bytes){0});
+}
+
+static void ask_about_thread(const struct inquiry *inquiry, const struct event *attached)
+{
+	enum thread_origin origin = attached->attached.origin;
+	bool is_snapshot = ask(attached, FACT_THREAD_STATE, 0);
+
+	if (is_snapshot || (origin == ORIGIN_NAMED && inquiry->options.string_limit))
+		ask(attached, FACT_COMMAND_LINE, 0);
+	if (is_snapshot)
+		ask(attached, FACT_GIVEN_NAME, 0);
+	else if (origin == ORIGIN_NAMED || origin == ORIGIN_SIBLING)
+		ask(attached, FACT_CPU_TIME, 0);
+}
+
+static void ask_about_socket(const struct event *entry)
+{
+	const struct call *call = entry->call;
+
+	if (entry->thread->effects && entry->thread->effects->has_adopted_socket)
+		ask(entry, FACT_SOCKET_ENDS,
+		    (uint32_t)(call_takes(call, ARG_TO) ? call_argument(call, ARG_TO)
+							: call->args[0]));
+	/* A Unix socket's path may be relative. */
+	if (call_has(call, CALL_NAMES_ADDRESS) && !call_takes(call, ARG_TO))
+		ask(entry, FACT_CWD, 0);
 }
 
 void inquire(const struct inquiry *inquiry, struct decoder *decoder, const struct event *event)
@@ -81,14 +113,16 @@ void inquire(const struct inquiry *inquiry, struct decoder *decoder, const struc
 	switch (event->kind) {
 	case EVENT_ATTACHED:
 		event_process(event);
-		if (event->source->fact(event->source, FACT_THREAD_STATE, 0, &(struct bytes){0})) {
-			event->source->fact(event->source, FACT_COMMAND_LINE, 0,
-					    &(struct bytes){0});
-			event->source->fact(event->source, FACT_GIVEN_NAME, 0, &(struct bytes){0});
-		}
+		ask_about_thread(inquiry, event);
+		break;
+	case EVENT_EXITED:
+	case EVENT_KILLED:
+	case EVENT_DETACHED:
+		ask(event, FACT_CPU_TIME, 0);
 		break;
 	case EVENT_CALL_ENTRY:
 		decode_operands(event, &visit.operands);
+		ask_about_socket(event);
 		decode_entry(decoder, event, &inquiry->options);
 		break;
 	case EVENT_CALL_EXIT:

@@ -33,7 +33,6 @@ struct thread {
 
 struct recorder {
 	struct sink sink;
-	const struct selection *selection;
 	bool has_stacks;
 	struct inquiry inquiry;
 	struct fact_cache facts;
@@ -140,10 +139,11 @@ static void record_event(struct recorder *recorder, struct thread *thread,
 	cached.source = &recorder->facts.source;
 	if (is_kept)
 		capture(recorder, thread, &cached, kept);
-	name_watch_update(&recorder->names, &thread->name, &cached);
+	if (!event_is_operation(event))
+		name_watch_update(&recorder->names, &thread->name, &cached);
 	if (!is_kept || !add_stack(recorder, event, &kept->captured.records))
 		return;
-	if (kept == &thread->entry && selection_depends_on_outcome(recorder->selection))
+	if (kept == &thread->entry && event->awaits_outcome)
 		thread->entry_state = ENTRY_HELD;
 	else
 		write_event(recorder, thread, kept);
@@ -168,7 +168,7 @@ static void accept_event(struct sink *sink, const struct event *event)
 	if (recorder->file.failed ||
 	    !(event->is_selected || event_is(event, EVENT_CHANGES_STATE | EVENT_IS_ACTIVITY)))
 		return;
-	if (event->kind == EVENT_ATTACHED) {
+	if (event->kind == EVENT_ATTACHED || (event_is_operation(event) && !thread->decoder)) {
 		add_thread(recorder, thread);
 	} else if (event->kind == EVENT_SUPERSEDED) {
 		/* The entry is of the former tid, and the event is the leader's. */
@@ -232,9 +232,9 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 			 .forget = forget_thread,
 			 .slot_size = sizeof(struct thread),
 			 /* A snapshot has a sample of each running thread, unasked. */
-			 .needs = NEEDS_UNSELECTED | NEEDS_OPERANDS},
+			 .needs = NEEDS_UNSELECTED | NEEDS_OPERANDS | NEEDS_OPERATIONS |
+				  extras->needs},
 
-		.selection = extras->selection,
 		.has_stacks = settings->has_stacks,
 		.inquiry = {{.string_limit = settings->string_limit,
 			     .fd_details = settings->fd_details,

@@ -7,7 +7,7 @@
 
 /* What the recorder needs besides the settings that it stores. All of it must outlast it. */
 struct recording_extras {
-	const struct selection *selection;
+	unsigned needs; /* More of enum sink_need. */
 	const struct number_set *dumped_reads, *dumped_writes;
 	bool shows_names; /* Another sink looks names up at each event, and the two must agree. */
 };

@@ -33,27 +33,28 @@ struct replay {
 	struct map threads;
 	struct event event;    /* The last one. */
 	struct thread *thread; /* Its thread, or NULL. */
-	struct thread nobody;  /* For NO_THREAD. */
-	uint64_t last_ns;      /* The latest moment so far. */
-	uint64_t leave_ns;     /* When --duration is over; 0 until the first event. */
-	uint64_t held_size;    /* By all threads. */
-	bool has_head;         /* In this block, whose first event is not relative to any other. */
+	struct event_storage operation;
+	struct thread nobody; /* For NO_THREAD. */
+	uint64_t last_ns;     /* The latest moment so far. */
+	uint64_t leave_ns;    /* When --duration is over; 0 until the first event. */
+	uint64_t held_size;   /* By all threads. */
+	bool has_head;        /* In this block, whose first event is not relative to any other. */
 	bool wants_checkpoint;
 	bool has_left;
 	bool ended;
 };
 
 /* Sinks rely on the order that event.h promises, so a file must not be able to break it. */
-static bool is_in_order(const struct event *event, const struct thread *thread)
+static bool is_in_order(const struct event *event, const struct thread *thread, bool is_operation)
 {
 	if (event->kind == EVENT_ATTACHED)
 		return !thread;
 	return thread && (thread->in_call == (event->kind == EVENT_CALL_EXIT) ||
-			  event_is(event, EVENT_AT_ANY_TIME));
+			  event_is(event, EVENT_AT_ANY_TIME) || is_operation);
 }
 
 /* Finds or makes the thread of the event whose head has been read. NULL if that fails. */
-static struct thread *find_thread(struct replay *replay)
+static struct thread *find_thread(struct replay *replay, bool is_operation)
 {
 	const struct event *event = &replay->event;
 	enum event_kind kind = event->kind;
@@ -62,7 +63,7 @@ static struct thread *find_thread(struct replay *replay)
 		replay->thread = map_get(&replay->threads, (uint64_t)event->tid);
 	if (event->tid == NO_THREAD && kind == EVENT_LOSS)
 		return &replay->nobody;
-	if (event->tid == NO_THREAD || !is_in_order(event, replay->thread)) {
+	if (event->tid == NO_THREAD || !is_in_order(event, replay->thread, is_operation)) {
 		wire_fail(&replay->reader.wire, "a thread's events are out of order");
 		return NULL;
 	}
@@ -138,11 +139,14 @@ static void leave_threads(struct replay *replay, uint64_t moment_ns, bool detach
 	}
 }
 
-static bool is_past_duration(struct replay *replay, uint64_t duration_ns)
+static bool is_past_end(struct replay *replay, const struct selection *selection)
 {
+	const struct event *event = &replay->event;
+
 	if (!replay->leave_ns)
-		replay->leave_ns = replay->event.monotonic_ns + duration_ns;
-	return replay->event.monotonic_ns > replay->leave_ns;
+		replay->leave_ns =
+			event->monotonic_ns + selection_end_offset(selection, event->realtime_ns);
+	return event->monotonic_ns > replay->leave_ns;
 }
 
 static void count_held(struct replay *replay, struct thread *thread)
@@ -170,7 +174,7 @@ static void read_head(struct replay *replay)
 	event_get_head(wire, &replay->event);
 }
 
-static void replay_event(struct replay *replay, enum event_kind kind,
+static void replay_event(struct replay *replay, enum event_kind kind, bool is_operation,
 			 const struct selection *selection, struct sink *sink)
 {
 	struct wire *wire = &replay->reader.wire;
@@ -178,25 +182,31 @@ static void replay_event(struct replay *replay, enum event_kind kind,
 
 	read_head(replay);
 	event->kind = kind;
-	if (selection->duration_ns && !wire->fault &&
-	    is_past_duration(replay, selection->duration_ns)) {
+	if ((selection->duration_ns || selection->until.kind) && !wire->fault &&
+	    is_past_end(replay, selection)) {
 		leave_threads(replay, replay->leave_ns, true, sink);
 		replay->has_left = true;
 		return;
 	}
 
-	struct thread *thread = find_thread(replay);
+	struct thread *thread = find_thread(replay, is_operation);
 	if (!thread)
 		return;
 	thread->abi = event->abi;
 	replay->last_ns = max_u64(replay->last_ns, event->monotonic_ns);
-	event_get_details(wire, event, &thread->storage, &replay->glossary);
+	if (is_operation)
+		event_get_operation(wire, event, &replay->operation, &replay->glossary);
+	else
+		event_get_details(wire, event, &thread->storage, &replay->glossary);
 	recorded_source_load(&replay->source, wire, &replay->glossary, &thread->name);
 	check_event(replay);
 	if (wire->fault)
 		return;
 
-	if (kind == EVENT_CALL_ENTRY || kind == EVENT_CALL_EXIT) {
+	if (is_operation) {
+		if (kind == EVENT_CALL_EXIT || selection_wants_entry(selection, event))
+			sink->accept(sink, event);
+	} else if (kind == EVENT_CALL_ENTRY || kind == EVENT_CALL_EXIT) {
 		thread->in_call = kind == EVENT_CALL_ENTRY;
 		if (thread->in_call)
 			thread->call_wanted = selection_wants_entry(selection, event);
@@ -263,7 +273,11 @@ static void replay_record(struct replay *replay, uint64_t type, const struct sel
 	struct wire *wire = &replay->reader.wire;
 
 	if (type - RECORD_EVENT < EVENT_KIND_COUNT) {
-		replay_event(replay, (enum event_kind)(type - RECORD_EVENT), selection, sink);
+		replay_event(replay, (enum event_kind)(type - RECORD_EVENT), false, selection,
+			     sink);
+	} else if (wire->has_lengths && (type == RECORD_SUBMISSION || type == RECORD_COMPLETION)) {
+		replay_event(replay, type == RECORD_SUBMISSION ? EVENT_CALL_ENTRY : EVENT_CALL_EXIT,
+			     true, selection, sink);
 	} else if (type == RECORD_TEXT) {
 		glossary_add_text(&replay->glossary, wire);
 	} else if (type == RECORD_FRAME) {
@@ -299,13 +313,32 @@ static void replay_block(struct replay *replay, const struct selection *selectio
 		sink->flush(sink);
 }
 
+/* A time of day needs that of the first event, which begins the first block after the texts. */
+static uint64_t offset_of(struct replay *replay, struct moment moment)
+{
+	struct block_reader *reader = &replay->reader;
+	struct event first = {0};
+
+	if (moment.kind == MOMENT_FROM_START)
+		return moment.ns;
+	if (!block_reader_find_last(reader, &(struct block_place){0}))
+		return 0;
+	while (block_read(reader) == BLOCK_READ && wire_enter_record(&reader->wire)) {
+		if (wire_get(&reader->wire) >= RECORD_EVENT) {
+			event_get_head(&reader->wire, &first);
+			return moment_offset(moment, first.realtime_ns);
+		}
+	}
+	return 0;
+}
+
 /* Goes to the last checkpoint before what is selected, if there is one. */
 static enum block_result skip_ahead(struct replay *replay, const struct selection *selection,
 				    struct sink *sink)
 {
 	struct block_reader *reader = &replay->reader;
 	struct block_place start = {reader->next_offset, reader->block_count};
-	struct block_index plan = index_find_start(reader, selection->since_ns);
+	struct block_index plan = index_find_start(reader, offset_of(replay, selection->since));
 	enum block_result result = BLOCK_READ;
 
 	reader->wire = (struct wire){0};
@@ -326,8 +359,10 @@ enum replay_result replay_run(struct replay *replay, const struct selection *sel
 			      struct sink *sink)
 {
 	struct block_reader *reader = &replay->reader;
-	/* -P learns from each open what its paths lead to. */
-	enum block_result result = selection->since_ns && !selection->path_count
+	/* -P learns from each open what its paths lead to, and the model what its descriptors are.
+	 */
+	enum block_result result = selection->since.kind && !selection->path_count &&
+						   !(sink->needs & NEEDS_DESCRIPTORS)
 					   ? skip_ahead(replay, selection, sink)
 					   : BLOCK_READ;
 

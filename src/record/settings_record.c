@@ -6,10 +6,11 @@
 
 /* From bit 0 up. Only append. */
 static const size_t flag_offsets[] = {
-	FLAG(follows_forks),      FLAG(has_command), FLAG(is_snapshot),      FLAG(has_stacks),
-	FLAG(has_new_namespaces), FLAG(has_locks),   FLAG(has_schedules),    FLAG(has_minor_faults),
-	FLAG(has_major_faults),   FLAG(has_samples), FLAG(filtered_by_file), FLAG(has_dumps),
-	FLAG(omits_environment),
+	FLAG(follows_forks),     FLAG(has_command),        FLAG(is_snapshot),
+	FLAG(has_stacks),        FLAG(has_new_namespaces), FLAG(has_locks),
+	FLAG(has_schedules),     FLAG(has_minor_faults),   FLAG(has_major_faults),
+	FLAG(has_samples),       FLAG(filtered_by_file),   FLAG(has_dumps),
+	FLAG(omits_environment), FLAG(has_operations),     FLAG(is_narrowed),
 };
 
 static void put_list(struct records *record, const struct text_list *list)

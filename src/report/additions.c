@@ -109,7 +109,7 @@ static void describe_string(struct fields out, const struct trace_format *format
 	AUTO_BUFFER struct buffer text = {0};
 	bool cut;
 
-	if (!marker_read_string(source, address, format->decode.string_limit, &text, &cut)) {
+	if (!source_read_string(source, address, format->decode.string_limit, &text, &cut)) {
 		fields_open(out, NULL, '{');
 		field_choice(out, "value", NULL, "");
 		field_hex(out, "address", "", address);
@@ -206,5 +206,7 @@ void describe_loss(struct fields out, const struct event *loss)
 	field_text(out, "kind", JSON_ONLY, loss_names[loss->loss.kind].key);
 	field_number(out, "count", "--- lost ", loss->loss.count);
 	fields_words(out, " %s%s ---", loss_names[loss->loss.kind].plural,
-		     loss->tid == NO_THREAD ? " of threads that have ended" : "");
+		     loss->tid == NO_THREAD && loss->loss.kind != LOST_OPERATIONS
+			     ? " of threads that have ended"
+			     : "");
 }

@@ -1,6 +1,7 @@
 #include "report/format.h"
 
 #include "abi/names.h"
+#include <inttypes.h>
 
 struct decode_options format_options_for(const struct trace_format *format, const struct call *call)
 {
@@ -15,11 +16,20 @@ struct decode_options format_options_for(const struct trace_format *format, cons
 void format_call_name(struct buffer *text, const struct syscall *syscall, uint64_t number)
 {
 	if (syscall) {
+		if (syscall->is_operation)
+			buffer_add_text(text, "io_uring:");
 		buffer_add_text(text, syscall->name);
 		return;
 	}
 	buffer_add_text(text, "syscall_0x");
 	buffer_add_digits(text, number, 16, 0, '0');
+}
+
+void format_call_title(struct buffer *text, const struct call *call)
+{
+	format_call_name(text, call->syscall, call->number);
+	if (call->operation_id)
+		buffer_printf(text, "[0x%" PRIx64 "]", call->user_data);
 }
 
 void format_signal_name(struct buffer *text, int signal)

@@ -23,6 +23,12 @@ enum pid_prefix {
 	PID_PREFIX_ALWAYS,     /* "123   " */
 };
 
+enum time_form {
+	TIME_OF_DAY,
+	TIME_SINCE_EPOCH,
+	TIME_MONOTONIC,
+};
+
 struct time_format {
 	bool shown;
 	unsigned digits; /* After the decimal point. */
@@ -45,7 +51,7 @@ struct trace_format {
 
 	enum pid_prefix pid_prefix;
 	struct time_format absolute_time;
-	bool time_since_epoch;
+	enum time_form time_form;
 	struct time_format relative_time;
 	struct time_format duration;
 	bool call_numbers;
@@ -96,6 +102,8 @@ bool format_running_code(const struct trace_format *format, const struct event *
 
 /* Adds the name, or "syscall_0x1234" for an unknown call. */
 void format_call_name(struct buffer *text, const struct syscall *syscall, uint64_t number);
+/* The same, and an operation's user_data. */
+void format_call_title(struct buffer *text, const struct call *call);
 /* Adds the name, or the number of an unknown signal. */
 void format_signal_name(struct buffer *text, int signal);
 

@@ -13,6 +13,8 @@ void json_add_origin(struct buffer *object, const struct trace_format *format,
 	    event_is(event, EVENT_SHOWS_NAME))
 		field_text(out, "comm", JSON_ONLY, thread->name);
 	field_number(out, "time_us", JSON_ONLY, event->realtime_ns / NS_PER_US);
+	if (format->time_form == TIME_MONOTONIC)
+		field_number(out, "monotonic_us", JSON_ONLY, event->monotonic_ns / NS_PER_US);
 }
 
 void json_add_call_identity(struct buffer *object, const struct trace_format *format,
@@ -24,6 +26,8 @@ void json_add_call_identity(struct buffer *object, const struct trace_format *fo
 	fields_open(out, "name", '"');
 	format_call_name(object, call->syscall, call->number);
 	fields_close(out, '"');
+	if (call->operation_id)
+		field_hex(out, "user_data", JSON_ONLY, call->user_data);
 	if (!abi_is_native(call->abi))
 		field_text(out, "abi", JSON_ONLY, abi_designator(call->abi));
 	if (format->call_numbers)

@@ -41,7 +41,7 @@ static void add_absolute_time(struct line_prefix *prefix, struct buffer *line, u
 	time_t second = (time_t)(ns / NS_PER_SECOND);
 	struct tm local;
 
-	if (prefix->format->time_since_epoch) {
+	if (prefix->format->time_form != TIME_OF_DAY) {
 		buffer_add_signed(line, second);
 	} else {
 		if (second != prefix->formatted_second && localtime_r(&second, &local))
@@ -85,7 +85,9 @@ void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const stru
 
 	add_pid(prefix, line, event->tid, thread->name);
 	if (format->absolute_time.shown)
-		add_absolute_time(prefix, line, event->realtime_ns);
+		add_absolute_time(prefix, line,
+				  format->time_form == TIME_MONOTONIC ? event->monotonic_ns
+								      : event->realtime_ns);
 	if (format->relative_time.shown)
 		add_relative_time(prefix, line, event->monotonic_ns);
 	if (format->call_numbers) {

@@ -68,7 +68,7 @@ static int append_to_file(const char *name, struct bytes *unwritten)
 
 void output_flush(struct output *output)
 {
-	if (!output->pending.length)
+	if (!output->pending.length || output->is_never_written)
 		return;
 
 	struct bytes unwritten = buffer_bytes(&output->pending);

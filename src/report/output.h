@@ -20,6 +20,10 @@ struct output {
 	/* The sink that leaves half lines here, if there is one. */
 	struct sink *line_owner;
 	void (*end_open_line)(struct sink *line_owner);
+	void *half_line; /* That sink's note of whose it is. */
+	/* For --grep, which takes the text from `pending`. */
+	bool is_never_written;
+	size_t last_prefix_length; /* Of the pid and the times on the latest line. */
 };
 
 /* For a report that prints while the trace is going on. */

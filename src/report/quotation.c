@@ -44,7 +44,7 @@ static void add_head(struct quotation *quotation, struct quoting *quoting, const
 		json_add_call_identity(text, quoting->format, &quotation->entry);
 	} else {
 		line_prefix_add(&quoting->prefix, text, &quotation->entry, &quotation->identity);
-		format_call_name(text, call->syscall, call->number);
+		format_call_title(text, call);
 		buffer_add_char(text, '(');
 	}
 	buffer_add(text, arguments.data, arguments.length);

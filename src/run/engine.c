@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "config.h"
+#include "run/ring_observer.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -27,6 +28,8 @@ struct syscall_set engine_stopping_calls(const struct run_options *options)
 		markers_add_calls(&calls);
 	if (perf_wants_faults(&options->perf))
 		syscall_set_add_having(&calls, CALL_REMAPS);
+	if (options->shows_operations)
+		ring_observer_add_calls(&calls);
 	if (options->tracer.stacks)
 		syscall_set_add_taking(&calls, ARG_REMOVES);
 	return calls;
@@ -49,6 +52,8 @@ static void add_observers(struct engine *engine, pid_t launcher)
 	if (options->filter)
 		filter_observer_add(&engine->filter, tasks, &stopping,
 				    options->filter == FILTER_LATE);
+	if (options->shows_operations)
+		engine->rings = ring_observer_new(tasks);
 	if (options->marker_count)
 		engine->markers = markers_new(tasks, options->markers, options->marker_count);
 }
@@ -126,6 +131,8 @@ void engine_release(struct engine *engine)
 	tasks_release(&engine->tasks);
 	if (engine->locks)
 		lock_observer_free(engine->locks);
+	if (engine->rings)
+		ring_observer_free(engine->rings);
 	if (engine->markers)
 		markers_free(engine->markers);
 }

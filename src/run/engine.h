@@ -13,6 +13,7 @@ struct engine {
 	/* Each may be NULL. */
 	struct perf_observer *perf;
 	struct lock_observer *locks;
+	struct ring_observer *rings;
 	struct markers *markers;
 	struct fast_observer *fast;
 };

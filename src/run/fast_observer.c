@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "bpf/capture.h"
 #include "bpf/threads.h"
@@ -91,6 +92,13 @@ static bool on_stop(struct observer *observer, struct task *task, struct stop *s
 	return take_brake(own, stop);
 }
 
+/* A child that stops first must come after all that its parent did before the fork. */
+static void on_birth(struct observer *observer, UNUSED struct task *child, struct task *parent)
+{
+	if (!parent && observer->tasks->options->tells_lives)
+		capture_catch_up(capture_of(observer), clock_ns(CLOCK_MONOTONIC));
+}
+
 /* What it did before its first stop is not shown: that stop may have interrupted it. */
 static void on_resume(struct observer *observer, struct task *task, UNUSED const struct stop *stop)
 {
@@ -149,7 +157,8 @@ struct fast_observer *fast_observer_new(struct tasks *tasks, const struct captur
 {
 	struct fast_observer *fast = xcalloc(1, sizeof *fast);
 
-	fast->observer = (struct observer){.stop = on_stop,
+	fast->observer = (struct observer){.birth = on_birth,
+					   .stop = on_stop,
 					   .resume = on_resume,
 					   .exec = on_exec,
 					   .end = on_end,

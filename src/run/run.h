@@ -42,6 +42,7 @@ struct run_options {
 	enum daemon_mode daemon;
 	enum filter_plan filter;
 	bool finds_locks;
+	bool shows_operations; /* Of io_uring. */
 	bool uses_debuginfod;
 	struct marker_pattern *markers;
 	size_t marker_count;

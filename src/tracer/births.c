@@ -30,17 +30,22 @@ static struct task *add_child(struct tasks *tasks, pid_t tid, const struct task 
 	return child;
 }
 
+static const struct task *find_kin(const struct tasks *tasks, pid_t tid)
+{
+	pid_t process = proc_process_of(tid);
+
+	return tasks_find(tasks, process != tid ? process : proc_parent_of(tid));
+}
+
 struct task *task_add_unreported(struct tasks *tasks, pid_t tid)
 {
 	const struct task *kin = NULL;
 
-	if (tasks->any_untraced_clone) {
-		pid_t process = proc_process_of(tid);
-
-		kin = tasks_find(tasks, process != tid ? process : proc_parent_of(tid));
-	}
+	if (tasks->any_untraced_clone || tasks->options->tells_lives)
+		kin = find_kin(tasks, tid);
 
 	struct task *child = add_child(tasks, tid, kin && kin->role == ROLE_HIDDEN ? kin : NULL);
+	child->parent = kin ? kin->tid : 0;
 	if (tasks->masked_clone_count)
 		task_set_hold(tasks, child, HOLD_ORIGIN);
 	TELL_OBSERVERS(tasks, birth, child, NULL);
@@ -66,8 +71,9 @@ struct task *task_add_reported(struct tasks *tasks, struct task *parent, pid_t t
 		}
 	} else if (is_our_tracee(tid)) { /* It may have run to its end already. */
 		child = add_child(tasks, tid, parent);
-		/* Or a filtered parent runs ahead, and the notice lands inside its next line. */
-		if (!parent->call_shown)
+		child->parent = parent->tid;
+		/* Or the parent runs ahead: into its next line, or to close what the child has. */
+		if (!parent->call_shown || tasks->options->tells_lives)
 			task_announce(tasks, child, 1);
 	}
 	hidden_note_call_end(tasks, parent);

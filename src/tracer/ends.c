@@ -36,12 +36,15 @@ void task_detach(struct tasks *tasks, struct task *task)
 	task_forget(tasks, task);
 }
 
-void task_note_last_name(struct task *task)
+void task_note_last_facts(const struct tasks *tasks, struct task *task)
 {
-	AUTO_BUFFER struct buffer name = {0};
+	AUTO_BUFFER struct buffer value = {0};
 
-	if (task->announced && fact_look_up(task->tid, FACT_PID_NAME, 0, &name))
-		snprintf(task->last_name, sizeof task->last_name, "%s", buffer_string(&name));
+	if (task->announced && fact_look_up(task->tid, FACT_PID_NAME, 0, &value))
+		snprintf(task->last_name, sizeof task->last_name, "%s", buffer_string(&value));
+	if (task->announced && tasks->options->tells_lives &&
+	    fact_look_up(task->tid, FACT_CPU_TIME, 0, &value))
+		memcpy(&task->last_cpu_ns, value.data, sizeof task->last_cpu_ns);
 }
 
 static struct stop death_by(const struct task *task, int signal)
@@ -74,6 +77,7 @@ void task_handle_death(struct tasks *tasks, struct task *task, const struct stop
 			event.exit_status = stop->exit_status;
 		}
 		live_source_supply_name(&tasks->source, task->last_name);
+		tasks->source.supplied_cpu_ns = &task->last_cpu_ns;
 		publish(tasks->publisher, &event);
 		task->announced = false;
 	}
@@ -94,7 +98,7 @@ void task_detach_to_die(struct tasks *tasks, struct task *task, const struct sto
 {
 	struct stop death = death_by(task, stop->signal.number);
 
-	task_note_last_name(task);
+	task_note_last_facts(tasks, task);
 	ptrace(PTRACE_DETACH, task->tid, NULL, NULL);
 	task_handle_death(tasks, task, &death);
 }

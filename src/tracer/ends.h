@@ -6,7 +6,7 @@
 
 /* Tells the sink that the task is no longer traced, whether or not we still follow it. */
 void task_stop_showing(struct tasks *tasks, struct task *task);
-void task_note_last_name(struct task *task);
+void task_note_last_facts(const struct tasks *tasks, struct task *task);
 
 /* These free the task. */
 void task_forget(struct tasks *tasks, struct task *task);

@@ -38,6 +38,10 @@ static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, 
 					strnlen(live->supplied_name, LONGEST_THREAD_NAME)};
 		return value->length;
 	}
+	if (kind == FACT_CPU_TIME && live->supplied_cpu_ns) {
+		*value = (struct bytes){(const uint8_t *)live->supplied_cpu_ns, sizeof(uint64_t)};
+		return *live->supplied_cpu_ns;
+	}
 	/* The selection and each sink tend to ask the same, in turn. */
 	if (!live->fact_is_current || live->fact_kind != kind || live->fact_key != key) {
 		live->fact_is_known = fact_look_up(live->tid, kind, key, &live->fact);
@@ -129,7 +133,10 @@ static const struct stack *capture_stack(struct source *source)
 void live_source_init(struct live_source *live, const struct unwind_options *stacks)
 {
 	*live = (struct live_source){
-		.source = {.read = read_memory, .fact = find_fact, .stack = capture_stack},
+		.source = {.read = read_memory,
+			   .fact = find_fact,
+			   .stack = capture_stack,
+			   .is_stopped_thread = true},
 		.for_unwinder = {.read = read_uncached},
 		.uncached = {.read = read_directly},
 		.pages.memory = &live->uncached,

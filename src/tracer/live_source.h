@@ -14,6 +14,7 @@ struct live_source {
 	enum fact_kind fact_kind;
 	uint64_t fact_key;
 	const char *supplied_name;
+	const uint64_t *supplied_cpu_ns; /* Of a thread that is gone; 0 if it is not known. */
 	bool fact_is_current, fact_is_known;
 	struct unwinder *unwinder;
 	struct source for_unwinder;
@@ -37,6 +38,7 @@ static inline void live_source_aim(struct live_source *live, pid_t tid)
 	live->pages.fetched = 0;
 	live->fact_is_current = false;
 	live->supplied_name = NULL;
+	live->supplied_cpu_ns = NULL;
 	live->stack = NULL;
 	live->stack_start = NULL;
 	live->entry = NULL;

@@ -24,6 +24,7 @@ struct tracer_options {
 	const struct unwind_options *stacks; /* NULL if no sink asks for any. */
 	bool measure_system_time;
 
+	bool tells_lives; /* Each thread's parent as it is born, and its CPU time as it ends. */
 	bool follow_forks;
 	bool takes_descendants; /* Those of `pids` that exist already. */
 	bool ends_with_command;

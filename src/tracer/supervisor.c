@@ -164,7 +164,7 @@ static struct task *act_on_stop(struct tasks *tasks, struct task *task, const st
 	default:
 		task_set_state(tasks, task, TASK_EXITING);
 		task->tamper_rule = NULL;
-		task_note_last_name(task);
+		task_note_last_facts(tasks, task);
 		call_cut_short(tasks, task, stop, CALL_UNFINISHED);
 		break;
 	}

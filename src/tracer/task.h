@@ -69,7 +69,7 @@ struct resumption {
 	bool runs_alone; /* Nothing else is resumed until it has stopped again. */
 };
 
-#define OBSERVER_LIMIT 4
+#define OBSERVER_LIMIT 5
 
 struct task {
 	pid_t tid;
@@ -77,6 +77,7 @@ struct task {
 	enum task_role role;
 	enum task_plan plan;
 	enum thread_origin origin;
+	pid_t parent; /* 0 if it is not known. */
 	enum abi abi;
 	bool announced; /* Sinks have heard of it, and must hear of its end. */
 	bool awaited;   /* utrace does not return before it ends. */
@@ -90,6 +91,7 @@ struct task {
 	bool was_attached_in_call; /* Until its next entry, which is that call's restart. */
 
 	char last_name[16]; /* Taken as it exits: /proc has nothing once its end is reported. */
+	uint64_t last_cpu_ns;
 
 	enum task_hold hold;
 	uint64_t held_until_ns;

@@ -184,6 +184,7 @@ void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count
 	struct event event = task_event(tasks, task, NULL, EVENT_ATTACHED);
 	event.attached.origin = task->origin;
 	event.attached.thread_count = thread_count;
+	event.attached.parent = task->parent;
 	task->announced = true;
 	/* It is still a copy of us, and its execve may not be selected. */
 	if (task->role == ROLE_LAUNCHER)

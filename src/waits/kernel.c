@@ -1,5 +1,5 @@
 /* Waits inside the kernel: where they sleep, and for which file system. */
-#include "filter/call_files.h"
+#include "model/call_files.h"
 #include "proc/descriptors.h"
 #include "waits/search.h"
 
@@ -135,7 +135,7 @@ static void find_mount(struct search *search, const char *path, bool sleeps_for_
 void find_kernel_wait(struct search *search)
 {
 	const struct waiter *waiter = search->waiter;
-	struct first_file first = {{keep_file}, {0}};
+	struct first_file first = {{.file = keep_file}, {0}};
 	AUTO_BUFFER struct buffer place = {0};
 
 	if (search->found->count || (waiter->state != 'D' && waiter->state != 'S'))

@@ -10,11 +10,11 @@
 #include <sys/sem.h>
 #include <unistd.h>
 
-#define OPERATION_LIMIT 64
+#define SEMAPHORE_OPERATION_LIMIT 64
 
 struct semaphore_question {
 	int id;
-	struct sembuf operations[OPERATION_LIMIT];
+	struct sembuf operations[SEMAPHORE_OPERATION_LIMIT];
 	size_t count;
 	/* The first that cannot be done, or NULL. */
 	const struct sembuf *blocked;
@@ -67,7 +67,7 @@ void find_semaphore(struct search *search)
 	const struct call *call = search->call;
 	struct semaphore_question question = {
 		.id = (int)call->args[0],
-		.count = min_u64((uint32_t)call->args[2], OPERATION_LIMIT)};
+		.count = min_u64((uint32_t)call->args[2], SEMAPHORE_OPERATION_LIMIT)};
 	struct resource *resource = search_add(search, RESOURCE_SEMAPHORE, -1, NULL, NULL);
 
 	resource->figures[0] = question.id;

@@ -43,13 +43,15 @@ static void write_syscalls(const char *folder, const char *numbers_folder,
 			   const struct exports *exports)
 {
 	struct buffer *body = exports->definitions;
+	struct buffer operations = {0};
 
+	buffer_printf(&operations, "%s/io_uring", numbers_folder);
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		struct compiler compiler = {{exports->symbols, abi}, exports->tables, NULL, false};
 		struct buffer path = {0};
 
 		buffer_printf(&path, "%s/%s", numbers_folder, abi_traits(abi)->name);
-		compile_numbers(&compiler, buffer_string(&path), body);
+		compile_numbers(&compiler, buffer_string(&path), buffer_string(&operations), body);
 	}
 	buffer_add_text(body, "const struct syscall_table described_syscalls[ABI_COUNT] = {\n");
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++)

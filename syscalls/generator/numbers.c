@@ -60,6 +60,28 @@ static struct token take_number(struct lexer *lexer)
 	return take(lexer);
 }
 
+static void add_sqe_fields(struct numbering *numbering)
+{
+#define AS_SPELLING(name, spelling, value) {#spelling, value},
+	static const struct {
+		const char *name;
+		unsigned value;
+	} fields[] = {SQE_FIELDS(AS_SPELLING)};
+	struct lexer *lexer = &numbering->lexer;
+
+	buffer_add_text(numbering->output, ", .is_operation = true");
+	expect(lexer, "(");
+	for (unsigned count = 0; !take_if(lexer, ")"); count++) {
+		size_t i = 0;
+
+		while (i < ARRAY_LENGTH(fields) && !take_if(lexer, fields[i].name))
+			i++;
+		if (i == ARRAY_LENGTH(fields) || count == SYSCALL_MAX_ARGS)
+			fail_expecting(lexer, "a field of the submission queue entry");
+		buffer_printf(numbering->output, ", .sqe_fields[%u] = %u", count, fields[i].value);
+	}
+}
+
 /* NAME [= DESCRIPTION] [& MASK]. SYSCALL has its row and numbers already. */
 static void add_syscall(struct numbering *numbering, struct syscall *syscall)
 {
@@ -86,6 +108,8 @@ static void add_syscall(struct numbering *numbering, struct syscall *syscall)
 		      layout->end / abi_word_size(compiler->view.abi), syscall->row,
 		      syscall->number, syscall->selector, syscall->selector_mask);
 	add_attributes(numbering->output, compiler->view, call->place, layout, attributes);
+	if (syscall->is_operation)
+		add_sqe_fields(numbering);
 	buffer_add_text(numbering->output, "},\n");
 }
 
@@ -105,7 +129,23 @@ static void add_inner_syscalls(struct numbering *numbering, uint16_t multiplexer
 	}
 }
 
-void compile_numbers(struct compiler *compiler, const char *path, struct buffer *output)
+static void add_operations(struct numbering *numbering, const char *path)
+{
+	for (lexer_open(&numbering->lexer, path); numbering->lexer.token.kind != TOKEN_END;) {
+		struct token opcode = take_number(&numbering->lexer);
+
+		if (opcode.value > UNKNOWN_OPERATION)
+			fail(opcode.place, "there is no room for operation %s", opcode.text);
+		add_syscall(numbering, &(struct syscall){
+					       .row = (uint16_t)(FIRST_INNER_ROW + opcode.value),
+					       .selector = (uint8_t)opcode.value,
+					       .is_operation = true,
+				       });
+	}
+}
+
+void compile_numbers(struct compiler *compiler, const char *path, const char *operations_path,
+		     struct buffer *output)
 {
 	struct numbering numbering = {compiler, .output = output,
 				      .next_inner_row = FIRST_INNER_ROW};
@@ -125,5 +165,7 @@ void compile_numbers(struct compiler *compiler, const char *path, struct buffer 
 		if (syscall.selector_mask)
 			add_inner_syscalls(&numbering, syscall.number);
 	}
+	if (abi_word_size(compiler->view.abi) == sizeof(uint64_t))
+		add_operations(&numbering, operations_path);
 	buffer_add_text(output, "};\n\n");
 }

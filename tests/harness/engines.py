@@ -40,3 +40,19 @@ def programs_of(pid):
 
 def is_loaded(program):
     return "id" in json.loads(run("bpftool", "-j", "prog", "show", "id", program, root=True).stdout)
+
+
+WAYS = ["ptrace", "--fast", "--no-stop", "replay"]
+
+
+def asked(way, options, command, status=0, recorded_with=(), **run_options):
+    """What a report says of a command: under one of the engines, or on a recording."""
+    if way == "replay":
+        utrace("-f", "--record=run", *recorded_with, *command, **run_options).check(status)
+        result = utrace("--replay=run", *options, root=True).check()
+        assert result.stderr == ""
+        return result.stdout
+    engine = [] if way == "ptrace" else [way]
+    arguments = [*engine, *as_ordinary_user(), "-o", "trace", *options, *command]
+    utrace(*arguments, root=True, **run_options).check(status)
+    return read_text("trace")

@@ -311,7 +311,7 @@ int main(void)
 		.has_samples = true,
 		.markers = {markers, ARRAY_LENGTH(markers)},
 	};
-	struct recording_extras extras = {&selection, &no_dumps, &no_dumps, false};
+	struct recording_extras extras = {0, &no_dumps, &no_dumps, false};
 
 	selection_init(&selection);
 	selection.markers = markers;

@@ -79,13 +79,23 @@ static void plan_new_namespaces(struct planner *p)
 		capture(p->code, STEP_NEEDS_STOP, constant(0), constant(0));
 }
 
+static bool hides_error(const struct syscall *syscall, const struct capture_options *options)
+{
+	return options->selection->errors_given && strcmp(syscall->name, "getsockopt") == 0;
+}
+
 static uint16_t plan_half(struct planner p, const struct capture_options *options, bool exiting)
 {
 	unsigned first = plan_begin(p.code);
 
 	p.exiting = exiting;
-	if (options->wants_arguments)
+	if (options->wants_arguments || hides_error(p.syscall, options))
 		plan_arguments(&p, ON_ENTRY);
+	/* A Unix socket's path may be relative. */
+	if (!exiting && p.wants_operands && syscall_has(p.syscall, CALL_NAMES_ADDRESS) &&
+	    syscall_register_of(p.syscall, ARG_TO) < 0)
+		capture(p.code, STEP_DESCRIPTOR, constant((uint64_t)WORKING_DIRECTORY),
+			constant(true));
 	if (exiting)
 		plan_dump(&p, options);
 	if (exiting && options->decode.new_namespaces)
@@ -115,9 +125,11 @@ static uint16_t plan_mappings(struct assembler *code, const struct syscall *sysc
 	return plan_end(code, first);
 }
 
-static uint8_t flags_of(const struct syscall *syscall)
+static uint16_t flags_of(const struct syscall *syscall)
 {
-	return PLAN_KNOWN | (syscall_has(syscall, CALL_INFALLIBLE) ? PLAN_INFALLIBLE : 0) |
+	return PLAN_KNOWN |
+	       (strcmp(syscall->name, "io_uring_enter") == 0 ? PLAN_RUNS_OPERATIONS : 0) |
+	       (syscall_has(syscall, CALL_INFALLIBLE) ? PLAN_INFALLIBLE : 0) |
 	       (syscall_has(syscall, CALL_EXECS) ? PLAN_EXECS : 0) |
 	       (syscall_has(syscall, CALL_EXITS) ? PLAN_EXITS : 0) |
 	       (syscall_has(syscall, CALL_CONTINUES) ? PLAN_CONTINUES : 0);
@@ -147,7 +159,8 @@ static void plan_call(struct call_plan *plan, struct planner p,
 		return;
 	/* -P looks at every descriptor that is polled. */
 	p.options.abbreviate &= !(p.wants_operands && syscall_has(p.syscall, CALL_POLLFDS));
-	plan->flags |= PLAN_SELECTED;
+	plan->flags |= PLAN_SELECTED | (hides_error(p.syscall, options) ? PLAN_HIDES_ERROR : 0);
+	memcpy(plan->sqe_fields, p.syscall->sqe_fields, sizeof plan->sqe_fields);
 	plan->entry = plan_half(p, options, false);
 	plan->exit = plan_half(p, options, true);
 	if (!plan->exit && !wants_descriptors(&p) &&
@@ -166,7 +179,7 @@ size_t plans_compile(struct plans *plans, struct plan_step steps[PLAN_STEP_LIMIT
 		enum abi abi = index / PLAN_ROW_LIMIT;
 		const struct syscall *syscall = syscall_by_row(abi, index % PLAN_ROW_LIMIT);
 
-		if (!syscall)
+		if (!syscall || (syscall->is_operation && !options->has_operations))
 			continue;
 		plan_call(&plans->calls[index],
 			  (struct planner){&code, syscall, abi, false, options->decode,

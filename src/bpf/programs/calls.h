@@ -295,7 +295,8 @@ __noinline int leave_call(struct task_state *state, int64_t result)
 	state->registers[REGISTER_ERROR] = error;
 	if (state->phase == PHASE_COUNTED)
 		count_call(state, error, now_ns - state->entered_ns);
-	if (state->phase == PHASE_DEFERRED && wants_outcome(error, now_ns - state->entered_ns))
+	if (state->phase == PHASE_DEFERRED &&
+	    (plan->flags & PLAN_HIDES_ERROR || wants_outcome(error, now_ns - state->entered_ns)))
 		send_deferred_entry(state);
 
 	bool is_shown = state->phase == PHASE_SHOWN;

@@ -107,7 +107,7 @@ static __always_inline void describe_anonymous(const struct file *file, struct c
 
 		to->value = BPF_CORE_READ(counter, count);
 		to->id = BPF_CORE_READ(counter, id);
-		to->is_semaphore = BPF_CORE_READ(counter, flags) & EFD_SEMAPHORE;
+		to->is_semaphore = (BPF_CORE_READ(counter, flags) & EFD_SEMAPHORE) != 0;
 	} else if (name[0] == NAME_WORD('[', 's', 'i', 'g')) {
 		/* A signalfd holds only its mask, inverted. */
 		bpf_probe_read_kernel(&to->value, sizeof to->value, own);
@@ -171,6 +171,7 @@ __noinline int add_descriptor(struct task_state *state, int32_t fd, bool with_so
 	} else {
 		to->mode = BPF_CORE_READ(inode, i_mode);
 		to->device = BPF_CORE_READ(inode, i_rdev);
+		to->is_created = (BPF_CORE_READ(file, f_mode) & FMODE_CREATED) != 0;
 	}
 	if (settings.describes_files)
 		describe_further(file, to);

@@ -87,6 +87,7 @@ struct path {
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
+	unsigned f_mode;
 	void *private_data;
 };
 
@@ -239,7 +240,12 @@ struct nsproxy {
 
 #include "bpf/programs/machine_types.h"
 
+struct sched_entity {
+	uint64_t sum_exec_runtime;
+};
+
 struct task_struct {
+	struct sched_entity se;
 	struct thread_info thread_info;
 	unsigned __state, flags, ptrace;
 	int pid, tgid;
@@ -256,6 +262,23 @@ struct task_struct {
 	sigset_t blocked;
 	struct sigpending pending;
 	struct thread_struct thread;
+};
+
+struct io_ring_ctx {
+	unsigned flags;
+	uint32_t *sq_array;
+	void *sq_sqes;
+	unsigned cached_sq_head, sq_entries;
+};
+
+struct io_cqe {
+	uint64_t user_data;
+};
+
+struct io_kiocb {
+	uint8_t opcode;
+	struct io_cqe cqe;
+	struct io_ring_ctx *ctx;
 };
 
 struct bpf_iter_meta {
@@ -276,6 +299,7 @@ struct bpf_iter__task {
 #define PF_KTHREAD 0x200000
 #define SIGNAL_GROUP_EXIT 0x4
 #define MM_SWAPENTS 2
+#define FMODE_CREATED 0x100000
 #define VM_READ 0x1
 #define VM_EXEC 0x4
 #define VM_MAYSHARE 0x80

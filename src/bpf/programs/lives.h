@@ -27,6 +27,7 @@ static __always_inline void draft_life(struct task_state *state, struct task_str
 	draft_begin(state, kind, sizeof state->life, bpf_ktime_get_ns());
 	state->life.other_tid = other_tid;
 	state->life.status = code;
+	state->life.cpu_ns = task->se.sum_exec_runtime;
 	add_name(state, task);
 }
 

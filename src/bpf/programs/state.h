@@ -65,6 +65,7 @@ struct task_state {
 		struct ring_entry entry;
 		struct ring_exit exit;
 		struct ring_life life;
+		struct ring_operation operation;
 		struct ring_signal signal;
 		uint8_t draft[DRAFT_SIZE];
 	};
@@ -90,7 +91,7 @@ static __always_inline struct task_state *state_of(struct task_struct *task)
 {
 	struct task_state *state = bpf_task_storage_get(&states, task, NULL, 0);
 
-	return state && state->tid && !status.is_over ? state : NULL;
+	return state && state->tid > 0 && !status.is_over ? state : NULL;
 }
 
 /* As utrace sees it, or 0. */

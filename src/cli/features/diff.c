@@ -84,6 +84,8 @@ static void enter_run(struct ledger *ledger, enum side side, const struct settin
 
 	selection_init(&everything);
 	everything.duration_ns = settings->selection.duration_ns;
+	everything.until = settings->selection.until;
+	everything.since = settings->selection.since;
 	ledger->runs[side].follows_forks = run->follows_forks;
 	ledger->runs[side].has_command = run->has_command;
 	dispatcher_init(&sinks, &settings->selection);

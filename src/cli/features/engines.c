@@ -4,6 +4,7 @@
 #include "arch/arch.h"
 #include "base/capabilities.h"
 #include "base/diagnostics.h"
+#include "base/kernel_version.h"
 #include "bpf/capture.h"
 #include "cli/engines.h"
 #include "cli/feature.h"
@@ -84,6 +85,12 @@ static void resolve(struct settings *settings)
 	if (!HAVE_BPF)
 		die("%s is not available: this utrace was built --without-bpf", option);
 	capture_require_support(capture, option);
+	if (settings->run.shows_operations && !kernel_is_at_least(6, 4)) {
+		if (settings->answers.operations_given)
+			die("--io-uring with %s needs Linux 6.4 or later; this is %s", option,
+			    kernel_release());
+		settings->run.shows_operations = false;
+	}
 	settings->filter = FILTER_REFUSED;
 	settings->run.tracer.needs_no_calls = settings->run.tracer.shows_no_calls = true;
 }
@@ -100,12 +107,14 @@ bool engines_could_help(const struct settings *settings)
 	       capability_is_effective(CAP_BPF);
 }
 
-static struct decode_options most_decoded(const struct settings *settings)
+static struct decode_options most_decoded(const struct settings *settings, unsigned needs)
 {
 	struct decode_options decode = settings->format.decode;
 
 	decode.abbreviate &=
 		!syscall_set_is_partial(&settings->format.abbreviated) && !settings->record;
+	if (needs & NEEDS_DESCRIPTORS)
+		decode.fd_details |= FD_DETAIL_PATH | FD_DETAIL_SOCKET;
 	if (settings->record) {
 		decode.string_limit = recording_string_limit(settings);
 		decode.fd_details |= FD_DETAIL_PATH;
@@ -127,12 +136,16 @@ void engines_fit_sinks(struct settings *settings, const struct sink *sinks)
 	capture->follows_forks = run->tracer.follow_forks;
 	capture->debug = run->tracer.debug;
 	capture->call_limit = run->tracer.call_limit;
-	capture->decode = most_decoded(settings);
+	capture->decode = most_decoded(settings, sinks->needs);
 	capture->dumped_reads = &settings->format.dumped_reads;
 	capture->dumped_writes = &settings->format.dumped_writes;
-	capture->wants_operands = selects_by_file || sinks->needs & NEEDS_OPERANDS;
+	capture->wants_operands =
+		selects_by_file || sinks->needs & (NEEDS_OPERANDS | NEEDS_DESCRIPTORS);
 	capture->wants_arguments = selects_by_file || !(sinks->spares & SPARES_ARGUMENTS);
-	capture->counts = sinks->spares & SPARES_CALLS && !selects_by_file && !capture->call_limit;
+	capture->counts = sinks->spares & SPARES_CALLS && !selects_by_file &&
+			  !capture->call_limit && !selection->errors_given &&
+			  !run->shows_operations;
+	capture->has_operations = run->shows_operations;
 	capture->measures_cpu = run->tracer.measure_system_time;
 	capture->has_stacks = run->tracer.stacks;
 	capture->has_locks = run->finds_locks;

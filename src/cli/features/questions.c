@@ -45,11 +45,6 @@ static void set_run_duration(struct settings *settings, const struct given *give
 	settings->selection.duration_ns = period_from(given);
 }
 
-static void set_since(struct settings *settings, const struct given *given)
-{
-	settings->selection.since_ns = period_from(given);
-}
-
 static void set_interval(struct settings *settings, const struct given *given)
 {
 	settings->summary.interval_ns = period_from(given);
@@ -96,9 +91,13 @@ static void set_slowest(struct settings *settings, const struct given *given)
 
 static void set_grouping(struct settings *settings, const struct given *given)
 {
-	static const struct named_bits groupings[] = {
-		{"syscall", BY_SYSCALL}, {"thread", BY_THREAD}, {"process", BY_PROCESS},
-		{"file", BY_FILE},       {"errno", BY_ERRNO},   {NULL, 0}};
+	static const struct named_bits groupings[] = {{"syscall", BY_SYSCALL},
+						      {"thread", BY_THREAD},
+						      {"process", BY_PROCESS},
+						      {"file", BY_FILE},
+						      {"errno", BY_ERRNO},
+						      {"peer", BY_PEER},
+						      {NULL, 0}};
 
 	settings->summary.by = choice_from(given, groupings, BY_SYSCALL);
 	settings->questions.grouping_given = true;
@@ -115,12 +114,10 @@ static const struct option_entry options[] = {
 	 "like -P, for a whole directory or a pattern"},
 	{0, "duration", "DUR", DOES(set_run_duration), OUR_OWN, NULL,
 	 "detach after DUR, such as 10s; the program goes on"},
-	{0, "since", "DUR", DOES(set_since), OUR_OWN, NULL,
-	 "with --replay: leave out the first DUR of the run"},
 	{0, "slowest", "N", DOES(set_slowest), OUR_OWN | VALUE_OPTIONAL, NULL,
 	 "end with the N slowest calls (10); -c omits the trace"},
 	{0, "summary-by", "WHAT", DOES(set_grouping), OUR_OWN, NULL,
-	 "-c with a row for each thread, process, file or errno"},
+	 "-c by thread, process, file, errno, or peer (with latencies)"},
 	{0, "summary-interval", "DUR", DOES(set_interval), OUR_OWN, NULL,
 	 "-c with a table for each DUR as well"},
 	{0},
@@ -140,13 +137,16 @@ static void resolve(struct settings *settings)
 {
 	const struct selection *selection = &settings->selection;
 
-	if (selection->since_ns && !settings->replay)
-		die_usage("--since must be given with --replay");
 	if (settings->questions.glob_count && !settings->replay)
 		select_globs_here(settings);
 	if (!settings->summary_mode &&
 	    (settings->questions.grouping_given || settings->summary.interval_ns))
 		settings->summary_mode = SUMMARY_ONLY;
+	/* Whether an open leads to a file that matches is known only at its exit. */
+	if (settings->questions.glob_count && !settings->tampering &&
+	    !settings->run.tracer.call_limit && !settings->diff)
+		settings->selection.link_targets = xcalloc(1, sizeof(struct name_table));
+	settings->summary.fd_details = settings->format.decode.fd_details;
 	summary_options_resolve(&settings->summary, settings->columns_given);
 	if (selection->errors_given && !(selection->statuses & STATUS_FAILED))
 		die_usage("--errno selects failed calls, which -z or -e status leaves out");

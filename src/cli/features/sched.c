@@ -38,7 +38,8 @@ static void add_reports(struct settings *settings, struct dispatcher *sinks, str
 {
 	if (settings->format.schedules && settings->summary_mode != SUMMARY_NONE)
 		dispatcher_add(sinks, schedule_summary_new(&settings->summary, output));
-	if (uses_perf_events(settings) || settings->replay || settings->run.capture.mode)
+	if (uses_perf_events(settings) || settings->replay || settings->run.capture.mode ||
+	    settings->run.shows_operations)
 		dispatcher_add(sinks,
 			       losses_new(output, settings->json, settings_want_trace(settings)));
 }

@@ -1,6 +1,6 @@
 #include "report/diff/subjects.h"
 
-#include "filter/call_files.h"
+#include "model/call_files.h"
 #include "report/diff/names.h"
 
 #include <fcntl.h>

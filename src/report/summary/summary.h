@@ -35,6 +35,7 @@ enum summary_grouping {
 	BY_PROCESS,
 	BY_FILE,
 	BY_ERRNO,
+	BY_PEER, /* It has a table of its own. */
 };
 
 struct summary_options {
@@ -45,6 +46,7 @@ struct summary_options {
 	uint64_t overhead_ns;
 	bool as_json;
 	enum summary_grouping by;
+	unsigned fd_details;  /* For the names of files. */
 	uint64_t interval_ns; /* 0 for none. */
 
 	/* Set by summary_options_resolve. */
@@ -70,6 +72,8 @@ struct sink *top_stacks_new(const struct summary_options *options, enum stack_de
 struct sink *activity_counts_new(const struct summary_options *options,
 				 const struct trace_format *format, struct output *output,
 				 bool names_unhit);
+/* The table of --summary-by=peer. */
+struct sink *peer_summary_new(const struct summary_options *options, struct output *output);
 /* The table of -c --locks: locks by the time that was spent waiting for them. */
 struct sink *lock_ranking_new(const struct summary_options *options, struct output *output);
 /* The tables of -c --sched: where the calls' time went, by syscall, thread and process. */

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "filter/call_files.h"
+#include "model/bytes_moved.h"
+#include "model/call_files.h"
 #include "report/line_prefix.h"
-#include "report/summary/bytes_moved.h"
 
 /* They must leave room for the known ones. */
 #define MAX_ROWS_FOR_UNKNOWN_CALLS 4096
@@ -16,6 +16,8 @@
 struct thread {
 	/* Those of the running call, as they were on entry. */
 	struct file_visitor visitor;
+	struct source *source;
+	unsigned fd_details;
 	struct {
 		struct buffer path;
 		int fd;
@@ -99,7 +101,8 @@ static bool note_file(struct file_visitor *visitor, struct bytes path, int fd)
 		return true;
 	thread->files[index].fd = fd;
 	thread->files[index].path.length = 0;
-	buffer_add(&thread->files[index].path, path.data, path.length);
+	descriptor_describe(thread->source, fd, path, thread->fd_details,
+			    &thread->files[index].path);
 	return false;
 }
 
@@ -112,7 +115,8 @@ static void note_opened_file(struct thread *thread, const struct event *exit)
 	if (!call->error && !call->tampered && call_has(call, CALL_OPENS) &&
 	    descriptor_path(exit->source, (int)call->result, &path)) {
 		thread->file_count = 0;
-		note_file(&thread->visitor, path, -1);
+		thread->source = exit->source;
+		note_file(&thread->visitor, path, (int)call->result);
 	}
 }
 
@@ -217,6 +221,7 @@ void summary_tally_init(struct summary_tally *tally, const struct summary_option
 		sink->spares = SPARES_ARGUMENTS;
 	if (options->by == BY_THREAD || options->by == BY_PROCESS)
 		sink->needs = NEEDS_RECENT_NAME | (options->by == BY_PROCESS ? NEEDS_PROCESS : 0);
+	sink->needs |= NEEDS_OPERATIONS;
 }
 
 void summary_tally_accept(struct summary_tally *tally, const struct event *event)
@@ -229,10 +234,13 @@ void summary_tally_accept(struct summary_tally *tally, const struct event *event
 	if (event->kind == EVENT_CALL_ENTRY && by == BY_FILE) {
 		thread->file_count = 0;
 		thread->visitor.file = note_file;
+		thread->source = event->source;
+		thread->fd_details = tally->options->fd_details;
 		call_visit_files(event, &thread->visitor);
 	} else if (event->kind == EVENT_CALL_EXIT) {
 		count_call(tally, thread, event);
-	} else if (event->kind == EVENT_LOSS && event->loss.kind == LOST_CALLS) {
+	} else if (event->kind == EVENT_LOSS &&
+		   (event->loss.kind == LOST_CALLS || event->loss.kind == LOST_OPERATIONS)) {
 		tally->lost_calls += event->loss.count;
 	}
 }

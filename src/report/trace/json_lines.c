@@ -14,6 +14,7 @@ struct thread {
 	struct decode_options options; /* For the running call. */
 	struct buffer object;          /* Held until the call ends, so that it is never split. */
 	struct buffer stack;
+	bool is_operation;
 };
 
 struct json_lines {
@@ -96,12 +97,26 @@ static void add_loss(struct json_lines *lines, const struct thread *thread,
 	output_commit(output);
 }
 
+static void add_thread(struct json_lines *lines, struct thread *thread, const struct event *event)
+{
+	const struct thread *owner =
+		sink_slot(&lines->sink, map_get(lines->sink.threads, (uint64_t)event->tid));
+
+	thread->is_operation = owner != thread;
+	thread->output = thread->is_operation
+				 ? owner->output
+				 : format_open_output(lines->format, lines->output, event->tid);
+	thread->decoder = decoder_new(json_emitter_new(&thread->object));
+}
+
 static void accept_event(struct sink *sink, const struct event *event)
 {
 	struct json_lines *lines = lines_of(sink);
 	struct thread *thread = sink_slot(sink, event->thread);
 
 	if (event->kind == EVENT_CALL_ENTRY) {
+		if (!thread->decoder)
+			add_thread(lines, thread, event);
 		begin_object(lines, thread, event);
 		json_add_call_identity(&thread->object, lines->format, event);
 		thread->options = format_options_for(lines->format, event->call);
@@ -110,8 +125,7 @@ static void accept_event(struct sink *sink, const struct event *event)
 		json_add_call_outcome(&thread->object, lines->format, thread->decoder, event);
 		end_object(thread, event);
 	} else if (event->kind == EVENT_ATTACHED) {
-		thread->output = format_open_output(lines->format, lines->output, event->tid);
-		thread->decoder = decoder_new(json_emitter_new(&thread->object));
+		add_thread(lines, thread, event);
 	} else if (event->kind == EVENT_SUPERSEDED) {
 		add_superseded(lines, thread, event);
 	} else if (event->kind == EVENT_LOSS && loss_is_marked(event->loss.kind)) {
@@ -127,7 +141,8 @@ static void forget_thread(UNUSED struct sink *sink, void *slot)
 {
 	struct thread *thread = slot;
 
-	output_close_for_thread(thread->output);
+	if (thread->output && !thread->is_operation)
+		output_close_for_thread(thread->output);
 	decoder_free(thread->decoder);
 	buffer_release(&thread->object);
 	buffer_release(&thread->stack);
@@ -163,7 +178,7 @@ struct sink *json_lines_new(const struct trace_format *format, struct output *ou
 					      .finish = finish_lines,
 					      .forget = forget_thread,
 					      .slot_size = sizeof(struct thread),
-					      .needs = format_needs(format)},
+					      .needs = format_needs(format) | NEEDS_OPERATIONS},
 				     .format = format,
 				     .output = output,
 				     .stack_lines.detail = format->stack_detail};

@@ -25,8 +25,8 @@ static void report(const struct losses *losses, enum loss_kind kind)
 	struct fields out = json_fields(&losses->output->pending);
 
 	if (!losses->as_json) {
-		say("%" PRIu64 " %s were lost: they came faster than they could be read",
-		    losses->counts[kind], loss_names[kind].plural);
+		say("%" PRIu64 " %s were lost%s", losses->counts[kind], loss_names[kind].plural,
+		    kind == LOST_OPERATIONS ? "" : ": they came faster than they could be read");
 		return;
 	}
 	fields_begin_line(out, "lost");

@@ -18,3 +18,5 @@ struct sink *losses_new(struct output *output, bool as_json, bool has_trace);
 /* --slowest: the calls that took longest, as the trace would show them. */
 struct sink *slowest_new(const struct trace_format *format, size_t limit, bool as_json,
 			 struct output *output);
+/* Says at the end if the program has used io_uring, and how to see that. */
+struct sink *unseen_rings_new(const char *remedy);

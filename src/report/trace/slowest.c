@@ -177,7 +177,7 @@ struct sink *slowest_new(const struct trace_format *format, size_t limit, bool a
 			 .finish = finish_slowest,
 			 .forget = forget_thread,
 			 .slot_size = sizeof(struct quotation),
-			 .needs = format_needs(format)},
+			 .needs = format_needs(format) | NEEDS_OPERATIONS},
 		.format = *format,
 
 		.output = output,

@@ -33,12 +33,15 @@ struct thread {
 	/* The line being made, of which the first line_written bytes are in the output. */
 	struct buffer line;
 	size_t line_written;
+	size_t prefix_length;
 	bool arguments_complete;
+	bool awaits_outcome;
 	struct buffer stack; /* Taken on entry, printed after the result. */
 	struct buffer lock;  /* The note of a running wait, until it is shown. */
 			     /* Of an execve that changed the tid, until its outcome is known. */
 	struct buffer first_half;
 	struct running_call running;
+	bool is_operation;
 	bool just_attached; /* By -p, and it has shown no call yet. */
 };
 
@@ -49,8 +52,7 @@ struct trace_lines {
 	struct line_prefix prefix;
 	struct stack_lines stack_lines;
 
-	struct thread *open_thread; /* Whose half line the shared output ends with. */
-	uint64_t overdue_ns;        /* No call is overdue before this. 0 if none will be. */
+	uint64_t overdue_ns; /* No call is overdue before this. 0 if none will be. */
 };
 
 static struct trace_lines *lines_of(struct sink *sink)
@@ -58,36 +60,41 @@ static struct trace_lines *lines_of(struct sink *sink)
 	return CONTAINER_OF(sink, struct trace_lines, sink);
 }
 
+static struct thread *thread_with(const struct trace_lines *lines, pid_t tid)
+{
+	return sink_slot(&lines->sink, map_get(lines->sink.threads, (uint64_t)tid));
+}
+
 /* Lines */
 
-static void drop_line(struct trace_lines *lines, struct thread *thread)
+static void drop_line(struct thread *thread)
 {
 	thread->line.length = 0;
 	thread->line_written = 0;
-	if (lines->open_thread == thread)
-		lines->open_thread = NULL;
+	if (thread->output->half_line == thread)
+		thread->output->half_line = NULL;
 }
 
 static void write_so_far(struct trace_lines *lines, struct thread *thread)
 {
-	struct thread *open = lines->open_thread;
+	struct thread *open = thread->output->half_line;
 
 	if (open && open != thread) {
 		add_marked(&open->output->pending, lines->format->palette, UNFINISHED);
-		drop_line(lines, open);
+		drop_line(open);
 	}
+	thread->output->last_prefix_length = thread->prefix_length;
 	buffer_add(&thread->output->pending, thread->line.data + thread->line_written,
 		   thread->line.length - thread->line_written);
 	thread->line_written = thread->line.length;
-	if (!lines->format->separate_files)
-		lines->open_thread = thread;
+	thread->output->half_line = thread;
 }
 
 static void end_line(struct trace_lines *lines, struct thread *thread, const char *ending)
 {
 	add_marked(&thread->line, lines->format->palette, ending);
 	write_so_far(lines, thread);
-	drop_line(lines, thread);
+	drop_line(thread);
 }
 
 static void begin_line(struct trace_lines *lines, struct thread *thread, const struct event *event)
@@ -95,6 +102,7 @@ static void begin_line(struct trace_lines *lines, struct thread *thread, const s
 	if (thread->line.length)
 		end_line(lines, thread, UNFINISHED);
 	line_prefix_add(&lines->prefix, &thread->line, event, &thread->traced->identity);
+	thread->prefix_length = thread->line.length;
 }
 
 static void take_stack(struct trace_lines *lines, struct thread *thread, const struct event *event)
@@ -108,9 +116,9 @@ static void take_stack(struct trace_lines *lines, struct thread *thread, const s
 static void write_stack(struct trace_lines *lines, struct thread *thread)
 {
 	/* Frames in the middle of another thread's line would pass for that thread's. */
-	if (thread->stack.length && lines->open_thread) {
+	if (thread->stack.length && thread->output->half_line) {
 		write_so_far(lines, thread);
-		drop_line(lines, thread);
+		drop_line(thread);
 	}
 	buffer_add(&thread->output->pending, thread->stack.data, thread->stack.length);
 	thread->stack.length = 0;
@@ -214,16 +222,17 @@ static void print_entry(struct trace_lines *lines, struct thread *thread, const 
 	thread->options = format_options_for(lines->format, call);
 	begin_line(lines, thread, event);
 	add_marked(&thread->line, lines->format->palette, SYSCALL);
-	format_call_name(&thread->line, call->syscall, call->number);
+	format_call_title(&thread->line, call);
 	add_marked(&thread->line, lines->format->palette, BETWEEN("("));
 	thread->arguments_complete = decode_entry(thread->decoder, event, &thread->options);
 	add_marked(&thread->line, lines->format->palette, PLAIN);
 	take_stack(lines, thread, event);
 	take_lock(lines, thread, call);
-	if (selection_depends_on_outcome(lines->format->selection))
+	thread->awaits_outcome = event->awaits_outcome;
+	if (thread->awaits_outcome)
 		return;
 
-	bool has_more = thread->stack.length || thread->lock.length;
+	bool has_more = (thread->stack.length || thread->lock.length) && !call->operation_id;
 	if (has_more && thread->just_attached) {
 		/* The line waits too, so that each thread's call and stack stay together. */
 		expect_return(lines, thread, event, PATIENCE_AFTER_ATTACH_NS);
@@ -241,7 +250,7 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 
 	thread->running.overdue_ns = 0;
 	if (!event->is_selected) {
-		drop_line(lines, thread);
+		drop_line(thread);
 		thread->stack.length = thread->first_half.length = 0;
 		return;
 	}
@@ -250,6 +259,11 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 		thread->first_half.length = 0;
 	}
 	/* The line is ended by the event that follows, after the notice on stderr. */
+	if (call->state == CALL_DETACHED && call->operation_id) {
+		if (thread->line.length)
+			end_line(lines, thread, " <detached ...>\n");
+		return;
+	}
 	if (call->state == CALL_DETACHED) {
 		if (thread->lock.length)
 			take_lock(lines, thread, call);
@@ -262,7 +276,7 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 	if (!thread->line.length) {
 		begin_line(lines, thread, event);
 		buffer_add_text(&thread->line, "<... ");
-		format_call_name(&thread->line, call->syscall, call->number);
+		format_call_title(&thread->line, call);
 		buffer_add_text(&thread->line, " resumed>");
 	}
 	decode_exit(thread->decoder, event);
@@ -272,10 +286,10 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 			event);
 	end_line(lines, thread, END);
 	/* strace has the stack of a thread's last call after the line about its end. */
-	if (call->state != CALL_RETURNED)
-		return;
-	hex_dump_transfer(lines->format, thread->decoder, event, thread->output);
-	write_stack(lines, thread);
+	if (call->state == CALL_RETURNED)
+		hex_dump_transfer(lines->format, thread->decoder, event, thread->output);
+	if (call->state == CALL_RETURNED || call->operation_id)
+		write_stack(lines, thread);
 }
 
 /* Signals */
@@ -329,10 +343,13 @@ static void add_thread(struct trace_lines *lines, struct thread *thread, const s
 
 	style.palette = lines->format->palette;
 	thread->traced = event->thread;
-	thread->output = format_open_output(lines->format, lines->output, event->tid);
+	thread->is_operation = event_is_operation(event);
+	thread->output = thread->is_operation
+				 ? thread_with(lines, event->tid)->output
+				 : format_open_output(lines->format, lines->output, event->tid);
 	thread->decoder = decoder_new(text_emitter_new(&thread->line, &style));
-	thread->just_attached =
-		event->attached.origin == ORIGIN_NAMED || event->attached.origin == ORIGIN_SIBLING;
+	thread->just_attached = !thread->is_operation && (event->attached.origin == ORIGIN_NAMED ||
+							  event->attached.origin == ORIGIN_SIBLING);
 }
 
 static void forget_thread(struct sink *sink, void *slot)
@@ -346,7 +363,8 @@ static void forget_thread(struct sink *sink, void *slot)
 	if (thread->line_written)
 		end_line(lines, thread, UNFINISHED);
 	lines->prefix.thread_count = sink->threads->count;
-	output_close_for_thread(thread->output);
+	if (thread->output && !thread->is_operation)
+		output_close_for_thread(thread->output);
 	decoder_free(thread->decoder);
 	buffer_release(&thread->line);
 	buffer_release(&thread->stack);
@@ -374,11 +392,11 @@ static void end_first_half(struct trace_lines *lines, struct thread *thread, pid
 
 	buffer_printf(&thread->line, " <pid changed to %d ...>", leader);
 	add_marked(&thread->line, lines->format->palette, END);
-	if (!selection_depends_on_outcome(selection))
+	if (!thread->awaits_outcome)
 		write_so_far(lines, thread);
 	else if (!(STATUS_ANY & ~selection->statuses)) /* With -e status, strace drops it. */
 		buffer_add(&thread->first_half, thread->line.data, thread->line.length);
-	drop_line(lines, thread);
+	drop_line(thread);
 }
 
 static void print_superseded(struct trace_lines *lines, struct thread *thread,
@@ -434,6 +452,8 @@ static void accept_event(struct sink *sink, const struct event *event)
 		add_thread(lines, thread, event);
 		return;
 	case EVENT_CALL_ENTRY:
+		if (!thread->decoder)
+			add_thread(lines, thread, event);
 		print_entry(lines, thread, event);
 		if (!is_instant(event->call))
 			output_commit(thread->output);
@@ -497,8 +517,8 @@ static void end_open_line(struct sink *sink)
 {
 	struct trace_lines *lines = lines_of(sink);
 
-	if (lines->open_thread)
-		end_line(lines, lines->open_thread, UNFINISHED);
+	if (lines->output->half_line)
+		end_line(lines, lines->output->half_line, UNFINISHED);
 }
 
 static bool finish_lines(struct sink *sink)
@@ -524,7 +544,7 @@ struct sink *trace_lines_new(const struct trace_format *format, struct output *o
 			 .wake = wake_lines,
 			 .forget = forget_thread,
 			 .slot_size = sizeof(struct thread),
-			 .needs = format_needs(format)},
+			 .needs = format_needs(format) | NEEDS_OPERATIONS},
 		.format = format,
 		.output = output,
 		.stack_lines.detail = format->stack_detail,

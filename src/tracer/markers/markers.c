@@ -80,7 +80,7 @@ static void enter_execve_as_guest(struct markers *markers, struct task *task)
 	bool cut;
 
 	live_source_aim(&markers->tasks->source, task->tid);
-	if (!marker_read_string(&markers->tasks->source.source, task->call.args[0], PATH_MAX, &name,
+	if (!source_read_string(&markers->tasks->source.source, task->call.args[0], PATH_MAX, &name,
 				&cut))
 		return;
 	proc_path(&path, task->tid, *buffer_string(&name) == '/' ? "root/" : "cwd/");

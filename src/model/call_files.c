@@ -1,12 +1,14 @@
-#include "filter/call_files.h"
+#include "model/call_files.h"
 
 #include "base/paths.h"
 #include "decode/decode.h"
+#include "model/addresses.h"
 
 struct file_search {
 	struct operand_visitor operands;
 	struct file_visitor *visitor;
 	struct source *source;
+	bool is_operation;
 };
 
 static bool look_up_path(struct source *source, enum fact_kind kind, int key, struct bytes *path)
@@ -33,6 +35,11 @@ static bool visit_descriptor(struct operand_visitor *operands, int fd)
 	struct file_search *search = CONTAINER_OF(operands, struct file_search, operands);
 	struct bytes path;
 
+	if (search->visitor->only_names)
+		return false;
+	if (fd >= FIXED_FILE && search->is_operation)
+		return search->visitor->file(search->visitor, bytes_of("(fixed files of io_uring)"),
+					     fd);
 	return descriptor_path(search->source, fd, &path) &&
 	       search->visitor->file(search->visitor, path, fd);
 }
@@ -59,8 +66,47 @@ static bool visit_name(struct operand_visitor *operands, int directory, struct b
 
 bool call_visit_files(const struct event *entry, struct file_visitor *visitor)
 {
-	struct file_search search = {
-		{.descriptor = visit_descriptor, .name = visit_name}, visitor, entry->source};
+	struct file_search search = {{.descriptor = visit_descriptor, .name = visit_name},
+				     visitor,
+				     entry->source,
+				     entry->call->operation_id};
 
+	AUTO_BUFFER struct buffer address = {0};
+
+	if (entry->kind == EVENT_CALL_ENTRY && call_address(entry, &address) &&
+	    address_is_path(buffer_string(&address)) &&
+	    visit_name(&search.operands, WORKING_DIRECTORY, buffer_bytes(&address)))
+		return true;
 	return decode_operands(entry, &search.operands);
+}
+
+void descriptor_describe(struct source *source, int fd, struct bytes path, unsigned fd_details,
+			 struct buffer *name)
+{
+	size_t start = name->length;
+	struct bytes detail;
+
+	buffer_add(name, path.data, path.length);
+	if (fd < 0)
+		return;
+	if (bytes_remove_prefix(&path, "socket:[")) {
+		if (!(fd_details & FD_DETAIL_SOCKET) ||
+		    !source->fact(source, FACT_SOCKET_ENDS, (uint32_t)fd, &detail))
+			return;
+
+		size_t ends = strnlen((const char *)detail.data, detail.length);
+		name->length = start;
+		buffer_add(name, detail.data, ends);
+		if (ends + 1 < detail.length) {
+			size_t is_abstract = !detail.data[ends + 1];
+
+			buffer_printf(name, ",%s\"%.*s\"", is_abstract ? "@" : "",
+				      (int)(detail.length - ends - 1 - is_abstract),
+				      detail.data + ends + 1 + is_abstract);
+		}
+		buffer_add_char(name, ']');
+	} else if (fd_details & FD_DETAIL_DEVICE && bytes_remove_prefix(&path, "/dev/") &&
+		   source->fact(source, FACT_FD_DEVICE, (uint32_t)fd, &detail)) {
+		buffer_printf(name, "<%.*s>", (int)detail.length, detail.data);
+	}
 }

@@ -1,4 +1,4 @@
-#include "report/summary/bytes_moved.h"
+#include "model/bytes_moved.h"
 
 #define MEMORY (-1)
 #define MAX_MESSAGES 1024 /* The kernel's UIO_MAXIOV. */
