@@ -4,7 +4,7 @@ from harness import build_probe
 
 from ..model import Case, Figure, utrace
 
-FIND = ["find", "/usr/lib", "/usr/share", "-type", "f", "-size", "+1"]
+FIND = ["find", "/usr/include", "-type", "f", "-size", "+1"]
 CLIENT = """
 import socket, sys
 server = socket.create_server(("127.0.0.1", 0))
@@ -34,7 +34,7 @@ def answers_files(_):
 
 
 def answers_sockets(scaled):
-    count = scaled(2000)
+    count = scaled(200)
 
     def asking(option, times=1):
         return utrace("-f", option, "python3", "-c", CLIENT, count * times, lines=3)
