@@ -13,7 +13,10 @@ enum operation {
 	OP_ERRNO,
 	OP_INTERRUPTED,
 	OP_ABBREVIATED,
+	OP_EXTENDED,
+	OP_OPAQUE,
 	OP_SIZE_GIVEN,
+	OP_KEPT,
 	OP_CHOOSE,
 
 	/* The rest take two operands. */

@@ -85,6 +85,8 @@ enum item_flag {
 	ITEM_ONE_SPAN_IF_LATE = 1 << 13,
 	ITEM_ALWAYS = 1 << 14, /* In reads: a descriptor that is looked up even without -y. */
 	ITEM_DESCRIPTORS_ONLY = 1 << 15, /* In reads: it is needed only with -y. */
+	ITEM_KEPT = 1 << 16,
+	ITEM_CHANGES = 1 << 17,
 };
 
 struct item {
@@ -93,7 +95,7 @@ struct item {
 	uint16_t offset;
 	uint16_t condition;
 	uint16_t value; /* An expression that stands in for stored bytes. */
-	uint16_t flags;
+	uint32_t flags;
 };
 
 /* The items of a call or of a switch's case. A result is one item, then those of its note. */

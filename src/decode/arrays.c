@@ -1,4 +1,5 @@
 #include "decode/arrays.h"
+#include "emit/color.h"
 
 bool is_all_zero(struct bytes bytes)
 {
@@ -93,4 +94,15 @@ bool array_next(struct decoder *d, struct array *array)
 		return true;
 	emit_end(d->out);
 	return false;
+}
+
+void emit_named_element(struct decoder *d, const struct constant_table *names, uint64_t index,
+			uint64_t value, enum number_style style)
+{
+	emit_begin_spelled(d->out, value, style);
+	emit_decoration(d->out, BETWEEN("["));
+	emit_constant(d->out, names, index);
+	emit_decoration(d->out, BETWEEN("]="));
+	emit_number(d->out, value, style);
+	emit_end(d->out);
 }

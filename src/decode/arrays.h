@@ -9,6 +9,7 @@
 #pragma once
 
 #include "decode/memory.h"
+#include "emit/constants.h"
 
 struct array {
 	remote_ptr address;
@@ -35,3 +36,7 @@ bool array_next(struct decoder *d, struct array *array);
 bool admit_element(struct decoder *d);
 
 bool is_all_zero(struct bytes bytes);
+
+/* An element that text shows as [NAME]=VALUE. JSON has the plain value. */
+void emit_named_element(struct decoder *d, const struct constant_table *names, uint64_t index,
+			uint64_t value, enum number_style style);

@@ -83,3 +83,15 @@ void decode_char_array(struct decoder *d, struct bytes bytes)
 {
 	emit_limited(d, before_nul(bytes), bytes.length - 1, 0);
 }
+
+void decode_bounded_string(struct decoder *d, remote_ptr address, uint64_t most)
+{
+	uint64_t limit = min_u64(most, d->options->string_limit);
+
+	if (!address || !fetch_text(d, address, min_u64(most, limit + 1), true)) {
+		emit_unread(d->out, address);
+		return;
+	}
+	emit_limited(d, buffer_bytes(&d->walk.text), limit,
+		     most && d->walk.text.length == most ? STRING_CUT : 0);
+}

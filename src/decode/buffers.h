@@ -10,7 +10,9 @@
 void decode_buffer(struct decoder *d, remote_ptr address, uint64_t length, unsigned flags);
 /* Up to a NUL or MOST bytes, cut at -s. */
 void decode_string(struct decoder *d, remote_ptr address, uint64_t most);
-/* The same for a file name, which only PATH_MAX cuts. */
+/* The same, but it shows as cut if no NUL comes within MOST bytes. */
+void decode_bounded_string(struct decoder *d, remote_ptr address, uint64_t most);
+/* Like decode_string, for a file name, which only PATH_MAX cuts. */
 void decode_path(struct decoder *d, remote_ptr address, uint64_t most);
 
 /* Bytes that have been read already, cut at -s. */

@@ -25,6 +25,7 @@ struct decode_options {
 	bool opaque;            /* Outside -e verbose=: structs and arrays stay addresses. */
 	bool raw;               /* In -e raw=: every argument is a number. */
 	bool omits_environment; /* Its values are not read, even without `abbreviate`. */
+	bool extended;          /* --decode-more: also what strace leaves as numbers and bytes. */
 	bool new_namespaces;    /* -e namespace=new */
 };
 

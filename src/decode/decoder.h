@@ -24,6 +24,7 @@ struct walk_state {
 	const struct item *changing;         /* The inout argument that the entry stopped after. */
 	const struct signature *result;      /* The innermost one that has a result. */
 	uint64_t on_entry[SYSCALL_MAX_ARGS]; /* What inout scalars held, by register. */
+	uint64_t kept;                       /* What the field that is marked so held on entry. */
 	unsigned on_entry_known;             /* A bit for each of those. */
 
 	/* What is left of the limits that a hostile program could otherwise exceed. */

@@ -57,9 +57,13 @@ void decode_scalar(struct decoder *d, const struct type *type, uint64_t value);
 void decode_in_place(struct decoder *d, const struct type *type, struct bytes bytes);
 /* As "in TYPE" does. */
 void decode_at(struct decoder *d, const struct type *type, remote_ptr address);
+/* As "inout STRUCT" does: on entry, or with " => " on exit. */
+void decode_inout_at(struct decoder *d, const struct type *type, remote_ptr address);
 /* As "in TYPE size(SIZE, 0)" does. */
 void decode_versioned(struct decoder *d, const struct type *type, remote_ptr address,
 		      uint64_t size);
 
 /* A struct's keys and values, into a group that is open. */
 void decode_fields(struct decoder *d, const struct type *type, struct bytes bytes);
+/* The same for one that is "inout ... joined": those of the entry, or those of the exit. */
+void decode_due_fields(struct decoder *d, const struct type *type, struct bytes bytes);

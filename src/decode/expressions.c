@@ -51,6 +51,12 @@ uint64_t evaluate(struct decoder *d, const struct scope *scope, unsigned express
 		return d->exiting && errno_means_restart(d->call->error);
 	case OP_ABBREVIATED:
 		return d->options->abbreviate;
+	case OP_EXTENDED:
+		return d->options->extended;
+	case OP_OPAQUE:
+		return d->options->opaque;
+	case OP_KEPT:
+		return d->walk.kept;
 	case OP_SIZE_GIVEN:
 		return scope->size_given;
 	case OP_CHOOSE:

@@ -15,10 +15,15 @@ struct field_walk {
 	bool has_abbreviated;
 };
 
+static bool has_timing(const struct item *item)
+{
+	return item->flags & (ITEM_ON_EXIT | ITEM_ON_BOTH);
+}
+
 static bool is_in_pass(const struct item *item, enum pass pass)
 {
 	if (pass == PASS_AFTER)
-		return item->flags & (ITEM_ON_EXIT | ITEM_ON_BOTH);
+		return has_timing(item);
 	return pass == PASS_ONLY || !(item->flags & ITEM_ON_EXIT);
 }
 
@@ -30,6 +35,34 @@ static bool is_present(const struct scope *scope, const struct item *item, const
 	       item->offset < scope->size_given;
 }
 
+static void walk_fields(struct decoder *d, struct field_walk *walk, uint32_t first, uint32_t count);
+
+/* If the switch itself says when it is shown, that holds for all its items. */
+static void walk_switch(struct decoder *d, struct field_walk *walk, const struct item *item)
+{
+	const struct signature *chosen = select_case(d, walk->scope, &described_types[item->type]);
+	enum pass pass = walk->pass;
+
+	if (has_timing(item))
+		walk->pass = PASS_ONLY;
+	if (chosen)
+		walk_fields(d, walk, chosen->first, chosen->count);
+	walk->pass = pass;
+}
+
+static void follow_change(struct decoder *d, const struct field_walk *walk, const struct item *item)
+{
+	uint64_t value = item_scalar(d, walk->scope, item);
+
+	if (walk->pass == PASS_BEFORE) {
+		d->walk.kept = value;
+	} else if (walk->pass == PASS_AFTER && item->flags & ITEM_CHANGES &&
+		   value != d->walk.kept) {
+		emit_mark(d->out, MARK_CHANGED);
+		walk_scalar(d, walk->scope, &described_types[item->type], value);
+	}
+}
+
 static void walk_fields(struct decoder *d, struct field_walk *walk, uint32_t first, uint32_t count)
 {
 	const struct scope *scope = walk->scope;
@@ -38,25 +71,24 @@ static void walk_fields(struct decoder *d, struct field_walk *walk, uint32_t fir
 		const struct type *type = &described_types[item->type];
 		bool is_switch = type->kind == TYPE_SWITCH;
 
-		if (!is_switch && !(is_in_pass(item, walk->pass) && is_present(scope, item, type)))
+		if (item->flags & ITEM_KEPT)
+			follow_change(d, walk, item);
+		if (is_switch ? has_timing(item) && !is_in_pass(item, walk->pass)
+			      : !is_in_pass(item, walk->pass) || !is_present(scope, item, type))
 			continue;
 		if (!item_applies(d, scope, item))
 			continue;
 
-		if ((item->flags & ITEM_VERBOSE) && d->options->abbreviate) {
+		if ((item->flags & ITEM_VERBOSE) && d->options->abbreviate)
 			walk->has_abbreviated = true;
-		} else if (is_switch) {
-			const struct signature *chosen = select_case(d, scope, type);
-
-			if (chosen)
-				walk_fields(d, walk, chosen->first, chosen->count);
-		} else if (walk->is_rehearsal) {
+		else if (is_switch)
+			walk_switch(d, walk, item);
+		else if (walk->is_rehearsal)
 			walk->has_shown = true;
-		} else if (type->kind == TYPE_ITEMS_HOOK) {
+		else if (type->kind == TYPE_ITEMS_HOOK)
 			described_hooks[type->target].bytes(d, scope->bytes);
-		} else {
+		else
 			decode_item(d, scope, item);
-		}
 	}
 }
 
@@ -84,6 +116,12 @@ static bool has_changed_fields(struct decoder *d, const struct scope *own, const
 void decode_fields(struct decoder *d, const struct type *type, struct bytes bytes)
 {
 	emit_fields(d, &(struct scope){bytes, 0, bytes.length}, type, PASS_ONLY);
+}
+
+void decode_due_fields(struct decoder *d, const struct type *type, struct bytes bytes)
+{
+	emit_fields(d, &(struct scope){bytes, 0, bytes.length}, type,
+		    d->exiting ? PASS_AFTER : PASS_BEFORE);
 }
 
 void walk_struct(struct decoder *d, const struct scope *own, const struct type *type)
@@ -190,5 +228,13 @@ bool walk_struct_at(struct decoder *d, const struct scope *scope, const struct t
 void decode_versioned(struct decoder *d, const struct type *type, remote_ptr address, uint64_t size)
 {
 	if (!walk_sized_struct(d, type, address, size, PASS_ONLY, false))
+		emit_unread(d->out, address);
+}
+
+void decode_inout_at(struct decoder *d, const struct type *type, remote_ptr address)
+{
+	if (!walk_sized_struct(d, type, address, type->size, d->exiting ? PASS_AFTER : PASS_BEFORE,
+			       false) &&
+	    !d->exiting)
 		emit_unread(d->out, address);
 }

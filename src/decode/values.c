@@ -58,3 +58,31 @@ void decode_device(struct decoder *d, uint64_t device)
 	emit_end(d->out);
 	emit_end_symbolic(d->out);
 }
+
+void decode_kernel_version(struct decoder *d, uint64_t version)
+{
+	if (!emit_begin_symbolic(d->out, version, NUMBER_HEX))
+		return;
+	emit_begin_labeled(d->out, GROUP_MACRO, "KERNEL_VERSION");
+	emit_key(d->out, "major");
+	emit_unsigned(d->out, version >> 16);
+	emit_key(d->out, "minor");
+	emit_unsigned(d->out, version >> 8 & 0xff);
+	emit_key(d->out, "patch");
+	emit_unsigned(d->out, version & 0xff);
+	emit_end(d->out);
+	emit_end_symbolic(d->out);
+}
+
+void decode_uuid(struct decoder *d, struct bytes uuid)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	emit_begin(d->out, GROUP_WORD);
+	for (size_t i = 0; i < uuid.length; i++) {
+		char pair[] = {'-', digits[uuid.data[i] >> 4], digits[uuid.data[i] & 0xf], 0};
+
+		emit_decoration(d->out, pair + !(i == 4 || i == 6 || i == 8 || i == 10));
+	}
+	emit_end(d->out);
+}

@@ -71,7 +71,7 @@ static void export_field(struct struct_export *export, const char *name)
 {
 	void **done = dictionary_slot(&export->fields_done, name);
 
-	if (*done || strcmp(name, "_") == 0)
+	if (*done || strcmp(name, "_") == 0 || !is_identifier(name))
 		return;
 	*done = export;
 	buffer_printf(export->header, "#define FIELD_%s__%s {", export->name, name);

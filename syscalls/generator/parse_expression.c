@@ -34,7 +34,10 @@ static const struct {
 	{"errno", OP_ERRNO},
 	{"interrupted", OP_INTERRUPTED},
 	{"abbreviated", OP_ABBREVIATED},
+	{"extended", OP_EXTENDED},
+	{"opaque", OP_OPAQUE},
 	{"size_given", OP_SIZE_GIVEN},
+	{"value_kept", OP_KEPT},
 };
 
 /* By the direction bits of an ioctl request. */

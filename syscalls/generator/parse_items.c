@@ -11,6 +11,8 @@ static const struct {
 	{"late", ITEM_LATE},
 	{"on_exit", ITEM_ON_EXIT},
 	{"on_both", ITEM_ON_BOTH},
+	{"kept", ITEM_KEPT},
+	{"changes", ITEM_KEPT | ITEM_CHANGES},
 	{"unlabeled", ITEM_UNLABELED},
 	{"announced", ITEM_ANNOUNCED},
 	{"one_span", ITEM_ONE_SPAN},
@@ -94,7 +96,9 @@ static struct item_syntax *parse_item(struct lexer *lexer)
 		item->form = FORM_ITEMS_HOOK;
 		item->name = expect_name(lexer, "a hook's name");
 	} else {
-		item->name = expect_name(lexer, "an item's name");
+		item->name = lexer->token.kind == TOKEN_STRING
+				     ? take(lexer).text
+				     : expect_name(lexer, "an item's name");
 		item->type = parse_type(lexer);
 		if (take_if(lexer, "="))
 			item->value = parse_expression(lexer);

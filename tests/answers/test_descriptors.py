@@ -7,6 +7,7 @@ import socket
 from pathlib import Path
 
 import pytest
+
 from harness import (
     build_probe,
     parse_json_lines,
@@ -119,7 +120,7 @@ def test_a_connection_from_before_the_attach(engine):
             accepted.send(accepted.recv(9))
             tracer.wait().check()
         (row,) = parse_json_lines(read_text("trace"))
-        assert (row["peer"], row["replies"]) == ("127.0.0.1:%d" % server.getsockname()[1], 1)
+        assert (row["peer"], row["replies"]) == (f"127.0.0.1:{server.getsockname()[1]}", 1)
 
 
 REFUSED = """
@@ -140,7 +141,10 @@ def test_errno_selects_what_so_error_gives(way):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_summary_by_file_with_yy(way):
-    script = "import socket; s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname()).send(b'abc')"
+    script = (
+        "import socket; s = socket.create_server(('127.0.0.1', 0)); "
+        "socket.create_connection(s.getsockname()).send(b'abc')"
+    )
     options = ["--summary-by=file", "-yy", "--json"]
     rows = parse_json_lines(asked(way, options, ["python3", "-c", script], recorded_with=["-yy"]))
     (row,) = [row for row in rows if row["bytes_written"]]

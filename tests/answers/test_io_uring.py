@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from harness import (
     build_probe,
     parse_json_lines,
@@ -56,8 +57,8 @@ def test_operations_are_decoded_as_their_calls(way, arguments):
 def test_text_and_selection(way):
     text = ask(way, ["-qq", "-e", "openat", "-Z", "-P", "missing"], "files")
     assert (
-        text
-        == 'io_uring:openat[0x1](AT_FDCWD, "missing", O_RDONLY) = -1 ENOENT (No such file or directory)\n'
+        text == 'io_uring:openat[0x1](AT_FDCWD, "missing", O_RDONLY)'
+        " = -1 ENOENT (No such file or directory)\n"
     )
 
 

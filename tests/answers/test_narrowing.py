@@ -4,6 +4,7 @@ import re
 import time
 
 import pytest
+
 from harness import parse_json_lines, read_text, utrace
 from harness.engines import WAYS, asked
 

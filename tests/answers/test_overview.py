@@ -8,6 +8,7 @@ import socket
 from pathlib import Path
 
 import pytest
+
 from harness import (
     BUILD_DIR,
     build_probe,
@@ -37,30 +38,97 @@ BROKEN = {
     "compiler": (MAKEFILE + GOOD_B, "make CC=gcc99", 2, r"gcc99: ENOENT"),
     "library": (MAKEFILE + GOOD_B, "make LIBS=-lgone", 2, r"ld .*cannot find -lgone"),
     "source": (MAKEFILE, "make", 2, r"No rule to make target 'b\.o'"),
-    "read-only": (MAKEFILE + GOOD_B + "mkdir d; mv M* *.c d; chmod 555 d", "make -C d", 2,
-                  r"the folder \S+/d \(mode 0555, owner \d+\) may not be changed"),
+    "read-only": (
+        MAKEFILE + GOOD_B + "mkdir d; mv M* *.c d; chmod 555 d",
+        "make -C d",
+        2,
+        r"the folder \S+/d \(mode 0555, owner \d+\) may not be changed",
+    ),
     "no repository": ("", "git status", 128, r"\.git: ENOENT"),
     "index lock": (REPOSITORY + "touch .git/index.lock", "git add f", 128, r"index\.lock: EEXIST"),
-    "unreadable": (REPOSITORY + "chmod 0 f", "git add f", 128, r"the file \S+/f \(mode 0000.* may not be read"),
-    "clone": ("", "git clone http://127.0.0.1:{port}/r", 128, r"connect 127\.0\.0\.1:\d+: ECONNREFUSED"),
+    "unreadable": (
+        REPOSITORY + "chmod 0 f",
+        "git add f",
+        128,
+        r"the file \S+/f \(mode 0000.* may not be read",
+    ),
+    "clone": (
+        "",
+        "git clone http://127.0.0.1:{port}/r",
+        128,
+        r"connect 127\.0\.0\.1:\d+: ECONNREFUSED",
+    ),
     "no package": ("", "npm run build", 254, r"package\.json: ENOENT"),
-    "no tool": ("""echo '{"scripts":{"build":"tsc9"}}' >package.json""", "npm run build", 127, r"tsc9: ENOENT"),
-    "registry": ("echo {} >package.json", "npm install --fetch-retries=0 --registry=http://127.0.0.1:{port} x",
-                 1, r"connect 127\.0\.0\.1:\d+: ECONNREFUSED"),
-    "refused": ("", "curl -s http://127.0.0.1:{port}/", 7, r"connect 127\.0\.0\.1:\d+: ECONNREFUSED"),
-    "no folder": ("", "curl -s -o out/x file:///etc/passwd", 23, r"the folder \S+/out does not exist"),
+    "no tool": (
+        """echo '{"scripts":{"build":"tsc9"}}' >package.json""",
+        "npm run build",
+        127,
+        r"tsc9: ENOENT",
+    ),
+    "registry": (
+        "echo {} >package.json",
+        "npm install --fetch-retries=0 --registry=http://127.0.0.1:{port} x",
+        1,
+        r"connect 127\.0\.0\.1:\d+: ECONNREFUSED",
+    ),
+    "refused": (
+        "",
+        "curl -s http://127.0.0.1:{port}/",
+        7,
+        r"connect 127\.0\.0\.1:\d+: ECONNREFUSED",
+    ),
+    "no folder": (
+        "",
+        "curl -s -o out/x file:///etc/passwd",
+        23,
+        r"the folder \S+/out does not exist",
+    ),
     "module": ("", "python3 -c 'import gone'", 1, r"No module named 'gone'"),
-    "closed folder": ("mkdir -m0 d", "python3 d/e/x.py", 2, r"the folder \S+/d \(mode 0000.* may not be entered"),
-    "open files": ("", "prlimit -n9 python3 -c 'import os; [os.dup(0) for _ in range(9)]'",
-                   1, r"the limit of 9 open files"),
-    "line ends": (r"printf '#!/bin/sh\r\n' >s; chmod +x s", "sh -c './s; exit 3'", 3, r"interpreter /bin/sh\\r does not"),
-    "not executable": ("echo : >s", "sh -c ./s", 126, r"the file \S+/s \(mode 0644.* may not be run"),
-    "loader": ("echo 'int main(){}' | cc -xc - -o p -Wl,-I/lib/ld-gone.so", "sh -c ./p", 127, r"its loader /lib/ld-gone\.so does not"),
-    "shared library": ("cc -shared -xc /dev/null -o libq.so; echo 'int main(){}' | cc -xc - -o p -L. -Wl,--no-as-needed -lq",
-                       "./p", 127, r"libq\.so: ENOENT"),
-    "late in a script": ("", "sh -c 'grep -q x /dev/null; cat a 2>/dev/null; cd /gone'", 2, r"chdir /gone: ENOENT"),
+    "closed folder": (
+        "mkdir -m0 d",
+        "python3 d/e/x.py",
+        2,
+        r"the folder \S+/d \(mode 0000.* may not be entered",
+    ),
+    "open files": (
+        "",
+        "prlimit -n9 python3 -c 'import os; [os.dup(0) for _ in range(9)]'",
+        1,
+        r"the limit of 9 open files",
+    ),
+    "line ends": (
+        r"printf '#!/bin/sh\r\n' >s; chmod +x s",
+        "sh -c './s; exit 3'",
+        3,
+        r"interpreter /bin/sh\\r does not",
+    ),
+    "not executable": (
+        "echo : >s",
+        "sh -c ./s",
+        126,
+        r"the file \S+/s \(mode 0644.* may not be run",
+    ),
+    "loader": (
+        "echo 'int main(){}' | cc -xc - -o p -Wl,-I/lib/ld-gone.so",
+        "sh -c ./p",
+        127,
+        r"its loader /lib/ld-gone\.so does not",
+    ),
+    "shared library": (
+        "cc -shared -xc /dev/null -o libq.so; "
+        "echo 'int main(){}' | cc -xc - -o p -L. -Wl,--no-as-needed -lq",
+        "./p",
+        127,
+        r"libq\.so: ENOENT",
+    ),
+    "late in a script": (
+        "",
+        "sh -c 'grep -q x /dev/null; cat a 2>/dev/null; cd /gone'",
+        2,
+        r"chdir /gone: ENOENT",
+    ),
     "crash": ("", "sh -c 'sh -c \"kill -SEGV \\$$\"; exit 1'", 1, r"killed by SIGSEGV"),
-}  # fmt: skip
+}
 
 
 @pytest.fixture
@@ -120,7 +188,10 @@ def test_files(way):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_processes(way):
-    script = "for i in 1 2 3; do /bin/true; done; for i in $(seq 9); do /bin/echo $i; done; sh -c '/bin/false; exit 4'; python3 -c 'sum(range(10**7))'; :"
+    script = (
+        "for i in 1 2 3; do /bin/true; done; for i in $(seq 9); do /bin/echo $i; done; "
+        "sh -c '/bin/false; exit 4'; python3 -c 'sum(range(10**7))'; :"
+    )
     tree = rows(asked(way, ["--overview", "--json"], ["sh", "-c", script]), "process")
     shown = [(row.get("parent_id"), row["count"], row["command"][0], row["status"]) for row in tree]
     assert shown == [

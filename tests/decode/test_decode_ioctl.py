@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from described import tables
 from harness import build_probe, check_decoding, strace, strace_with_i386, utrace
 
 DESCRIPTIONS = Path(__file__).resolve().parents[2] / "syscalls"
@@ -13,10 +14,7 @@ SUCCEED = "ioctl:retval=0"
 
 
 def named_requests(abi):
-    by_abi = (DESCRIPTIONS / "ioctl_names_by_abi.calls").read_text()
-    text = (DESCRIPTIONS / "ioctl_names.calls").read_text()
-    text += by_abi.split(f"@{abi} {{")[1].split("}")[0]
-    return dict(re.findall(r"(\w+)=(0x[0-9a-f]+|0)\b", text))
+    return {name: hex(number) for name, number in tables.named_requests(abi).items()}
 
 
 def described_requests(abi):

@@ -4,7 +4,7 @@ import fnmatch
 
 import pytest
 
-from described.comparison import known_differences, mismatches, replay_mismatches, report
+from described.comparison import fail_on, mismatches, replay_mismatches
 from described.coverage import coverage
 from described.samples import samples_in, samples_of
 from described.tables import calls_by_file, tables
@@ -32,14 +32,9 @@ def test_made_up_calls_decode_as_in_strace(abi, pytestconfig):
             samples_in(pytestconfig.invocation_params.dir / option("corpus"), calls, abi)
         )
 
-    def check(found):
-        if found:
-            pytest.fail(f"{report(found, option('examples'))} in {len(samples)} calls", False)
-
     # This comes first because it needs no strace, whose absence skips the rest.
-    check(list(replay_mismatches(samples, abi)))
-    known = [] if option("known") else known_differences()
-    check([m for m in mismatches(samples, abi) if not any(k.match(str(m)) for k in known)])
+    fail_on(replay_mismatches(samples, abi), len(samples), pytestconfig)
+    fail_on(mismatches(samples, abi), len(samples), pytestconfig)
 
 
 def test_coverage_counts_each_call_in_one_family():

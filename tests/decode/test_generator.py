@@ -41,6 +41,7 @@ def generate(description, numbers="0 known"):
     Path("test.calls").write_text(f"call known()\n{description}")
     for abi in ABIS:
         Path(abi).write_text(numbers)
+    Path("io_uring").touch()
     command = [BUILD_DIR / "syscalls/generate", ".", ".", "test.calls"]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 

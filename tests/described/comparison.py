@@ -115,9 +115,9 @@ def _scripts(samples):
             yield chosen, result
 
 
-def mismatches(samples, abi):
+def mismatches(samples, abi, variants=None):
     for chosen, result in _scripts(samples):
-        for variant in VARIANTS[abi]:
+        for variant in variants or VARIANTS[abi]:
             yield from _compare_script(chosen, abi, result, variant)
 
 
@@ -162,6 +162,13 @@ def engine_mismatches(samples, abi, engine, variant):
 def known_differences():
     lines = _KNOWN.read_text().splitlines()
     return [re.compile(line) for line in lines if line and not line.startswith("#")]
+
+
+def fail_on(found, count, config):
+    """COUNT calls were compared."""
+    known = [] if config.getoption("known") else known_differences()
+    if found := [each for each in found if not any(k.match(str(each)) for k in known)]:
+        pytest.fail(f"{report(found, config.getoption('examples'))} in {count} calls", False)
 
 
 def _clip(text, start=0):

@@ -19,6 +19,7 @@ RESULTS = [-_EINVAL, 0, _USUAL_RESULT, 72]
 _SIZE_MASK, _SIGNED, _BIG_ENDIAN = 0x0F, 0x10, 0x20
 _PLAIN_CONSTANT = 0
 _HOOK_SAMPLES = 4
+_CUTS = 2
 _ANY_LABEL = object()
 _TEXTS = [b"", b"a", b"/dev/null", b'a "b"\\\n\x01\xff1', b"x" * 31, b"y" * 32, b"z" * 33]
 
@@ -114,6 +115,9 @@ class _Sampler:
             return self.random.choice([0, 0, _UNMAPPED, ALL_BITS])
         if self._mishap(0.15):
             data = data[: self.random.choice([max(len(data), 1) - 1, len(data) // 2])]
+        return self._place_as_it_is(data)
+
+    def _place_as_it_is(self, data):
         if len(self.sample.pieces) == _SLOT_COUNT:
             return 0
         data = data[:_SLOT_SIZE] if len(data) > _SLOT_SIZE else data
@@ -154,12 +158,11 @@ class _Sampler:
         return values
 
     def _deck_of(self, table):
-        """Every constant, and the values where a missing one would most likely be."""
+        """Every constant, and its neighbours, where a missing one would most likely be."""
         values = self._values_of(table)
         if table.is_flags:
             return list({*values, 0, ALL_BITS})
-        gaps = sorted({value + 1 for value in values} - {*values})
-        return list({*values, 0, *self.random.sample(gaps, min(len(gaps), 8))})
+        return list({0, *((value + step) & ALL_BITS for value in values for step in (-1, 0, 1))})
 
     def _constant(self, table, size):
         if not self.is_hostile:
@@ -240,7 +243,12 @@ class _Sampler:
 
     # Types
 
-    def _run(self, scope, row):
+    def _text_near(self, row, bound):
+        """Below, at and past a bound; with a NUL, or ending where the memory does."""
+        deck = [b"b" * (bound + step) + end for step in (-2, -1, 0, 1) for end in (b"\0", b"")]
+        return bytearray(self._draw(row, lambda: deck) or b"")
+
+    def _run(self, scope, row, is_pointee):
         """The bytes of an array or string, whose length is also stored where it belongs."""
         if row.length and not self._mishap(0.2):
             self._solve(scope, row.length, self.random.choice([0, 1, 2, 3, 3, 4, 8, 32, 33]))
@@ -254,6 +262,8 @@ class _Sampler:
             return self._plausible_words(count // self.word + 1, depth=0)[:count]
         if row.kind in ("BYTES", "HEX_BYTES"):
             return bytearray(self.random.randbytes(count))
+        if row.count and not row.length and (bounded := self._text_near(row, row.count)):
+            return bounded if is_pointee else bounded.ljust(count, b"\0")[:count]
         text = bytearray(self.random.choice(_TEXTS) + b"\0")
         if not row.length and not row.count:
             return text
@@ -261,6 +271,8 @@ class _Sampler:
 
     def _for_hook(self, scope, row):
         """What a hook may read at an address. Its first argument is often a length or a count."""
+        if self.tables.hooks[row.target] == "bounded_string":
+            return self._text_near(row, self._evaluate(scope, row.arguments[0])) or bytearray(1)
         near = structs_near_hooks(self.abi).get(self.tables.hooks[row.target], [])
         card = None if self.is_guessing else self._draw(row, lambda: [*near])
         data, lengths = self._plausible_words(32), [1, 2, 8, 8, 16, 24]
@@ -275,9 +287,9 @@ class _Sampler:
             self._solve(scope, row.arguments[0], self.random.choice(lengths))
         return data
 
-    def _value(self, scope, row):
+    def _value(self, scope, row, is_pointee=False):
         if row.is_run:
-            return self._run(scope, row)
+            return self._run(scope, row, is_pointee)
         if row.kind == "ADDRESS_HOOK":
             return self._for_hook(scope, row)
         data = bytearray(self.random.randbytes(row.size) if self._mishap(0.3) else row.size)
@@ -287,9 +299,24 @@ class _Sampler:
             self._fill_items(data, self.tables.items_of(row))
         return data
 
+    def _cuts_of(self, row):
+        """Where a struct may end too soon: at a member, inside one, or in its last byte."""
+        if row.kind != "STRUCT":
+            return []
+        starts = sorted({item.offset for item in self.tables.items_of(row)})
+        cuts = sorted({start + step for start in starts for step in (0, 1)} - {0, row.size})
+        return [*self.random.sample(cuts, min(len(cuts), _CUTS * self.rounds)), row.size - 1]
+
     def _pointer(self, scope, row):
         target = self.tables.types[row.target]
-        data = self._value(scope, target)
+        data = self._value(scope, target, is_pointee=True)
+        if self.is_hostile and (cut := self._draw(row, lambda: self._cuts_of(target))):
+            if row.length and self._chance(0.5):
+                self._solve(scope, row.length, cut)
+                return self._place_as_it_is(data + bytes(8))
+            if row.length:
+                self._solve(scope, row.length, target.size)
+            return self._place_as_it_is(data[:cut])
         if row.length:
             sizes = [row.count, max(row.count, 1) - 1, target.size + 8]
             sizes.append(self.random.randint(row.count, max(row.count, target.size)))

@@ -97,7 +97,7 @@ def structs_near_hooks(abi):
         for name, indexes in re.findall(pattern, _generated("syscalls.c"))
     }
     near = {}
-    for path in (SOURCE_DIR / "src/decode").glob("*.c"):
+    for path in sorted((SOURCE_DIR / "src/decode").rglob("*.c")):
         source = path.read_text()
         used = (
             rows.get(name) for name in sorted({*re.findall(r"(?:TYPE|SIZE)\(d, (\w+)", source)})
@@ -118,3 +118,12 @@ def calls_by_file():
         path.name: set(re.findall(r"^call (\w+)", path.read_text(), re.MULTILINE))
         for path in sorted((SOURCE_DIR / "syscalls").glob("*.calls"))
     }
+
+
+@functools.cache
+def named_requests(abi):
+    """Maps the name of each ioctl request to its number."""
+    by_abi = (SOURCE_DIR / "syscalls/ioctl_names_by_abi.calls").read_text()
+    text = (SOURCE_DIR / "syscalls/ioctl_names.calls").read_text()
+    text += by_abi.split(f"@{abi} {{")[1].split("}")[0]
+    return {name: int(number, 0) for name, number in re.findall(r"(\w+)=(0x[0-9a-f]+|0)\b", text)}

@@ -90,7 +90,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct output output = open_nowhere();
 	struct dispatcher sinks;
 
-	selection.since_ns = size % 2 ? 2 * NS_PER_MS : 0;
+	selection.since = (struct moment){size % 2 ? MOMENT_FROM_START : MOMENT_NONE,
+					  size % 2 * 2 * NS_PER_MS};
 	dispatcher_init(&sinks, &selection);
 	dispatcher_add(&sinks, trace_lines_new(&format, &output));
 	dispatcher_add(&sinks, json_lines_new(&format, &output));

@@ -187,11 +187,12 @@ def with_records(newest, *records):
 
 
 def test_records_of_a_newer_utrace_are_skipped(newest):
+    no_parent = b"\0"
     data = with_records(
         newest,
-        (attached(7), b"", b"\0", b"\0"),
+        (attached(7, no_parent), b"", b"\0", b"\0"),
         (b"\x0c\xff\xff", b"junk", b"\xff", b"x"),
-        (attached(8, b"\x63\xff"), b"junk", b"\0", b"\0"),
+        (attached(8, no_parent + b"\x63\xff"), b"junk", b"\0", b"\0"),
         (b"\x70\1\7\xff", b"", b"\0", b"\0"),
         (b"\x15\0\5\0", b"", b"\0", b"\0"),
         (b"\4", b"", b"", b""),

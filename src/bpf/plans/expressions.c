@@ -50,6 +50,11 @@ static struct operand evaluate(struct planner *p, const struct place *place,
 		return compute(code, OP_GREATER_OR_EQUAL, error, constant(ERRNO_RESTARTSYS));
 	case OP_ABBREVIATED:
 		return constant(p->options.abbreviate);
+	case OP_EXTENDED:
+		return constant(p->options.extended);
+	case OP_OPAQUE: /* Plans are for all calls, and it may hold for only some. */
+	case OP_KEPT:   /* It decides only about fields that have been captured. */
+		return constant(0);
 	case OP_SIZE_GIVEN:
 		return place->size_given;
 	case OP_CHOOSE:

@@ -215,21 +215,6 @@ void decode_bpf_numa_node(struct decoder *d, uint64_t node)
 		emit_hint(d->out, "NUMA_NO_NODE");
 }
 
-void decode_bpf_kernel_version(struct decoder *d, uint64_t version)
-{
-	if (!emit_begin_symbolic(d->out, version, NUMBER_HEX))
-		return;
-	emit_begin_labeled(d->out, GROUP_MACRO, "KERNEL_VERSION");
-	emit_key(d->out, "major");
-	emit_unsigned(d->out, version >> 16);
-	emit_key(d->out, "minor");
-	emit_unsigned(d->out, version >> 8 & 0xff);
-	emit_key(d->out, "patch");
-	emit_unsigned(d->out, version & 0xff);
-	emit_end(d->out);
-	emit_end_symbolic(d->out);
-}
-
 /* Nanoseconds since boot. */
 void decode_bpf_load_time(struct decoder *d, uint64_t time)
 {

@@ -3,13 +3,16 @@
 
 #include "decode/buffers.h"
 #include "decode/described.h"
+#include "decode/ioctl/parts.h"
 #include "decode/memory.h"
 #include "generated/ioctl_events.h"
+#include "generated/ioctl_input_names.h"
 #include "generated/ioctl_names.h"
 #include "generated/ioctl_names_by_abi.h"
 #include "generated/ioctl_rtc.h"
 #include "generated/ioctl_terminal.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* More than any number has. */
@@ -64,6 +67,16 @@ static bool is_terminal(struct decoder *d, uint64_t fd)
 	       constant_name(TABLE(d, terminal_major), strtoul(text + strlen("char "), NULL, 10));
 }
 
+/* -X verbose has the whole request in a comment, which cannot hold another. */
+static void emit_macro_argument(struct decoder *d, const struct constant_table *table,
+				uint64_t value)
+{
+	if (d->out->constants == CONSTANTS_VERBOSE)
+		emit_named(d->out, value, NUMBER_HEX, constant_name(table, value));
+	else
+		emit_constant(d->out, table, value);
+}
+
 /* Macros are spelled out, not grouped, because JSON has the whole request as one string. */
 static void begin_macro(struct decoder *d, const char *name)
 {
@@ -80,19 +93,22 @@ static bool emit_request_macro(struct decoder *d, uint64_t request)
 	const char *sized = constant_name(TABLE(d, ioctl_sized_request), base);
 	bool reads = direction_of(request) == K__IOC_READ;
 	const uint64_t event_mask = 0x1f;
-	const uint64_t axis_mask = 0x3f;
+	const uint64_t axis_mask = K_INPUT_AXIS_MASK;
 
 	if (sized) {
 		begin_macro(d, sized);
 		emit_unsigned(d->out, size_of(request));
 	} else if ((base & ~event_mask) == K_EVIOCGBIT) {
 		begin_macro(d, "EVIOCGBIT");
-		emit_constant(d->out, TABLE(d, input_event_type), base & event_mask);
+		if (base & event_mask)
+			emit_macro_argument(d, TABLE(d, input_event_kind), base & event_mask);
+		else
+			emit_unsigned(d->out, 0);
 		emit_decoration(d->out, BETWEEN(", "));
 		emit_unsigned(d->out, size_of(request));
 	} else if ((base & ~axis_mask) == K_EVIOCGABS || (base & ~axis_mask) == K_EVIOCSABS) {
 		begin_macro(d, reads ? "EVIOCGABS" : "EVIOCSABS");
-		emit_constant(d->out, TABLE(d, input_axis), base & axis_mask);
+		emit_macro_argument(d, TABLE(d, input_axis), base & axis_mask);
 	} else if (without_number == K_MIXER_READ || without_number == K_MIXER_WRITE) {
 		begin_macro(d, reads ? "MIXER_READ" : "MIXER_WRITE");
 		emit_unsigned(d->out, (uint8_t)request);
@@ -185,6 +201,10 @@ bool decode_ioctl_unknown_argument(struct decoder *d)
 		return true;
 	}
 	emit_key(d->out, "argp");
+	if (type_of(request) == 'E' && (direction == K__IOC_READ || direction == K__IOC_WRITE)) {
+		emit_pointer(d->out, argument);
+		return true;
+	}
 	if (d->options->abbreviate || !argument || !is_dumped(request)) {
 		emit_hex(d->out, argument);
 		return true;
@@ -208,15 +228,17 @@ bool decode_address_after_failure(struct decoder *d)
 	return true;
 }
 
-/* Unlike chars[MOST], this shows as cut if no NUL comes within MOST bytes. */
-void decode_bounded_string(struct decoder *d, remote_ptr address, uint64_t most)
+void emit_character(struct decoder *d, uint8_t character)
 {
-	struct fetched text;
+	char text[sizeof "'\\xff'"];
 
-	text.bytes.data = text.room;
-	text.bytes.length = fetch_some(d, address, text.room, min_u64(most, sizeof text.room));
-	if (before_nul(text.bytes).length == most && most <= d->options->string_limit)
-		emit_string(d->out, text.bytes, STRING_CUT);
+	if (character == '\'' || character == '\\')
+		snprintf(text, sizeof text, "'\\%c'", character);
+	else if (character >= ' ' && character <= '~')
+		snprintf(text, sizeof text, "'%c'", character);
 	else
-		decode_string(d, address, most);
+		snprintf(text, sizeof text, "'\\x%02x'", character);
+	emit_begin(d->out, GROUP_WORD);
+	emit_decoration(d->out, text);
+	emit_end(d->out);
 }

@@ -40,3 +40,6 @@ static inline void decode_elements_at(struct decoder *d, const struct type *type
 	for (array_at(d, &array, address, count, type->size); array_next(d, &array);)
 		decode_in_place(d, type, array.element.bytes);
 }
+
+/* 'a', or '\x01' */
+void emit_character(struct decoder *d, uint8_t character);

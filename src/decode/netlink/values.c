@@ -17,23 +17,15 @@
 
 #define MILLISECONDS_PER_SECOND 1000
 
-/* Each element is shown as [NAME]=VALUE. JSON has the plain array. */
 static void decode_named_elements(struct decoder *d, struct array *array,
 				  const struct constant_table *names, bool is_signed)
 {
 	unsigned storage = (unsigned)array->element_size | (is_signed ? STORAGE_SIGNED : 0);
 	enum number_style style = is_signed ? NUMBER_SIGNED : NUMBER_UNSIGNED;
 
-	while (array_next(d, array)) {
-		uint64_t value = storage_load(storage, array->element.bytes, 0);
-
-		emit_begin_spelled(d->out, value, style);
-		emit_decoration(d->out, BETWEEN("["));
-		emit_constant(d->out, names, array->taken - 1);
-		emit_decoration(d->out, BETWEEN("]="));
-		emit_number(d->out, value, style);
-		emit_end(d->out);
-	}
+	while (array_next(d, array))
+		emit_named_element(d, names, array->taken - 1,
+				   storage_load(storage, array->element.bytes, 0), style);
 }
 
 void decode_named_array(struct decoder *d, remote_ptr address, uint64_t length, uint64_t which)
