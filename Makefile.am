@@ -1,9 +1,9 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(builddir) \
 	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(SECCOMP_CFLAGS) $(ZSTD_CFLAGS) $(LZMA_CFLAGS) \
-	$(LIBBPF_CFLAGS)
+	$(SELINUX_CFLAGS) $(LIBBPF_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 UTRACE_LIBS = libutrace.a $(UNWIND_LIBS) $(DW_LIBS) $(SECCOMP_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) \
-	$(IBERTY_LIBS) $(LIBBPF_LIBS)
+	$(SELINUX_LIBS) $(IBERTY_LIBS) $(LIBBPF_LIBS)
 
 # Each folder lists its own files and adds to these.
 bin_PROGRAMS =

@@ -44,6 +44,8 @@ PKG_CHECK_MODULES([SECCOMP], [libseccomp], [],
 PKG_CHECK_MODULES([ZSTD], [libzstd], [],
 		  [UTRACE_MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
 PKG_CHECK_MODULES([LZMA], [liblzma], [], [UTRACE_MISSING([liblzma], [liblzma-dev], [xz-devel])])
+PKG_CHECK_MODULES([SELINUX], [libselinux], [],
+	[UTRACE_MISSING([libselinux], [libselinux1-dev], [libselinux-devel])])
 AC_CHECK_LIB([iberty], [rust_demangle_callback], [AC_SUBST([IBERTY_LIBS], [-liberty])],
 	     [UTRACE_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
 AC_SEARCH_LIBS([dlopen], [dl])

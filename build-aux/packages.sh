@@ -13,6 +13,7 @@ build_packages=(
 	libiberty-dev
 	liblzma-dev
 	libseccomp-dev
+	libselinux1-dev
 	libunwind-dev
 	libzstd-dev
 	make

@@ -65,6 +65,7 @@ struct type {
 	bool is_attributes; /* STRUCT: a layout of netlink attributes. */
 	bool is_uncut;      /* ARRAY: -s does not cut it. */
 	bool is_joined;     /* POINTER: the exit continues the struct that the entry began. */
+	bool is_unclosed;   /* POINTER: the exit only closes it, before the " => ". */
 };
 
 enum item_flag {
@@ -87,6 +88,7 @@ enum item_flag {
 	ITEM_DESCRIPTORS_ONLY = 1 << 15, /* In reads: it is needed only with -y. */
 	ITEM_KEPT = 1 << 16,
 	ITEM_CHANGES = 1 << 17,
+	ITEM_TEXT_IF_SHORT = 1 << 18,
 };
 
 struct item {

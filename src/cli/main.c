@@ -99,6 +99,8 @@ static struct outcome run_live(struct settings *settings, struct destination *de
 	destination_open(destination, settings);
 	command_prepare(settings);
 	settings->run.tracer.quiet = settings->format.quiet & QUIET_ATTACH;
+	settings->run.tracer.is_quiet_about_exits = settings->format.quiet & QUIET_EXIT;
+	settings->run.tracer.output_reader = destination->reader;
 	settings->run.hint_at_unfollowed = !follows_forks && !settings->json &&
 					   !settings->run.tracer.quiet &&
 					   isatty(destination->output.fd);

@@ -72,6 +72,7 @@ static struct recording_settings describe_run(const struct settings *settings)
 		.fd_details = format->decode.fd_details | FD_DETAIL_PATH,
 		.pid_details = format->decode.pid_details | PID_DETAIL_NAME,
 		.has_new_namespaces = format->decode.new_namespaces,
+		.has_more = format->decode.extended,
 		.has_dumps = recording_wants_dumps(format),
 		.omits_environment = !format_shows_environment(format, arch_host()->native),
 		.has_locks = format->locks,

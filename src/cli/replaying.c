@@ -29,6 +29,9 @@ static void fit_details(struct settings *settings, const struct recording_settin
 	if (decode->new_namespaces && !run->has_new_namespaces)
 		say("%s: new namespaces were not captured: it was recorded without --namespace=new",
 		    settings->replay);
+	if (decode->extended && !run->has_more)
+		say("%s: no more was captured: it was recorded without --decode-more",
+		    settings->replay);
 	if (recording_wants_dumps(&settings->format) && !run->has_dumps)
 		say("%s: data beyond %u bytes was not captured: it was recorded without --read or "
 		    "--write",
@@ -39,6 +42,7 @@ static void fit_details(struct settings *settings, const struct recording_settin
 	decode->omits_environment = run->omits_environment;
 	decode->fd_details &= run->fd_details;
 	decode->pid_details &= run->pid_details;
+	decode->extended &= run->has_more;
 	decode->new_namespaces &= run->has_new_namespaces;
 }
 

@@ -7,6 +7,7 @@
 #include "emit/spelling.h"
 
 #include "cli/misfits.h"
+#include "facts/contexts.h"
 #include "proc/entry.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -163,7 +164,8 @@ static void check_format(const struct settings *settings)
 			     "when no trace is printed");
 	if (settings->timeline || settings->record)
 		return;
-	misfits_warn(settings, " abbrev decode-fds raw read verbose write ",
+	misfits_warn(settings,
+		     " abbrev decode-fds decode-more kvm raw read secontext verbose write ",
 		     "when no trace is printed");
 	if (!settings->answers.overview)
 		misfits_warn(settings,
@@ -185,6 +187,21 @@ static void check_proc(const struct settings *settings)
 		say("no /proc shows this pid namespace, so stacks, paths, names and the threads "
 		    "that "
 		    "exist already are not known");
+}
+
+/* Both look at a stopped thread for what no recording holds. */
+static void check_live_details(const struct settings *settings)
+{
+	unsigned contexts = settings->format.decode.contexts;
+
+	if (settings->replay || settings->record)
+		misfits_refuse(settings, " kvm secontext ",
+			       settings->replay ? "--replay" : "--record");
+	if (contexts && !contexts_are_enforced() && !(settings->format.quiet & QUIET_ATTACH))
+		say("SELinux is not enabled, so --secontext shows only the labels that files "
+		    "carry");
+	if (contexts & CONTEXT_MISMATCH && !contexts_load_policy())
+		say("SELinux's file contexts cannot be read, so no mismatch can be shown");
 }
 
 static void check_output(struct settings *settings)
@@ -373,6 +390,7 @@ void settings_resolve(struct settings *settings)
 	if (settings->replay)
 		return;
 	check_proc(settings);
+	check_live_details(settings);
 	resolve_tracer(settings);
 }
 

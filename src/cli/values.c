@@ -270,14 +270,13 @@ void set_absolute_time(struct settings *settings, const struct given *given)
 					   {"monotonic", TIME_MONOTONIC},
 					   {NULL, 0}};
 	struct trace_format *format = &settings->format;
-	bool is_first = !settings->timestamps.long_given;
 
 	if (!note_form(&settings->timestamps, given))
 		return;
 
 	AUTO_FREE char *list = xstrdup(given->value ? given->value : "format:time");
 	const char *word;
-	format->absolute_time.shown |= is_first;
+	format->absolute_time.shown = true;
 	for (char *rest = list; (word = list_next_word(&rest));) {
 		bool only_form = take_label(&word, "format:");
 		bool only_precision = !only_form && take_label(&word, "precision:");
@@ -358,12 +357,12 @@ void set_pid_details(struct settings *settings, const struct given *given)
 
 void show_pid_names(struct settings *settings, UNUSED const struct given *given)
 {
-	settings->format.decode.pid_details |= PID_DETAIL_NAME;
+	settings->format.decode.pid_details = PID_DETAIL_NAME;
 }
 
 void translate_pids(struct settings *settings, UNUSED const struct given *given)
 {
-	settings->format.decode.pid_details |= PID_DETAIL_NAMESPACE;
+	settings->format.decode.pid_details = PID_DETAIL_NAMESPACE;
 }
 
 void set_namespaces(struct settings *settings, const struct given *given)
@@ -495,7 +494,25 @@ void set_tip(struct settings *settings, const struct given *given)
 	}
 }
 
-void refuse_unsupported(UNUSED struct settings *settings, UNUSED const struct given *given)
+void set_kvm(struct settings *settings, const struct given *given)
 {
-	die("SELinux contexts (--secontext) and KVM exit reasons (--kvm) are not supported");
+	bool is_whole = strcmp(given->value, "vcpu+") == 0;
+
+	if (!is_whole && strcmp(given->value, "vcpu") != 0) {
+		advise("vcpu or vcpu+");
+		die("invalid -e kvm= argument: '%s'", given->value);
+	}
+	settings->format.decode.kvm = is_whole ? KVM_RUN_STATE : KVM_EXIT_REASON;
+}
+
+void set_contexts(struct settings *settings, const struct given *given)
+{
+	static const struct named_bits details[] = {
+		{"full", CONTEXT_FULL}, {"mismatch", CONTEXT_MISMATCH}, {NULL, 0}};
+
+	settings->format.decode.contexts =
+		CONTEXT_TYPE |
+		(given->value ? named_bits_parse(details, given->value, "secontext") : 0);
+	if (given->value && strcmp(given->value, "none") == 0)
+		settings->format.decode.contexts = 0;
 }

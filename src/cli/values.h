@@ -17,4 +17,4 @@ option_function set_dumped_reads, set_dumped_writes, set_color, set_tip;
 option_function set_pid_details, show_pid_names, translate_pids, set_namespaces;
 option_function set_stacks, set_frame_limit;
 option_function set_summary_only, set_summary_too, set_overhead, set_sort, set_columns;
-option_function add_inject, add_fault, set_record, set_replay, refuse_unsupported;
+option_function add_inject, add_fault, set_record, set_replay, set_kvm, set_contexts;

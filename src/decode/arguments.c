@@ -169,6 +169,7 @@ bool walk_entry(struct decoder *d)
 	walk->result = d->call->syscall->signature;
 	walk->changing = NULL;
 	walk->on_entry_known = 0;
+	walk->kept = 0;
 	walk->cursor.depth = 0;
 	enter_signature(&walk->cursor, walk->result);
 
@@ -196,6 +197,8 @@ void walk_exit(struct decoder *d)
 	if (changing) {
 		const struct type *pointer = &described_types[changing->type];
 
+		if (pointer->is_unclosed)
+			emit_end(d->out);
 		if (is_written(d, &scope, pointer))
 			walk_pointee(d, &scope, pointer, item_scalar(d, &scope, changing),
 				     PASS_AFTER);
@@ -211,7 +214,14 @@ void walk_result(struct decoder *d)
 	const struct item *items = described_items + signature->first_result;
 	struct scope scope = register_scope(d);
 
-	decode_item(d, &scope, &items[0]);
+	/* Only injection gives a descriptor that does not fit an int. */
+	if (described_types[items[0].type].kind == TYPE_FD &&
+	    d->call->result != (int32_t)d->call->result) {
+		emit_item_key(d, &items[0]);
+		emit_signed(d->out, d->call->result);
+	} else {
+		decode_item(d, &scope, &items[0]);
+	}
 	if (signature->result_count == 1)
 		return;
 

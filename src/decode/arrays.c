@@ -22,6 +22,7 @@ void array_at(const struct decoder *d, struct array *array, remote_ptr address, 
 	array->limit = is_cut ? d->options->string_limit : UINT64_MAX;
 	array->ends_at_zero = false;
 	array->taken = 0;
+	array->has_fault = false;
 }
 
 void array_in(const struct decoder *d, struct array *array, struct bytes bytes, size_t element_size)
@@ -62,6 +63,7 @@ static bool begin_array(struct decoder *d, struct array *array)
 	if ((!array->address && !array->local) || wraps ||
 	    (array->count && !fetch_element(d, array))) {
 		emit_unread(d->out, array->address);
+		array->has_fault = true;
 		return false;
 	}
 	emit_begin(d->out, GROUP_ARRAY);
@@ -74,6 +76,7 @@ static bool take_element(struct decoder *d, struct array *array)
 		return false;
 	if (array->taken && !fetch_element(d, array)) {
 		emit_fault(d->out, array->address + array->taken * array->element_size);
+		array->has_fault = true;
 		return false;
 	}
 	if (array->ends_at_zero && is_all_zero(array->element.bytes))

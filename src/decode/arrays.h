@@ -19,6 +19,7 @@ struct array {
 	uint64_t limit;    /* How many are shown. May be changed before the first element. */
 	bool ends_at_zero; /* An element of zero bytes ends it. May be set likewise. */
 	uint64_t taken;    /* Including the current element. */
+	bool has_fault;
 	struct fetched element;
 };
 
@@ -40,3 +41,9 @@ bool is_all_zero(struct bytes bytes);
 /* An element that text shows as [NAME]=VALUE. JSON has the plain value. */
 void emit_named_element(struct decoder *d, const struct constant_table *names, uint64_t index,
 			uint64_t value, enum number_style style);
+
+/* After the last array_next: it had elements, and all that were to be shown could be read. */
+static inline bool array_was_read(const struct array *array)
+{
+	return array->count && !array->has_fault;
+}

@@ -1,6 +1,7 @@
 #include "decode/buffers.h"
 
 #include "decode/memory.h"
+#include "decode/values.h"
 
 #define LONGEST_PATH 4095
 
@@ -72,6 +73,9 @@ void decode_string(struct decoder *d, remote_ptr address, uint64_t most)
 void decode_path(struct decoder *d, remote_ptr address, uint64_t most)
 {
 	decode_text(d, address, most, LONGEST_PATH, true, 0);
+	if (d->options->contexts && !(address >> 48) &&
+	    d->walk.directory == (int16_t)d->walk.directory)
+		emit_context(d, FACT_PATH_CONTEXT, (uint64_t)d->walk.directory << 48 | address);
 }
 
 void decode_limited_bytes(struct decoder *d, struct bytes bytes, unsigned flags)

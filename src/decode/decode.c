@@ -89,6 +89,7 @@ bool decode_entry(struct decoder *d, const struct event *entry,
 	memset(d->saved, 0, sizeof d->saved);
 	d->saved_bytes.length = 0;
 	d->walk.has_unmarked_miss = false;
+	d->walk.directory = WORKING_DIRECTORY;
 
 	reset_output(d, false);
 	emit_key(d->out, "args");

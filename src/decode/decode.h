@@ -17,6 +17,18 @@ enum pid_detail {
 	PID_DETAIL_NAMESPACE = 1 << 1,
 };
 
+enum kvm_detail {
+	KVM_NO_DETAIL,
+	KVM_EXIT_REASON,
+	KVM_RUN_STATE,
+};
+
+enum context_detail {
+	CONTEXT_TYPE = 1 << 0,
+	CONTEXT_FULL = 1 << 1,
+	CONTEXT_MISMATCH = 1 << 2,
+};
+
 struct decode_options {
 	uint32_t string_limit;  /* -s */
 	bool abbreviate;        /* No -v. */
@@ -26,7 +38,9 @@ struct decode_options {
 	bool raw;               /* In -e raw=: every argument is a number. */
 	bool omits_environment; /* Its values are not read, even without `abbreviate`. */
 	bool extended;          /* --decode-more: also what strace leaves as numbers and bytes. */
-	bool new_namespaces;    /* -e namespace=new */
+	enum kvm_detail kvm;
+	unsigned contexts;   /* enum context_detail */
+	bool new_namespaces; /* -e namespace=new */
 };
 
 struct emitter;
@@ -83,3 +97,13 @@ void decode_signal(struct decoder *d, const struct event *signal,
 
 /* Whether it gives a new descriptor if it succeeds. */
 bool decode_returns_descriptor(const struct event *entry);
+
+/*
+ * After decode_result, for -e kvm=vcpu+: the virtual CPU's state before or after a KVM_RUN, as the
+ * text of a line. False, with nothing emitted, if there is none.
+ */
+bool decode_virtual_cpu(struct decoder *d, bool is_after);
+
+/* Adds what OPTIONS show of an SELinux context, as a fact gives it. */
+void decode_context_text(struct buffer *text, struct bytes fact,
+			 const struct decode_options *options);

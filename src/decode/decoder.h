@@ -24,8 +24,9 @@ struct walk_state {
 	const struct item *changing;         /* The inout argument that the entry stopped after. */
 	const struct signature *result;      /* The innermost one that has a result. */
 	uint64_t on_entry[SYSCALL_MAX_ARGS]; /* What inout scalars held, by register. */
-	uint64_t kept;                       /* What the field that is marked so held on entry. */
-	unsigned on_entry_known;             /* A bit for each of those. */
+	int32_t directory;       /* The last dirfd, which a path after it starts from. */
+	uint64_t kept;           /* What the field that is marked so held on entry. */
+	unsigned on_entry_known; /* A bit for each of those. */
 
 	/* What is left of the limits that a hostile program could otherwise exceed. */
 	uint64_t bytes_left;
@@ -54,6 +55,12 @@ struct decoder {
 static inline unsigned word_size(const struct decoder *d)
 {
 	return abi_word_size(d->abi);
+}
+
+/* For the operand value_kept. */
+static inline void keep_value(struct decoder *d, uint64_t value)
+{
+	d->walk.kept = value;
 }
 
 /* False on entry. */

@@ -198,6 +198,8 @@ void decode_fd(struct decoder *d, uint64_t fd)
 	emit_signed(d->out, number);
 	if (number >= 0 && d->options->fd_details)
 		emit_details(d, (uint64_t)number);
+	if (number >= 0 && d->options->contexts)
+		emit_context(d, FACT_FD_CONTEXT, (uint64_t)number);
 }
 
 void decode_fd_of(struct decoder *d, uint64_t fd, uint64_t pid)
@@ -240,6 +242,7 @@ void decode_dirfd(struct decoder *d, uint64_t fd)
 {
 	struct bytes path;
 
+	d->walk.directory = (int32_t)fd;
 	if ((int32_t)fd != K_AT_FDCWD) {
 		decode_fd(d, fd);
 		return;

@@ -17,23 +17,25 @@ enum {
 static bool fetch_word(struct decoder *d, remote_ptr row, uint64_t index, uint64_t *word)
 {
 	*word = 0;
-	return fetch(d, row + index * word_size(d), word, word_size(d));
+	return row && fetch_some(d, row + index * word_size(d), word, word_size(d)) == word_size(d);
 }
 
+/* As in strace, a vector must be readable to its end, and its first empty buffer ends it. */
 static void visit_iovec(struct decoder *d, struct transfer_visitor *visitor, remote_ptr iovec,
-			uint64_t count, uint64_t filled)
+			uint32_t count, uint64_t filled)
 {
-	for (uint64_t i = 0; i < min_u64(count, VECTOR_LIMIT) && filled; i++) {
-		uint64_t address;
-		uint64_t length;
+	uint64_t address;
+	uint64_t length;
 
+	if (!count || !fetch_word(d, iovec, (uint64_t)count * IOVEC_WORDS - 1, &length))
+		return;
+	for (uint64_t i = 0; i < min_u64(count, VECTOR_LIMIT); i++) {
 		if (!fetch_word(d, iovec, i * IOVEC_WORDS, &address) ||
-		    !fetch_word(d, iovec, i * IOVEC_WORDS + 1, &length))
+		    !fetch_word(d, iovec, i * IOVEC_WORDS + 1, &length) || !length || !filled)
 			return;
 		length = min_u64(length, filled);
 		filled -= length;
-		if (length)
-			visitor->buffer(visitor, (int64_t)i, address, length);
+		visitor->buffer(visitor, (int64_t)i, address, length);
 	}
 }
 
@@ -45,7 +47,7 @@ static void visit_message(struct decoder *d, struct transfer_visitor *visitor, r
 
 	if (fetch_word(d, header, WORD_OF_IOV, &iovec) &&
 	    fetch_word(d, header, WORD_OF_IOVLEN, &count))
-		visit_iovec(d, visitor, iovec, count, filled);
+		visit_iovec(d, visitor, iovec, (uint32_t)count, filled);
 }
 
 static void visit_messages(struct decoder *d, struct transfer_visitor *visitor, remote_ptr headers,
@@ -71,18 +73,22 @@ void visit_transfer(struct decoder *d, struct transfer_visitor *visitor)
 
 	/* One that takes both descriptors moves nothing through memory. */
 	if (is_write == call_takes(call, ARG_FROM) || (int32_t)call->args[0] < 0 ||
-	    (call->error && (!is_write || call_has(call, CALL_MESSAGES))) ||
+	    (call->error && !is_write) ||
 	    !visitor->wants(visitor, (int32_t)call->args[0], is_write))
 		return;
 
 	/* All that was offered for writing is shown, whatever became of it. */
 	uint64_t filled = is_write ? UINT64_MAX : (uint64_t)call->result;
 	if (call_has(call, CALL_BUFFER))
-		visitor->buffer(visitor, -1, call->args[1], min_u64(call->args[2], filled));
+		visitor->buffer(visitor, -1, call->args[1],
+				is_write || call->syscall->classes & CLASS_NET
+					? min_u64(call->args[2], filled)
+					: filled);
 	else if (call_has(call, CALL_VECTOR))
-		visit_iovec(d, visitor, call->args[1], call->args[2], filled);
+		visit_iovec(d, visitor, call->args[1], (uint32_t)call->args[2], filled);
 	else if (call_has(call, CALL_MESSAGE))
 		visit_message(d, visitor, call->args[1], filled);
 	else
-		visit_messages(d, visitor, call->args[1], (uint64_t)call->result);
+		visit_messages(d, visitor, call->args[1],
+			       call->error ? (uint32_t)call->args[2] : (uint64_t)call->result);
 }

@@ -49,3 +49,12 @@ bool fetch_or_emit_address(struct decoder *d, remote_ptr address, uint64_t lengt
 	emit_unread(d->out, address);
 	return false;
 }
+
+bool fetch_regardless(struct decoder *d, remote_ptr address, size_t length, struct fetched *into)
+{
+	bool is_read =
+		length <= sizeof into->room && fetch_some(d, address, into->room, length) == length;
+
+	into->bytes = (struct bytes){into->room, is_read ? length : 0};
+	return is_read;
+}

@@ -20,3 +20,6 @@ bool fetch_bytes(struct decoder *d, remote_ptr address, uint64_t length, struct 
 /* The same, but on failure it emits the address in place of the value. */
 bool fetch_or_emit_address(struct decoder *d, remote_ptr address, uint64_t length,
 			   struct fetched *into);
+
+/* Like fetch_bytes, for the few structs that strace shows even outside -e verbose=. */
+bool fetch_regardless(struct decoder *d, remote_ptr address, size_t length, struct fetched *into);

@@ -64,7 +64,11 @@ static bool visit_selected(struct decoder *d, struct operand_visitor *visitor, c
 	uint32_t bits = 0;
 
 	for (unsigned set = 1; set <= 3; set++) {
-		for (uint32_t fd = 0; args[set] && fd < count; fd++) {
+		/* The kernel takes nothing from a set that it cannot read to the end. */
+		if (!args[set] || !count ||
+		    !fetch(d, args[set] + ((count - 1) / 8 | (word_size(d) - 1)), &bits, 1))
+			continue;
+		for (uint32_t fd = 0; fd < count; fd++) {
 			if (fd % 32 == 0 && !fetch(d, args[set] + fd / 8, &bits, sizeof bits))
 				break;
 			if (bits >> fd % 32 & 1 && visit_descriptor(visitor, fd))

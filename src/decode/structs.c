@@ -215,9 +215,10 @@ bool walk_struct_at(struct decoder *d, const struct scope *scope, const struct t
 {
 	const struct type *type = &described_types[pointer->target];
 	uint64_t size = pointer->length ? evaluate(d, scope, pointer->length) : type->size;
+	bool stays_open = pointer->is_joined || (pointer->is_unclosed && pass == PASS_BEFORE &&
+						 may_change(d, type, address, size));
 
-	if (size >= pointer->count &&
-	    walk_sized_struct(d, type, address, size, pass, pointer->is_joined))
+	if (size >= pointer->count && walk_sized_struct(d, type, address, size, pass, stays_open))
 		return pass != PASS_BEFORE || pointer->is_joined ||
 		       may_change(d, type, address, size);
 	if (pass != PASS_AFTER)

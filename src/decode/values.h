@@ -32,3 +32,6 @@ void decode_date(struct decoder *d, uint64_t seconds, uint64_t fraction, uint64_
 void emit_date_note(struct decoder *d, int64_t seconds, uint64_t fraction, unsigned digits);
 /* A clock_t, with seconds as a note. */
 void decode_clock_ticks(struct decoder *d, uint64_t ticks);
+
+/* For --secontext, on the descriptor or path before it. */
+void emit_context(struct decoder *d, enum fact_kind kind, uint64_t key);

@@ -32,6 +32,7 @@ enum group {
 	GROUP_NOTE,        /* a comment                the string KEY_note */
 	GROUP_HINT,        /* a comment                nothing */
 	GROUP_DETAIL,      /* <text>                   the string KEY_LABEL */
+	GROUP_CONTEXT,     /* [text]                   the same */
 	GROUP_RESULT_NOTE, /* (a 1, b 2), if not empty the object KEY_note */
 
 	/* ...or to the value after it. */
@@ -39,6 +40,11 @@ enum group {
 
 	GROUP_COUNT,
 };
+
+static inline bool is_detail(enum group group)
+{
+	return group == GROUP_DETAIL || group == GROUP_CONTEXT;
+}
 
 enum string_flag {
 	STRING_CUT = 1 << 0,      /* "abc"... */

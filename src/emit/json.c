@@ -34,6 +34,7 @@ static const uint8_t forms[GROUP_COUNT] = {
 	[GROUP_NOTE] = FORM_STRING,
 	[GROUP_HINT] = FORM_DROPPED,
 	[GROUP_DETAIL] = FORM_STRING,
+	[GROUP_CONTEXT] = FORM_STRING,
 	[GROUP_RESULT_NOTE] = FORM_OBJECT,
 	[GROUP_PREFACE] = FORM_DROPPED,
 };
@@ -226,7 +227,7 @@ static void json_begin(struct emitter *out, enum group group, const char *label)
 		return;
 	}
 	if (json->string_depth) {
-		if (group == GROUP_DETAIL || group == GROUP_NOTE)
+		if (is_detail(group) || group == GROUP_NOTE)
 			buffer_add_char(json->output, ' ');
 		json->string_depth++;
 		return;
@@ -236,7 +237,7 @@ static void json_begin(struct emitter *out, enum group group, const char *label)
 		return;
 	}
 
-	if (group == GROUP_NOTE || group == GROUP_RESULT_NOTE || group == GROUP_DETAIL)
+	if (group == GROUP_NOTE || group == GROUP_RESULT_NOTE || is_detail(group))
 		begin_annotation(json, label ? label : "note", false);
 	else
 		begin_value(json);

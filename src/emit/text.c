@@ -34,6 +34,7 @@ static const struct punctuation punctuations[GROUP_COUNT] = {
 	[GROUP_NOTE] = {COMMENT " /* ", "", COMMENT " */" VALUE, .is_attached = true},
 	[GROUP_HINT] = {COMMENT " /* ", "", COMMENT " */" VALUE, .is_attached = true},
 	[GROUP_DETAIL] = {BETWEEN("<"), "", BETWEEN(">"), .is_attached = true},
+	[GROUP_CONTEXT] = {" " BETWEEN("["), "", BETWEEN("]"), .is_attached = true},
 	[GROUP_RESULT_NOTE] = {PLAIN " " RESULT "(", ", ", ")", .after_key = " ",
 			       .is_attached = true},
 	[GROUP_PREFACE] = {"/* ", "", " */ ", .after_key = NULL},
@@ -117,7 +118,7 @@ static void text_begin(struct emitter *out, enum group group, const char *label)
 	}
 	if (group != GROUP_RESULT_NOTE)
 		punctuate(text, punctuation->open);
-	text->details_open += group == GROUP_DETAIL;
+	text->details_open += is_detail(group);
 	text->spans_open += group == GROUP_RESULT_NOTE;
 	text->levels[++text->depth] = (struct level){.group = (uint8_t)group};
 }
@@ -136,7 +137,7 @@ static void text_end(struct emitter *out)
 	struct level level = text->levels[text->depth--];
 	if (level.group != GROUP_RESULT_NOTE || level.has_elements)
 		punctuate(text, punctuations[level.group].close);
-	text->details_open -= level.group == GROUP_DETAIL;
+	text->details_open -= is_detail(level.group);
 	text->spans_open -= level.group == GROUP_RESULT_NOTE;
 	text->separated = level.group == GROUP_PREFACE;
 }

@@ -146,7 +146,8 @@ struct event {
 	uint64_t monotonic_ns;
 	uint64_t realtime_ns;
 	remote_ptr instruction_pointer; /* 0 if unknown. */
-	struct source *source;          /* Never NULL. Valid until the sink returns. */
+	const struct call *last_call; /* The last that stopped it, shown or not. NULL if unknown. */
+	struct source *source;        /* Never NULL. Valid until the sink returns. */
 	/* The dispatcher adds these. */
 	struct traced_thread *thread;
 	bool is_selected;

@@ -38,6 +38,13 @@ enum fact_kind {
 	FACT_GIVEN_NAME, /* Key: 0. What its language calls the thread. Only a snapshot knows it. */
 	FACT_CPU_TIME,   /* Key: 0. Of the thread so far: nanoseconds, in 8 bytes. */
 	FACT_FD_CREATED, /* Key: an fd. Known, and empty, if opening it has made the file. */
+	FACT_VIRTUAL_CPU, /* Key: an fd. Where its struct kvm_run is mapped, and its number: 8 bytes
+			     each. */
+	/* An SELinux context. That of a file may go on with a NUL and the one that the policy
+	 * wants. */
+	FACT_CONTEXT,      /* Key: 0. */
+	FACT_FD_CONTEXT,   /* Key: an fd. */
+	FACT_PATH_CONTEXT, /* Key: the path's address, plus its directory's fd times 2^48. */
 };
 
 #define DELETED_MARK " (deleted)"

@@ -6,6 +6,8 @@
 #include "proc/descriptors.h"
 #include "proc/threads.h"
 
+#include "facts/contexts.h"
+#include "proc/maps.h"
 #include "proc/memory.h"
 #include "proc/schedstat.h"
 #include "symbols/locate.h"
@@ -79,6 +81,33 @@ static bool look_up_command_line(pid_t tid, struct buffer *value)
 
 	value->length = min_u64(value->length, COMMAND_LINE_LIMIT);
 	return is_known;
+}
+
+/* Two machines in one process give their CPUs the same names, and then it cannot be told. */
+static bool look_up_virtual_cpu(pid_t tid, int fd, struct buffer *value)
+{
+	static const char prefix[] = "anon_inode:kvm-vcpu:";
+	AUTO_BUFFER struct buffer wanted = {0};
+	AUTO_BUFFER struct buffer listing = {0};
+	AUTO_BUFFER struct buffer name = {0};
+	struct region region;
+	uint64_t place[2] = {0};
+	unsigned count = 0;
+
+	if (!proc_fd_path(tid, fd, &wanted) ||
+	    strncmp(buffer_string(&wanted), prefix, strlen(prefix)) != 0 ||
+	    proc_read(tid, "maps", &listing) < 0)
+		return false;
+	for (const char *line = buffer_string(&listing); maps_next(&line, &region, &name);) {
+		if (!region.offset && strcmp(buffer_string(&name), buffer_string(&wanted)) == 0) {
+			place[0] = region.start;
+			count++;
+		}
+	}
+	place[1] = strtoull(buffer_string(&wanted) + strlen(prefix), NULL, 10);
+	value->length = 0;
+	buffer_add(value, place, sizeof place);
+	return count == 1;
 }
 
 /* Always false. A process whose memory is closed to us hides its descriptors too. */
@@ -157,6 +186,14 @@ bool fact_look_up(pid_t tid, enum fact_kind kind, uint64_t key, struct buffer *v
 		return look_up_cpu_time(tid, value);
 	case FACT_COMMAND_LINE:
 		return look_up_command_line(tid, value);
+	case FACT_VIRTUAL_CPU:
+		return look_up_virtual_cpu(tid, (int)key, value);
+	case FACT_CONTEXT:
+		return context_of_thread(tid, value);
+	case FACT_FD_CONTEXT:
+		return context_of_descriptor(tid, (int)key, value);
+	case FACT_PATH_CONTEXT:
+		return context_of_path(tid, (int16_t)(key >> 48), key << 16 >> 16, value);
 	case FACT_THREAD_STATE:
 	case FACT_FD_CREATED:
 	case FACT_GIVEN_NAME:

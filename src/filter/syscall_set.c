@@ -40,6 +40,9 @@ const struct named_bits syscall_classes[] = {
 };
 
 /* One word of a set. Exactly one of the ways to match is in use. */
+#define FIRST_X32_NUMBER 512
+#define LAST_X32_NUMBER 547
+
 struct pattern {
 	bool all;
 	int64_t number;
@@ -65,13 +68,16 @@ static bool pattern_matches(const struct pattern *pattern, enum abi abi, unsigne
 
 static bool add_matches(struct syscall_set *set, const struct pattern *pattern, unsigned abis)
 {
-	bool matched = false;
+	/* strace knows the numbers of x32, for which nothing is selected here. */
+	bool matched = pattern->number >= FIRST_X32_NUMBER && pattern->number <= LAST_X32_NUMBER &&
+		       (!abis || abis == (1U << ABI_COUNT) - 1);
 
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		for (unsigned number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
 			if (!pattern_matches(pattern, abi, number))
 				continue;
-			matched |= !abis || (abis >> abi & 1);
+			matched |= (!abis || (abis >> abi & 1)) &&
+				   (pattern->number < 0 || syscall_by_row(abi, number));
 			set->members[abi][number] |= abis >> abi & 1;
 		}
 	}

@@ -171,7 +171,7 @@ size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length)
 	return done;
 }
 
-bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length)
+size_t remote_write_some(pid_t tid, remote_ptr address, const void *data, size_t length)
 {
 	struct iovec local = {(void *)data, length};
 	struct iovec remote = {(void *)address, length}; /* NOLINT(performance-no-int-to-ptr) */
@@ -183,13 +183,13 @@ bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length
 		long word;
 
 		if (!peek(tid, address + done - skip, &word))
-			return false;
+			return done;
 		memcpy((char *)&word + skip, (const char *)data + done, part);
 		if (ptrace(PTRACE_POKEDATA, tid, address + done - skip, word) < 0)
-			return false;
+			return done;
 		done += part;
 	}
-	return true;
+	return length;
 }
 
 static size_t read_as_source(struct source *source, remote_ptr address, void *into, size_t length)

@@ -12,7 +12,12 @@ size_t remote_read(pid_t tid, remote_ptr address, void *into, size_t length);
 size_t remote_read_pieces(pid_t tid, const remote_ptr *addresses, size_t count, size_t size,
 			  void *into);
 /* Writes to read-only pages too, as a debugger does. */
-bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length);
+size_t remote_write_some(pid_t tid, remote_ptr address, const void *data, size_t length);
+
+static inline bool remote_write(pid_t tid, remote_ptr address, const void *data, size_t length)
+{
+	return remote_write_some(tid, address, data, length) == length;
+}
 
 /* remote_read as a source, which has no facts and no stack. */
 struct remote_source {

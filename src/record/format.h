@@ -121,6 +121,7 @@ struct recording_settings {
 	unsigned fd_details;  /* enum fd_detail */
 	unsigned pid_details; /* enum pid_detail */
 	bool has_new_namespaces;
+	bool has_more;  /* --decode-more */
 	bool has_dumps; /* --read or --write. */
 	bool has_locks;
 	bool has_schedules;

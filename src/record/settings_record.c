@@ -11,6 +11,7 @@ static const size_t flag_offsets[] = {
 	FLAG(has_schedules),     FLAG(has_minor_faults),   FLAG(has_major_faults),
 	FLAG(has_samples),       FLAG(filtered_by_file),   FLAG(has_dumps),
 	FLAG(omits_environment), FLAG(has_operations),     FLAG(is_narrowed),
+	FLAG(has_more),
 };
 
 static void put_list(struct records *record, const struct text_list *list)

@@ -7,12 +7,20 @@ void json_add_origin(struct buffer *object, const struct trace_format *format,
 		     const struct event *event, const struct thread_identity *thread)
 {
 	struct fields out = json_fields(object);
+	struct bytes fact;
 
 	field_signed(out, "pid", JSON_ONLY, event->tid);
 	if (format->decode.pid_details & PID_DETAIL_NAME && *thread->name &&
 	    event_is(event, EVENT_SHOWS_NAME))
 		field_text(out, "comm", JSON_ONLY, thread->name);
 	field_number(out, "time_us", JSON_ONLY, event->realtime_ns / NS_PER_US);
+	if (format->decode.contexts && event->kind == EVENT_CALL_ENTRY &&
+	    event->source->fact(event->source, FACT_CONTEXT, 0, &fact)) {
+		AUTO_BUFFER struct buffer context = {0};
+
+		decode_context_text(&context, fact, &format->decode);
+		field_text(out, "context", JSON_ONLY, buffer_string(&context));
+	}
 	if (format->time_form == TIME_MONOTONIC)
 		field_number(out, "monotonic_us", JSON_ONLY, event->monotonic_ns / NS_PER_US);
 }

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "emit/spelling.h"
 
+#include <stdio.h>
+
 static void add_name(const struct line_prefix *prefix, struct buffer *line, const char *name)
 {
 	if (!*name || !(prefix->format->decode.pid_details & PID_DETAIL_NAME))
@@ -34,6 +36,24 @@ static void add_pid(const struct line_prefix *prefix, struct buffer *line, pid_t
 		add_name(prefix, line, name);
 		add_marked(line, prefix->palette, BETWEEN("]") " ");
 	}
+}
+
+/* A thread that has ended has the context of its last line, if that was the line before. */
+static void add_context(struct line_prefix *prefix, struct buffer *line, const struct event *event)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	struct bytes fact;
+
+	if (event->source->fact(event->source, FACT_CONTEXT, 0, &fact)) {
+		decode_context_text(&text, fact, &prefix->format->decode);
+		snprintf(prefix->context, sizeof prefix->context, "%s", buffer_string(&text));
+		prefix->context_owner = event->tid;
+	}
+	if (prefix->context_owner != event->tid)
+		return;
+	add_marked(line, prefix->palette, BETWEEN("["));
+	spell_string(line, bytes_of(prefix->context), prefix->format->style.strings, true);
+	add_marked(line, prefix->palette, BETWEEN("]") " ");
 }
 
 static void add_absolute_time(struct line_prefix *prefix, struct buffer *line, uint64_t ns)
@@ -84,6 +104,8 @@ void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const stru
 	const struct trace_format *format = prefix->format;
 
 	add_pid(prefix, line, event->tid, thread->name);
+	if (format->decode.contexts)
+		add_context(prefix, line, event);
 	if (format->absolute_time.shown)
 		add_absolute_time(prefix, line,
 				  format->time_form == TIME_MONOTONIC ? event->monotonic_ns
@@ -92,7 +114,11 @@ void line_prefix_add(struct line_prefix *prefix, struct buffer *line, const stru
 		add_relative_time(prefix, line, event->monotonic_ns);
 	if (format->call_numbers) {
 		add_marked(line, prefix->palette, BETWEEN("["));
-		buffer_add_digits(line, thread->call_number, 10, 4, ' ');
+		buffer_add_digits(line,
+				  event->last_call && event->kind != EVENT_CALL_EXIT
+					  ? event->last_call->number
+					  : thread->call_number,
+				  10, 4, ' ');
 		add_marked(line, prefix->palette, BETWEEN("]") " ");
 	}
 	if (format->instruction_pointers)

@@ -13,6 +13,8 @@ struct line_prefix {
 	uint64_t previous_line_ns;
 	time_t formatted_second;
 	char time_of_day[16];
+	pid_t context_owner;
+	char context[1024];
 };
 
 /* LINE is empty. */

@@ -47,38 +47,40 @@ static const char *reason_for_refusal(pid_t pid)
 		return "it has exited and is waiting for its parent to collect it";
 	if (state && !proc_field(&status, "VmSize"))
 		return "it is a kernel thread, and those cannot be traced";
-	if (yama_scope() >= 3)
-		return "kernel.yama.ptrace_scope is 3, which forbids tracing until the next boot";
 	if (capability_is_effective(CAP_SYS_PTRACE))
 		return "a security module or a seccomp profile forbids it";
-	if (geteuid() == 0)
-		return "root lacks CAP_SYS_PTRACE here; start the container with "
-		       "--cap-add=SYS_PTRACE";
-	if (proc_status_number(pid, "Uid") != (long)getuid())
-		return "it belongs to another user; run as that user or as root";
 	if (is_undumpable(pid))
 		return "it is setuid or has made itself undumpable; run as root";
-	if (yama_scope() > 0)
-		return "kernel.yama.ptrace_scope allows only root to attach; run as root, or set "
-		       "it to 0";
 	return "its group or capabilities differ from yours, or a security policy forbids it; run "
 	       "as root";
 }
 
 void attach_explain_failure(pid_t pid, int error)
 {
-	pid_t tracer = error == EPERM ? proc_tracer_of(pid) : 0;
-
-	if (error == EAGAIN)
+	if (error == EAGAIN) {
 		say("attach: ptrace(PTRACE_SEIZE, %d): it is stuck in execve; --hang shows where",
 		    pid);
-	else if (error != EPERM || tracer || !proc_is_usable())
-		say_error(error, "attach: ptrace(PTRACE_SEIZE, %d)", pid);
-	else
-		say("attach: ptrace(PTRACE_SEIZE, %d): %s: %s", pid, strerror(error),
-		    reason_for_refusal(pid));
+		return;
+	}
+	say_error(error, "attach: ptrace(PTRACE_SEIZE, %d)", pid);
+	if (error != EPERM || !proc_is_usable())
+		return;
+
+	/* The first three are strace's hints. */
+	pid_t tracer = proc_tracer_of(pid);
 	if (tracer)
 		say("Process %d is already being traced by pid %d", pid, tracer);
+	else if (!capability_is_effective(CAP_SYS_PTRACE) &&
+		 proc_status_number(pid, "Uid") != (long)getuid())
+		say("process %d may be owned by a different user", pid);
+	else if (yama_scope() >= (capability_is_effective(CAP_SYS_PTRACE) ? 3 : 1))
+		say("sysctl kernel.yama.ptrace_scope = %ld may be restricting this attach",
+		    yama_scope());
+	else
+		say("process %d cannot be traced: %s", pid, reason_for_refusal(pid));
+	if (!tracer && geteuid() == 0 && !capability_is_effective(CAP_SYS_PTRACE))
+		say("root lacks CAP_SYS_PTRACE here; start the container with "
+		    "--cap-add=SYS_PTRACE");
 }
 
 struct seizure {

@@ -1,6 +1,7 @@
 #include "tracer/ends.h"
 
 #include "base/clock.h"
+#include "base/diagnostics.h"
 #include "facts/facts.h"
 #include "tracer/calls.h"
 #include "tracer/hidden.h"
@@ -152,4 +153,10 @@ struct task *task_handle_exec(struct tasks *tasks, struct task *task, const stru
 		task->plan = PLAN_DETACH;
 	TELL_OBSERVERS(tasks, exec, task, stop->other_tid);
 	return task;
+}
+
+void say_stranger_has_ended(const struct tracer_options *options, pid_t pid)
+{
+	if (!options->is_quiet_about_exits && pid != options->output_reader)
+		say("Exit of unknown pid %d ignored", pid);
 }

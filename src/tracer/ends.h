@@ -19,3 +19,6 @@ void task_detach_to_die(struct tasks *tasks, struct task *task, const struct sto
 
 /* Returns the task that now has the tid: a thread's execve ends its leader. */
 struct task *task_handle_exec(struct tasks *tasks, struct task *task, const struct stop *stop);
+
+/* A child of ours that was never traced has ended: one made with CLONE_PARENT, or an orphan. */
+void say_stranger_has_ended(const struct tracer_options *options, pid_t pid);

@@ -36,7 +36,9 @@ struct tracer_options {
 	uint64_t call_limit; /* 0 for none. */
 	enum interrupt_mode interrupts;
 	bool debug;
-	bool quiet;          /* About detaching. */
+	bool quiet; /* About detaching. */
+	bool is_quiet_about_exits;
+	pid_t output_reader; /* The command of -o, or 0. */
 	bool outlives_trace; /* utrace goes on to wait for another process. */
 };
 

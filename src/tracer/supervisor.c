@@ -212,11 +212,21 @@ static struct task *find_or_add(struct tasks *tasks, const struct stop *stop)
 		task_set_hold(tasks, task, HOLD_NONE);
 		return task;
 	}
+
+	bool expects_children =
+		tasks->options->follow_forks || tasks_follow_all(tasks) || tasks->letting_go;
 	/* Not a tracee: a child that this process had before it became utrace, or -o's command. */
-	if (stop_ends_task(stop))
+	if (stop_ends_task(stop)) {
+		if (stop_is_death(stop) && !expects_children)
+			say_stranger_has_ended(tasks->options, stop->tid);
 		return NULL;
-	if (stop->kind != STOP_EXEC)
+	}
+	if (stop->kind != STOP_EXEC) {
+		/* Then only CLONE_PTRACE can have brought it. */
+		if (!expects_children && !tasks->options->quiet)
+			say("Detached unknown pid %d", stop->tid);
 		return task_add_unreported(tasks, stop->tid);
+	}
 
 	/* -p named a thread, whose execve has made it the leader. */
 	const struct task *thread = tasks_find(tasks, stop->other_tid);

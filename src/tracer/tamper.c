@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "proc/memory.h"
 
+#include <inttypes.h>
+
 /* Counts the call, for this task, and says whether it is one that the rule's when= picks. */
 static bool is_due(struct task *task, const struct tamper_rule *rule)
 {
@@ -24,18 +26,30 @@ static bool is_due(struct task *task, const struct tamper_rule *rule)
 static void poke(struct tasks *tasks, struct task *task, const struct pokes *pokes)
 {
 	struct call *call = &task->call;
+	unsigned count = call->syscall ? call->syscall->arg_count : SYSCALL_MAX_ARGS;
 
-	for (unsigned i = 0; pokes->any && i < ARRAY_LENGTH(pokes->data); i++) {
+	/* The last comes first, as in strace. */
+	for (unsigned i = ARRAY_LENGTH(pokes->data); pokes->any && i--;) {
 		const struct buffer *data = &pokes->data[i];
 
 		if (!data->length)
 			continue;
-		if (i >= (call->syscall ? call->syscall->arg_count : SYSCALL_MAX_ARGS))
-			say("Failed to tamper with process %d: the call has no argument %u",
-			    task->tid, i + 1);
-		else if (!remote_write(task->tid, call->args[i], data->data, data->length))
-			say("Failed to tamper with process %d: couldn't poke", task->tid);
-		else
+		if (i >= count) {
+			say("poke_tcb: Failed to tamper with process %d: requested to tamper with "
+			    "argument #%u, but system call '%s' has only %u arguments",
+			    task->tid, i + 1, call->syscall ? call->syscall->name : "unknown",
+			    count);
+			continue;
+		}
+
+		size_t written =
+			remote_write_some(task->tid, call->args[i], data->data, data->length);
+		if (!written)
+			say("poke_tcb: Failed to tamper with process %d: couldn't poke", task->tid);
+		else if (written < data->length)
+			say("upoken: pid:%d short write (%zu < %zu) @%#" PRIx64, task->tid, written,
+			    data->length, call->args[i]);
+		if (written)
 			call->tampered |= TAMPERED_MEMORY;
 	}
 	live_source_aim(&tasks->source, task->tid);

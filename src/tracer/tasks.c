@@ -173,6 +173,7 @@ struct event task_event(struct tasks *tasks, const struct task *task, const stru
 	live_source_aim(&tasks->source, task->tid);
 	event.instruction_pointer = stop ? stop->instruction_pointer : 0;
 	event.source = &tasks->source.source;
+	event.last_call = task->call.syscall ? &task->call : NULL;
 	return event;
 }
 

@@ -8,11 +8,11 @@ unsigned add_type(struct compiler *compiler, struct type type)
 		".kind = %u, .storage = %u, .style = %u, .direction = %u, .target = %u, "
 		".length = %u, .when = %u, .arguments = {%u, %u, %u}, .first = %u, "
 		".count = %u, .size = %u, .has_exit_items = %d, .is_uncut = %d, .is_joined = %d, "
-		".is_attributes = %d",
+		".is_unclosed = %d, .is_attributes = %d",
 		type.kind, type.storage, type.style, type.direction, type.target, type.length,
 		type.when, type.arguments[0], type.arguments[1], type.arguments[2], type.first,
 		type.count, type.size, type.has_exit_items, type.is_uncut, type.is_joined,
-		type.is_attributes);
+		type.is_unclosed, type.is_attributes);
 }
 
 unsigned compile_hook(struct compiler *compiler, struct hook hook)
@@ -92,12 +92,13 @@ static void fill_pointer(struct compiler *compiler, struct type *type,
 		fail(syntax->place, "what a pointer points to needs a length");
 	if (syntax->size && target.kind != TYPE_STRUCT)
 		fail(syntax->place, "only a struct can have a size()");
-	if (syntax->is_joined && target.kind != TYPE_STRUCT)
+	if ((syntax->is_joined || syntax->is_unclosed) && target.kind != TYPE_STRUCT)
 		fail(syntax->place, "only a struct can be joined");
 
 	if (target.kind == TYPE_ADDRESS_HOOK)
 		require_reads(compiler, target.syntax->name, syntax->place);
 	type->is_joined = syntax->is_joined;
+	type->is_unclosed = syntax->is_unclosed;
 	type->direction = (uint8_t)syntax->direction;
 	type->when = (uint16_t)compile_expression(compiler, syntax->when);
 	/* An inout pointer's condition is about its second printing. */

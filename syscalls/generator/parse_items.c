@@ -21,6 +21,7 @@ static const struct {
 	{"descriptors_only", ITEM_DESCRIPTORS_ONLY},
 	{"always", ITEM_ALWAYS},
 	{"leads_with_family", ITEM_LEADS_WITH_FAMILY},
+	{"text_if_short", ITEM_TEXT_IF_SHORT},
 	{"sets_kind", ITEM_SETS_KIND},
 	{"sets_slave_kind", ITEM_SETS_SLAVE_KIND},
 	{"unterminated", ITEM_UNTERMINATED},

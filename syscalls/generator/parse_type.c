@@ -24,6 +24,7 @@ static void parse_pointer(struct lexer *lexer, struct type_syntax *type, enum di
 		expect(lexer, ")");
 	}
 	type->is_joined = direction == DIRECTION_INOUT && take_if(lexer, "joined");
+	type->is_unclosed = direction == DIRECTION_INOUT && take_if(lexer, "unclosed");
 }
 
 static void parse_hook_arguments(struct lexer *lexer, struct type_syntax *type)

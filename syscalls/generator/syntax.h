@@ -73,7 +73,7 @@ struct type_syntax {
 	const struct term *when;
 	const struct term *size;
 	const struct term *least_size;
-	bool is_joined;
+	bool is_joined, is_unclosed;
 };
 
 enum item_form {

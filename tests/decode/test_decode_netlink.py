@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import VARIANTS, check_decoding, compare_with_strace, strace_with_i386
+from harness import VARIANTS, build_probe, check_decoding, compare_with_strace, strace_with_i386
 
 SUPPRESSED = {"trace": "sendto", "inject": "sendto:retval=0"}
 # Under -xx, strace shows an attribute's whole string as if it had been cut after its NUL.
@@ -38,6 +38,22 @@ def test_attributes():
         "{is_icsk=1, mc_loop=1, mc_all=1, unused=0x1 /* bits 3..8 */}",
     ]
     check("attributes", expect, VARIANTS)
+
+
+def test_attributes_that_end_too_soon():
+    check("cuts", ["nla_type=IFLA_MTU}, 0x"], [[], ["-v"]])
+
+
+@pytest.mark.parametrize(
+    ("protocol", "shown"),
+    [("7", "SELNL_MSG_SETENFORCE, nlmsg_flags=0"), ("21", "CRYPTOCFGA_REPORT_RNG}, {type=")],
+)
+def test_selinux_and_crypto(protocol, shown):
+    disguise = build_probe("netlink_disguise", "-shared", "-fPIC")
+    env = {"LD_PRELOAD": str(disguise), "NETLINK_DISGUISE": protocol}
+    options = ["-e", "trace=sendto", "-e", "inject=sendto:retval=0", "-s", "70"]
+    trace = compare_with_strace(options, [build_probe("netlink"), "disguised"], env=env)
+    assert any(shown in line for line in trace.streams["trace"])
 
 
 def test_errors_and_cut_messages():

@@ -4,7 +4,13 @@ import fnmatch
 
 import pytest
 
-from described.comparison import fail_on, mismatches, replay_mismatches
+from described.comparison import (
+    fail_on,
+    mismatches,
+    replay_mismatches,
+    split_mismatches,
+    whole_trace_mismatches,
+)
 from described.coverage import coverage
 from described.samples import samples_in, samples_of
 from described.tables import calls_by_file, tables
@@ -35,6 +41,29 @@ def test_made_up_calls_decode_as_in_strace(abi, pytestconfig):
     # This comes first because it needs no strace, whose absence skips the rest.
     fail_on(replay_mismatches(samples, abi), len(samples), pytestconfig)
     fail_on(mismatches(samples, abi), len(samples), pytestconfig)
+
+
+def samples_for(patterns, config, rounds=None):
+    calls = chosen_calls("x86_64", patterns)
+    rounds = rounds or config.getoption("rounds")
+    return [
+        s for call in calls for s in samples_of(call, "x86_64", config.getoption("seed"), rounds)
+    ]
+
+
+def test_made_up_calls_are_split_as_in_strace(pytestconfig):
+    # seccomp lets these two through.
+    samples = samples_for(pytestconfig.getoption("calls"), pytestconfig, rounds=1)
+    samples = [s for s in samples if s.result == 3 and s.call not in ("uprobe", "uretprobe")]
+    fail_on(split_mismatches(samples), len(samples), pytestconfig)
+
+
+def test_made_up_calls_are_dumped_as_in_strace(pytestconfig):
+    samples = samples_for("*read*,*write*,*send*,*recv*,vmsplice,mq_timed*", pytestconfig, rounds=6)
+    for sample in samples:
+        sample.args[0] = 1
+    found = whole_trace_mismatches(samples, "-e read=all -e write=all")
+    fail_on(found, len(samples), pytestconfig)
 
 
 def test_coverage_counts_each_call_in_one_family():

@@ -1,6 +1,8 @@
 """Tracing made-up calls with strace and with utrace, and sorting what differs into kinds."""
 
+import difflib
 import errno
+import itertools
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -138,6 +140,38 @@ def replay_mismatches(samples, abi):
                 yield Mismatch(sample.call, f"{abi} replay", difference, theirs)
         utrace("--replay=recording", "--json", "-vy", "-o", "replayed").check()
         assert len(parse_json_lines(read_text("replayed"))) >= len(chosen)
+
+
+def whole_trace_mismatches(samples, variant):
+    """For options that add lines or leave calls out. A call goes with the lines after it."""
+    for theirs, ours in traces_of_both(samples, variant):
+        sides = ["\n".join(side[1:]).replace("\n ", " ").split("\n") for side in (theirs, ours)]
+        sides = [[re.sub(r"pid \d+", "pid", line) for line in side] for side in sides]
+        for tag, i, j, k, m in difflib.SequenceMatcher(None, *sides, autojunk=False).get_opcodes():
+            pairs = itertools.zip_longest(sides[0][i:j], sides[1][k:m], fillvalue="(nothing)")
+            for a, b in pairs if tag != "equal" else []:
+                call = (a if "(nothing)" not in a else b).partition("(")[0]
+                for difference in line_differences(a, b):
+                    yield Mismatch(call, f"x86_64 {variant}", difference, a)
+
+
+def _first_halves(tracer):
+    """The process that answers makes a call of its own inside each one, which splits the line."""
+    program = build_probe("perform_calls", *_FREESTANDING, "-DANSWERS_ITSELF", static=True)
+    with Path("script").open("rb") as script:
+        run(tracer, "-o", "trace", "-fqqN", program, stdin=script, output_dir=Path()).check()
+    lines = [line.split(None, 1) for line in split_lines(read_text("trace"))]
+    own = [text for pid, text in lines if pid == lines[0][0] and not text.startswith("<...")]
+    return marked_region(own)
+
+
+def split_mismatches(samples):
+    _write_script(samples)
+    sides = [_first_halves(tracer) for tracer in (strace.path(), utrace_path())]
+    for sample, theirs, ours in zip(samples, *sides, strict=True):
+        halves = [line.replace(" <unfinished ...>", ") = ?") for line in (theirs, ours)]
+        for difference in line_differences(*halves):
+            yield Mismatch(sample.call, "x86_64 -N split", difference, halves[0])
 
 
 def _answered_lines(abi, options):

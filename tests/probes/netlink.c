@@ -215,6 +215,68 @@ static void send_place(const struct place *place)
 	}
 }
 
+/* Each attribute alone, of sizes that end inside a member, and with its end in unmapped memory. */
+static void send_cuts_of(const struct place *place)
+{
+	static const size_t cuts[][2] = {{2, 0},   {3, 0},   {6, 0},    {10, 0}, {18, 0},
+					 {34, 0},  {4, 1},   {8, 1},    {16, 1}, {40, 20},
+					 {40, 40}, {256, 1}, {256, 130}};
+
+	for (int type = 0; type <= place->last; type++) {
+		for (size_t i = 0; i < COUNT_OF(cuts) && !is_link_address(place, type); i++) {
+			size_t starts[COUNT_OF(place->path) + 1];
+			size_t depth = 0;
+
+			begin_with_header(place->type, 0, place->family, place->header_size);
+			for (; depth < COUNT_OF(place->path) && place->path[depth]; depth++)
+				starts[depth] = begin_attribute(place->path[depth]);
+			starts[depth++] = begin_attribute(type);
+			add_pattern(cuts[i][0]);
+			while (depth)
+				end(starts[--depth]);
+			end(0);
+			send_part(place->protocol, length, length - cuts[i][1]);
+		}
+	}
+}
+
+static void send_cuts(void)
+{
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		send_cuts_of(&places[i]);
+}
+
+/* For a tracer that takes this socket for one of SELinux or of the crypto API. */
+static void send_disguised(void)
+{
+	static const size_t sizes_of_reports[] = {1, 4, 64, 68, 76, 144};
+	const size_t algorithm_size = 208;
+
+	sweep_types(NETLINK_USERSOCK, 3, 31);
+	for (int type = NLMSG_MIN_TYPE; type < NLMSG_MIN_TYPE + 6; type++) {
+		for (size_t size = 1; size < 1000; size *= 3) {
+			begin_with_header(type, 0, 'a', size);
+			end(0);
+			send_part(NETLINK_USERSOCK, length, length);
+			send_part(NETLINK_USERSOCK, length, length - 1);
+		}
+	}
+	for (int type = 0; type < 25; type++) {
+		for (size_t i = 0; i < COUNT_OF(sizes_of_reports); i++) {
+			begin_with_header(NLMSG_MIN_TYPE, 0, 'a', algorithm_size);
+
+			size_t start = begin_attribute(type);
+			add_pattern(sizes_of_reports[i]);
+			if (i % 2)
+				text[length - 2] = 0;
+			end(start);
+			end(0);
+			send_part(NETLINK_USERSOCK, length, length);
+			send_part(NETLINK_USERSOCK, length, length - 1);
+		}
+	}
+}
+
 static void send_link_data(const char *kind, int kind_type, int data_type, int last)
 {
 	for (int first = 0; first <= last; first += 5) {
@@ -436,6 +498,10 @@ int main(int argc, char **argv)
 			send_next_hops();
 		} else if (!strcmp(argv[i], "attributes")) {
 			send_attributes();
+		} else if (!strcmp(argv[i], "cuts")) {
+			send_cuts();
+		} else if (!strcmp(argv[i], "disguised")) {
+			send_disguised();
 		} else if (!strcmp(argv[i], "edges")) {
 			send_edges();
 		} else {

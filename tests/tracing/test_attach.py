@@ -173,15 +173,15 @@ def test_dead_pid():
     assert message.count("\n") == 1
 
 
-def test_forbidden_pid_gets_one_line_with_the_reason():
+def test_forbidden_pid_gets_a_line_with_the_reason():
     if os.geteuid() == 0:
-        target, reason = start("cat", root=True), "belongs to another user"
+        target, reason = start("cat", root=True), "may be owned by a different user"
     else:
         script = "import ctypes; ctypes.CDLL(None).prctl(4, 0); input()"
         target, reason = start("python3", "-c", script), "undumpable"
     wait_for_state(target.pid, "S")
     message = utrace("-p", target.pid).check(1).stderr
-    assert re.fullmatch(rf".*PTRACE_SEIZE, {target.pid}\): Operation not permitted: .*\n", message)
+    assert re.fullmatch(rf".*PTRACE_SEIZE, {target.pid}\): Operation not permitted\n.*\n", message)
     assert reason in message
     assert state_of(target.pid) == "S"
 

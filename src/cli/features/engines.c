@@ -58,6 +58,8 @@ static void refuse_misfits(const struct settings *settings, const char *option)
 	refuse_if(settings->hang.wanted, "--hang", option, "it looks once, and traces no calls");
 	refuse_if(settings->tampering, "-e inject= or -e fault=", option,
 		  "a call can be changed only at a stop");
+	refuse_if(settings->format.decode.kvm || settings->format.decode.contexts,
+		  "--kvm or --secontext", option, "they look at a stopped thread");
 	refuse_if(settings->filter == FILTER_ASKED_FOR, "--seccomp-bpf", option,
 		  "no call stops anyway");
 	refuse_if(selection->marker_count || settings->markers.listed, "--usdt", option,

@@ -166,3 +166,24 @@ void decode_xattr_value(struct decoder *d, remote_ptr address, uint64_t size)
 	else
 		decode_buffer(d, address, size, STRING_SOFT_NUL);
 }
+
+/* It waits for the exit only if there is room for a value. */
+bool decode_xattr_result(struct decoder *d)
+{
+	const struct type *type = TYPE(d, xattr_result_args);
+	remote_ptr address = d->call->args[4];
+	uint64_t size = d->call->args[5];
+	struct fetched args;
+
+	emit_key(d->out, "args");
+	if (size < type->size) {
+		emit_unread(d->out, address);
+	} else if (!d->exiting && fetch_bytes(d, address, type->size, &args) &&
+		   FIELD(d, args.bytes, xattr_result_args, size)) {
+		emit_mark(d->out, MARK_ANNOUNCED);
+		return false;
+	} else {
+		decode_versioned(d, type, address, size);
+	}
+	return true;
+}

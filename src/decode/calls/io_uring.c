@@ -142,27 +142,31 @@ static bool emit_worker_limits(struct decoder *d)
 
 	array_at(d, &array, register_argument(d), register_count(d), sizeof(uint32_t));
 	while (array_next(d, &array)) {
-		emit_begin(d->out, GROUP_WORD);
-		emit_decoration(d->out, BETWEEN("["));
-		emit_constant(d->out, TABLE(d, io_worker_type), array.taken - 1);
-		emit_decoration(d->out, BETWEEN("]="));
-		emit_unsigned(d->out, storage_load(sizeof(uint32_t), array.element.bytes, 0));
-		emit_end(d->out);
+		emit_named_element(d, TABLE(d, io_worker_type), array.taken - 1,
+				   storage_load(sizeof(uint32_t), array.element.bytes, 0),
+				   NUMBER_UNSIGNED);
 	}
-	return array.count && fetch_bytes(d, array.address, array.element_size, &array.element);
+	return array_was_read(&array);
 }
 
-/* The new limits, then the old ones. */
 bool decode_io_uring_max_workers(struct decoder *d)
 {
+	uint64_t *has_fault = &d->saved[0];
+	struct fetched shown;
+
 	if (!d->exiting) {
 		emit_key(d->out, "arg");
-		if (!emit_worker_limits(d))
-			return true;
-		emit_mark(d->out, MARK_CHANGED);
-		return false;
+		*has_fault = !emit_worker_limits(d);
+		if (!*has_fault)
+			emit_mark(d->out, MARK_CHANGED);
+		return *has_fault && d->options->abbreviate;
 	}
-	if (call_succeeded(d))
+	/* A recording reads as -v does, and must hold what a replay without it shows again. */
+	if (*has_fault)
+		fetch_some(d, register_argument(d), shown.room,
+			   min_u64(sizeof shown.room,
+				   (d->options->string_limit + UINT64_C(1)) * sizeof(uint32_t)));
+	else if (call_succeeded(d))
 		emit_worker_limits(d);
 	else
 		emit_unread(d->out, register_argument(d));

@@ -57,3 +57,13 @@ bool decode_pkey_buffers(struct decoder *d)
 	decode_buffer(d, args[4], *second_length, 0);
 	return true;
 }
+
+void decode_key_derivation(struct decoder *d, remote_ptr address)
+{
+	struct fetched parameters;
+
+	if (fetch_regardless(d, address, SIZE(d, keyctl_kdf_params), &parameters))
+		decode_in_place(d, TYPE(d, keyctl_kdf_params), parameters.bytes);
+	else
+		emit_unread(d->out, address);
+}

@@ -61,6 +61,10 @@ static void emit_lsm_context_list(struct decoder *d, remote_ptr address, uint64_
 		emit_unread(d->out, address);
 		return;
 	}
+	if (!limit) {
+		emit_symbol(d->out, "...");
+		return;
+	}
 	emit_begin(d->out, GROUP_ARRAY);
 	for (uint64_t shown = 0; admit_element(d); shown++) {
 		uint64_t length = FIELD(d, header.bytes, lsm_ctx, len);
@@ -101,6 +105,12 @@ bool decode_lsm_contexts(struct decoder *d)
 		}
 		*showed_module = (d->call->args[3] & K_LSM_FLAG_SINGLE) &&
 				 fetch_bytes(d, address, SIZE(d, lsm_ctx), &module);
+		/* Then the call will fail, and its size need not wait for that. */
+		if (!*showed_module && d->call->args[3] & K_LSM_FLAG_SINGLE) {
+			keep_value(d, true);
+			emit_unread(d->out, address);
+			return true;
+		}
 		if (*showed_module)
 			decode_in_place(d, TYPE(d, lsm_ctx),
 					FIELD_BYTES(d, module.bytes, lsm_ctx, id));

@@ -2,11 +2,16 @@
 #include "generated/ioctl_console.h"
 
 #include "decode/arrays.h"
+#include "decode/buffers.h"
 #include "decode/described.h"
 #include "decode/ioctl/parts.h"
 #include "decode/values.h"
+#include "generated/ioctl_names.h"
 
 #define SPEAKER_TICKS_PER_SECOND 1193182
+#define FIRST_VIDEO_PORT 0x3b4
+#define LAST_VIDEO_PORT 0x3df
+#define FONT_NAME_SIZE 32
 
 /* What GIO_UNIMAP keeps in d->saved. */
 enum {
@@ -214,6 +219,59 @@ bool decode_unicode_map_query(struct decoder *d)
 				   d->saved[SAVED_COUNT]);
 	else
 		emit_unread(d->out, d->saved[SAVED_ENTRIES]);
+	emit_end(d->out);
+	return true;
+}
+
+void decode_console_port(struct decoder *d, uint64_t port)
+{
+	emit_hex(d->out, port);
+	if (port < FIRST_VIDEO_PORT || port > LAST_VIDEO_PORT || !begin_hint(d))
+		return;
+	emit_decoration(d->out, "GPFIRST + ");
+	emit_unsigned(d->out, port - FIRST_VIDEO_PORT);
+	emit_end(d->out);
+}
+
+void decode_font_name(struct decoder *d, remote_ptr address)
+{
+	char name[FONT_NAME_SIZE];
+	size_t wanted = min_u64(sizeof name, d->options->string_limit + UINT64_C(1));
+	struct bytes got = {(uint8_t *)name, fetch_some(d, address, name, wanted)};
+
+	if (got.length == wanted || before_nul(got).length < got.length)
+		decode_bounded_string(d, address, sizeof name - 1);
+	else
+		emit_unread(d->out, address);
+}
+
+/* The key is read before its value, and each even outside -e verbose=. */
+bool decode_key_entry(struct decoder *d)
+{
+	size_t key_size = OFFSET(d, kbentry, kb_value);
+	bool is_query = ioctl_request(d) == K_KDGKBENT;
+	uint8_t entry[sizeof(uint32_t)];
+	size_t got = fetch_some(d, ioctl_argument(d), entry, sizeof entry);
+
+	if (!d->exiting) {
+		emit_key(d->out, "argp");
+		if (got < key_size) {
+			emit_unread(d->out, ioctl_argument(d));
+			return true;
+		}
+		emit_begin(d->out, GROUP_STRUCT);
+		decode_fields(d, TYPE(d, kbentry), (struct bytes){entry, key_size});
+		if (is_query)
+			return false;
+	}
+	if (!is_query || call_succeeded(d)) {
+		emit_key(d->out, "kb_value");
+		if (got == sizeof entry)
+			decode_key_symbol(d, storage_load(sizeof(uint16_t),
+							  (struct bytes){entry, got}, key_size));
+		else
+			emit_symbol(d->out, "???");
+	}
 	emit_end(d->out);
 	return true;
 }

@@ -288,20 +288,21 @@ static record_decoder *decoder_for(const struct decoder *d, const struct records
 
 bool decode_device_mapper(struct decoder *d)
 {
+	uint64_t *is_shown = &d->saved[0];
 	struct fetched header;
-	bool is_read = (!d->exiting || call_succeeded(d)) &&
+	bool is_read = (!d->exiting || (*is_shown && call_succeeded(d))) &&
 		       fetch_bytes(d, ioctl_argument(d), K_DM_HEADER_LENGTH, &header);
 
 	if (!d->exiting)
+		*is_shown = is_read && FIELD(d, header.bytes, dm_header, data_size);
+	if (d->exiting != *is_shown)
 		emit_key(d->out, "argp");
-	if (!is_read ||
-	    (!d->exiting && is_all_zero(FIELD_BYTES(d, header.bytes, dm_header, data_size)))) {
-		if (!d->exiting && ioctl_argument(d))
-			emit_unread(d->out, ioctl_argument(d));
-		else if (!d->exiting)
-			emit_hex(d->out, 0);
-		return true;
-	}
+	if (d->exiting && !*is_shown && ioctl_argument(d))
+		emit_unread(d->out, ioctl_argument(d));
+	else if (d->exiting && !*is_shown)
+		emit_hex(d->out, 0);
+	if (!is_read || !*is_shown)
+		return false;
 	if (d->exiting)
 		emit_mark(d->out, MARK_CHANGED);
 	emit_begin(d->out, GROUP_ARRAY);

@@ -35,8 +35,12 @@ bool decode_interface_list(struct decoder *d)
 	struct fetched list;
 
 	if (!d->exiting) {
-		if (!begin_ioctl_struct(d, "argp", SIZE(d, ifconf), &list))
+		emit_key(d->out, "argp");
+		if (!fetch_regardless(d, ioctl_argument(d), SIZE(d, ifconf), &list)) {
+			emit_unread(d->out, ioctl_argument(d));
 			return true;
+		}
+		emit_begin(d->out, GROUP_STRUCT);
 		d->saved[SAVED_LENGTH] = FIELD(d, list.bytes, ifconf, ifc_len);
 		d->saved[SAVED_BUFFER] = FIELD(d, list.bytes, ifconf, ifc_buf);
 		emit_key(d->out, "ifc_len");
@@ -45,7 +49,8 @@ bool decode_interface_list(struct decoder *d)
 		return false;
 	}
 
-	bool is_filled = refetch_ioctl_struct(d, SIZE(d, ifconf), &list);
+	bool is_filled =
+		call_succeeded(d) && fetch_regardless(d, ioctl_argument(d), SIZE(d, ifconf), &list);
 	remote_ptr buffer = d->saved[SAVED_BUFFER];
 	uint64_t length =
 		is_filled ? FIELD(d, list.bytes, ifconf, ifc_len) : d->saved[SAVED_LENGTH];

@@ -96,15 +96,14 @@ void decode_v4l2_created_buffers(struct decoder *d)
 /* False if not all that are shown could be read. */
 static bool decode_controls(struct decoder *d, struct bytes request)
 {
-	struct array array = {0};
+	struct array array;
 
 	emit_key(d->out, "controls");
 	array_at(d, &array, FIELD(d, request, v4l2_ext_controls, controls),
 		 FIELD(d, request, v4l2_ext_controls, count), SIZE(d, v4l2_ext_control));
 	while (array_next(d, &array))
 		decode_in_place(d, TYPE(d, v4l2_ext_control), array.element.bytes);
-	return array.taken == array.count ||
-	       (array.taken == array.limit && array.element.bytes.length);
+	return array_was_read(&array);
 }
 
 static bool begin_controls(struct decoder *d, bool is_query)
@@ -120,12 +119,10 @@ static bool begin_controls(struct decoder *d, bool is_query)
 		      FIELD(d, request.bytes, v4l2_ext_controls, ctrl_class));
 	emit_key(d->out, "count");
 	emit_unsigned(d->out, count);
-	if (count && is_query)
+	if (count && (is_query || decode_controls(d, request.bytes)))
 		return true;
-
-	bool goes_on = count && decode_controls(d, request.bytes);
 	emit_end(d->out);
-	return goes_on;
+	return false;
 }
 
 /* Even a call that fails writes to the controls, and says which one was wrong. */
@@ -137,6 +134,7 @@ bool decode_v4l2_ext_controls(struct decoder *d)
 	if (!d->exiting)
 		return !begin_controls(d, is_query);
 	if (!is_query) {
+		emit_end(d->out);
 		emit_mark(d->out, MARK_CHANGED);
 		emit_begin(d->out, GROUP_STRUCT);
 	}

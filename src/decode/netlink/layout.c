@@ -191,10 +191,11 @@ static bool decode_fixed_part(struct decoder *d, struct payload_walk *walk, cons
 		if (item->flags & ITEM_LEADS_WITH_FAMILY)
 			decode_partial_header(d, walk, type);
 		else if (is_short)
-			decode_hex(d, part);
+			decode_buffer(d, part.address, part.length,
+				      item->flags & ITEM_TEXT_IF_SHORT ? 0 : STRING_HEX);
 		else
 			emit_unread(d->out, part.address);
-		return false;
+		return !is_short && item->flags & ITEM_ALWAYS;
 	}
 	if (type->kind == TYPE_STRUCT)
 		walk_struct(d, &(struct scope){fetched.bytes, part.address, part.length}, type);

@@ -9,6 +9,7 @@
 #include "generated/netlink_generic.h"
 #include "generated/netlink_netfilter.h"
 #include "generated/netlink_route.h"
+#include "generated/netlink_security.h"
 #include "generated/protocols.h"
 
 #include <stdio.h>
@@ -94,6 +95,10 @@ static const struct type *message_layout(struct decoder *d, int protocol, uint64
 		return flags & K_NLM_F_REQUEST ? TYPE(d, diag_requests) : TYPE(d, diag_replies);
 	case K_NETLINK_NETFILTER:
 		return TYPE(d, netfilter_messages);
+	case K_NETLINK_SELINUX:
+		return TYPE(d, selinux_messages);
+	case K_NETLINK_CRYPTO:
+		return TYPE(d, crypto_messages);
 	case K_NETLINK_GENERIC:
 		return TYPE(d, generic_messages);
 	default:
@@ -193,5 +198,13 @@ void decode_netfilter_type(struct decoder *d, struct bytes type)
 	emit_constant(d->out, TABLE(d, nfnl_subsystem), FIELD(d, type, nfnl_command, _subsystem));
 	emit_decoration(d->out, "<<8|");
 	decode_fields(d, TYPE(d, nfnl_command), type);
+	emit_end(d->out);
+}
+
+void decode_crypto_type(struct decoder *d, remote_ptr address, uint64_t length)
+{
+	emit_begin(d->out, GROUP_STRUCT);
+	emit_key(d->out, "type");
+	decode_bounded_string(d, address, length);
 	emit_end(d->out);
 }

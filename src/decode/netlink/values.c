@@ -3,6 +3,7 @@
 #include "decode/arrays.h"
 #include "decode/netlink/layout.h"
 #include "decode/sockaddr.h"
+#include "decode/walk.h"
 #include "generated/netlink.h"
 #include "generated/netlink_bridge.h"
 #include "generated/netlink_diag.h"
@@ -95,6 +96,22 @@ void decode_bare_ipv6_address(struct decoder *d, struct bytes address)
 	emit_string(d->out, (struct bytes){(const uint8_t *)text, strlen(text)}, 0);
 	emit_end(d->out);
 	emit_end_symbolic(d->out);
+}
+
+void decode_gateway(struct decoder *d, remote_ptr address, uint64_t length)
+{
+	size_t family_size = sizeof(uint16_t);
+	struct fetched via;
+
+	if (fetch_bytes(d, address, min_u64(length, SIZE(d, rtvia)), &via)) {
+		walk_struct(d, &(struct scope){via.bytes, address, length}, TYPE(d, rtvia));
+	} else if (fetch_or_emit_address(d, address, family_size, &via)) {
+		emit_begin(d->out, GROUP_STRUCT);
+		decode_fields(d, TYPE(d, rtvia_family), via.bytes);
+		emit_key(d->out, "rtvia_addr");
+		emit_unread(d->out, address + family_size);
+		emit_end(d->out);
+	}
 }
 
 void decode_rtvia_ipv6(struct decoder *d, struct bytes via)

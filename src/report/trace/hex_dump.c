@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #define ROW_SIZE 16
+/* strace shows nothing of a piece that it cannot read whole. */
+#define PIECE_SIZE 65536
 /* The kernel moves no more than this in one call, whatever length it is given. */
 #define TRANSFER_LIMIT (UINT64_C(1) << 31)
 
@@ -10,6 +12,7 @@ struct dumper {
 	struct transfer_visitor visitor;
 	const struct trace_format *format;
 	struct source *source;
+	pid_t tid;
 	struct output *output;
 };
 
@@ -42,7 +45,7 @@ static void dump_buffer(struct transfer_visitor *visitor, int64_t index, remote_
 {
 	struct dumper *dumper = dumper_of(visitor);
 	struct buffer *text = &dumper->output->pending;
-	uint8_t piece[16384];
+	uint8_t piece[PIECE_SIZE];
 	unsigned width = 5;
 
 	if (index >= 0)
@@ -51,16 +54,25 @@ static void dump_buffer(struct transfer_visitor *visitor, int64_t index, remote_
 		width++;
 	for (uint64_t done = 0; done < min_u64(length, TRANSFER_LIMIT); done += sizeof piece) {
 		size_t wanted = min_u64(length - done, sizeof piece);
-		size_t got = dumper->source->read(dumper->source, address + done, piece, wanted);
+		uint64_t misses = dumper->source->misses;
+		size_t got = address && length < UINT64_MAX - ROW_SIZE
+				     ? dumper->source->read(dumper->source, address + done, piece,
+							    wanted)
+				     : 0;
+		bool is_captured = dumper->source->misses == misses;
 
-		for (size_t at = 0; at < got; at += ROW_SIZE)
+		for (size_t at = 0; at < got && (got == wanted || !is_captured); at += ROW_SIZE)
 			add_row(text, done + at, width,
 				(struct bytes){piece + at, min_u64(got - at, ROW_SIZE)});
-		if (got < wanted) {
-			buffer_printf(text, " | <Cannot fetch %" PRIu64 " bytes @%#" PRIx64 ">\n",
-				      length - done - got, address + done + got);
+		if (!is_captured)
+			buffer_printf(text, " | <%" PRIu64 " bytes not captured>\n",
+				      length - done - got);
+		else if (got < wanted && done)
+			buffer_printf(text,
+				      " | <Cannot fetch %zu byte%s from pid %d @%#" PRIx64 ">\n",
+				      wanted, wanted == 1 ? "" : "s", dumper->tid, address + done);
+		if (got < wanted)
 			return;
-		}
 		output_commit(dumper->output);
 	}
 }
@@ -83,7 +95,7 @@ void hex_dump_transfer(const struct trace_format *format, struct decoder *decode
 		       const struct event *exit, struct output *output)
 {
 	struct dumper dumper = {
-		{wants_dump, dump_message, dump_buffer}, format, exit->source, output};
+		{wants_dump, dump_message, dump_buffer}, format, exit->source, exit->tid, output};
 
 	if (!number_set_is_empty(&format->dumped_reads) ||
 	    !number_set_is_empty(&format->dumped_writes))

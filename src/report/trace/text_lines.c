@@ -285,6 +285,12 @@ static void print_exit(struct trace_lines *lines, struct thread *thread, const s
 	text_add_result(&thread->line, lines->format, lines->format->palette, thread->decoder,
 			event);
 	end_line(lines, thread, END);
+	if (lines->format->decode.kvm && call->state == CALL_RETURNED) {
+		if (decode_virtual_cpu(thread->decoder, false))
+			end_line(lines, thread, END);
+		if (decode_virtual_cpu(thread->decoder, true))
+			end_line(lines, thread, END);
+	}
 	/* strace has the stack of a thread's last call after the line about its end. */
 	if (call->state == CALL_RETURNED)
 		hex_dump_transfer(lines->format, thread->decoder, event, thread->output);
