@@ -39,8 +39,9 @@ struct decode_options {
 	bool omits_environment; /* Its values are not read, even without `abbreviate`. */
 	bool extended;          /* --decode-more: also what strace leaves as numbers and bytes. */
 	enum kvm_detail kvm;
-	unsigned contexts;   /* enum context_detail */
-	bool new_namespaces; /* -e namespace=new */
+	unsigned contexts;     /* enum context_detail */
+	bool is_for_recording; /* It reads whatever a replay with other options may. */
+	bool new_namespaces;   /* -e namespace=new */
 };
 
 struct emitter;

@@ -240,6 +240,7 @@ struct sink *recorder_new(int fd, const char *name, const struct recording_setti
 			     .fd_details = settings->fd_details,
 			     .pid_details = settings->pid_details,
 			     .omits_environment = settings->omits_environment,
+			     .is_for_recording = true,
 			     .extended = settings->has_more,
 			     .new_namespaces = settings->has_new_namespaces},
 			    extras->dumped_reads,

@@ -1,11 +1,15 @@
 """The capture plans get all that the decoders read."""
 
+import re
+
 import pytest
 
 from described.comparison import engine_mismatches, report
 from described.samples import samples_of
 from described.tables import tables
 from harness import ABIS
+
+CHAINED = r"BTRFS_IOC_INO_PATHS|lsm_get_self_attr.*\.\.\. /\* 0x"
 
 
 # --no-stop has no second chance: whatever a plan lacks shows as not captured.
@@ -17,5 +21,7 @@ def test_made_up_calls_are_captured_whole(abi, variant, pytestconfig):
     left_out = {"uprobe", "uretprobe", *["kcmp", "pidfd_getfd"] * ("y" in variant)}
     calls = sorted(tables().calls[abi].keys() - left_out)
     samples = [s for call in calls for s in samples_of(call, abi, option("seed"), option("rounds"))]
-    if found := list(engine_mismatches(samples, abi, "--no-stop", variant)):
+    found = engine_mismatches(samples, abi, "--no-stop", variant)
+    # Made-up offsets lead out of the buffer, where the kernel's never do and no plan follows.
+    if found := [each for each in found if not re.search(CHAINED, each.line)]:
         pytest.fail(f"{report(found, option('examples'))} in {len(samples)} calls", False)

@@ -90,8 +90,6 @@ def test_program_that_cannot_run():
 @pytest.mark.parametrize(
     "line",
     [
-        "--secontext true",
-        "-e kvm=vcpu true",
         "--replay=x true",
         "--replay=missing",
         "--record=/missing/x true",

@@ -1,5 +1,6 @@
 """--color puts strace's escape sequences in strace's places."""
 
+import os
 import re
 
 import pytest
@@ -24,15 +25,22 @@ def check_colors(theirs, ours, least):
         if (text := ESCAPE.sub("", line)) in by_text and not KNOWN.search(text)
     ]
     assert len(pairs) >= least
-    for their_line, our_line in pairs:
-        assert ESCAPE.sub(r"<\1>", our_line) == ESCAPE.sub(r"<\1>", their_line)
+    found = {}
+    for pair in pairs:
+        a, b = (ESCAPE.sub(r"<\1>", line) for line in pair)
+        if a != b:
+            start = max(len(os.path.commonprefix([a, b])) - 50, 0)
+            kind = re.sub(r"0x\w+|\b[A-Z0-9_]+\b(?!>)", "", a[start + 25 : start + 60])
+            found[kind] = f"{a[:60]}\n  strace: {a[start:][:130]}\n  utrace: {b[start:][:130]}"
+    if found:
+        pytest.fail("\n".join(found.values()), pytrace=False)
 
 
 @pytest.mark.parametrize("variant", ["", "-v -y", "-v -X verbose", "-N -X raw"])
 def test_made_up_calls(variant):
     samples = [s for call in tables().calls["x86_64"] for s in samples_of(call, "x86_64", 1, 1)]
-    for theirs, ours in traces_of_both(samples, variant + " --color=always"):
-        check_colors(theirs, ours, least=10)
+    sides = zip(*traces_of_both(samples, variant + " --color=always"), strict=True)
+    check_colors(*([line for trace in side for line in trace] for side in sides), least=1000)
 
 
 @pytest.mark.parametrize(

@@ -159,14 +159,16 @@ bool decode_io_uring_max_workers(struct decoder *d)
 		*has_fault = !emit_worker_limits(d);
 		if (!*has_fault)
 			emit_mark(d->out, MARK_CHANGED);
-		return *has_fault && d->options->abbreviate;
+		return *has_fault && !d->options->is_for_recording;
 	}
 	/* A recording reads as -v does, and must hold what a replay without it shows again. */
-	if (*has_fault)
+	if (*has_fault && register_count(d) > d->options->string_limit)
 		fetch_some(d, register_argument(d), shown.room,
 			   min_u64(sizeof shown.room,
 				   (d->options->string_limit + UINT64_C(1)) * sizeof(uint32_t)));
-	else if (call_succeeded(d))
+	if (*has_fault)
+		return true;
+	if (call_succeeded(d))
 		emit_worker_limits(d);
 	else
 		emit_unread(d->out, register_argument(d));

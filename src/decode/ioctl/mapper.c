@@ -294,7 +294,8 @@ bool decode_device_mapper(struct decoder *d)
 		       fetch_bytes(d, ioctl_argument(d), K_DM_HEADER_LENGTH, &header);
 
 	if (!d->exiting)
-		*is_shown = is_read && FIELD(d, header.bytes, dm_header, data_size);
+		*is_shown = is_read && FIELD(d, header.bytes, dm_header, data_size) >=
+					       OFFSET(d, dm_header, data_size);
 	if (d->exiting != *is_shown)
 		emit_key(d->out, "argp");
 	if (d->exiting && !*is_shown && ioctl_argument(d))
