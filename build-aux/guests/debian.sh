@@ -4,9 +4,10 @@
 root_packages=(
 	base-files base-passwd bash binutils bpftool busybox-static check coreutils dash diffutils
 	findutils g++ gawk gcc gdb grep gzip iproute2 libbpf-dev libc-bin libc6-dbg libc6-dev
-	libdw-dev libfuse3-dev libiberty-dev liblzma-dev libseccomp-dev libselinux1-dev libunwind-dev
-	libzstd-dev make mount musl-tools pkgconf procps python3 python3-fastjsonschema python3-jsonschema python3-pytest
-	python3-pytest-timeout python3-pytest-xdist sed strace systemtap-sdt-dev tar util-linux xz-utils
+	libdrm-dev libdw-dev libfuse3-dev libiberty-dev liblzma-dev libseccomp-dev libselinux1-dev
+	libunwind-dev liburing-dev libzstd-dev make mount musl-tools pkgconf procps python3
+	python3-fastjsonschema python3-jsonschema python3-pytest python3-pytest-timeout
+	python3-pytest-xdist sed strace systemtap-sdt-dev tar util-linux xz-utils
 )
 
 # private_apt SUITE PROGRAM ARGUMENT...: with a state of its own, and the host's mirror.

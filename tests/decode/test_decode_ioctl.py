@@ -87,6 +87,7 @@ def test_arguments_on_success():
         *extensible,
         trace="ioctl",
         inject=SUCCEED,
+        masks=(r"UDMABUF_CREATE\w*, (?:0x|NULL).*= 0(\S*)",),
         expect=[
             "TIOCGWINSZ, {ws_row=1, ws_col=0, ws_xpixel=2, ws_ypixel=0})",
             "FIONREAD, [1])",

@@ -92,7 +92,7 @@ static void emit_port(struct decoder *d, struct bytes port, struct bytes data)
 	emit_begin(d->out, GROUP_STRUCT);
 	decode_fields(d, TYPE(d, kvm_io_exit), port);
 	emit_key(d->out, "data");
-	if (data.length == port_data_size(d, port) && call_succeeded(d)) {
+	if (data.length == port_data_size(d, port) && (call_succeeded(d) || !data.length)) {
 		for (array_in(d, &array, data, 1); array_next(d, &array);)
 			decode_in_place(d, TYPE(d, kvm_io_byte), array.element.bytes);
 	} else {
