@@ -1,7 +1,8 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(builddir) \
 	$(UNWIND_CFLAGS) $(DW_CFLAGS) $(SECCOMP_CFLAGS) $(ZSTD_CFLAGS) $(LZMA_CFLAGS) \
 	$(SELINUX_CFLAGS) $(LIBBPF_CFLAGS)
-AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
+# A recording must give the same text on every architecture.
+AM_CFLAGS = -std=gnu11 -fsigned-char -ffp-contract=off $(WARNING_CFLAGS)
 UTRACE_LIBS = libutrace.a $(UNWIND_LIBS) $(DW_LIBS) $(SECCOMP_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) \
 	$(SELINUX_LIBS) $(IBERTY_LIBS) $(LIBBPF_LIBS)
 

@@ -7,8 +7,8 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_CANONICAL_HOST
-AS_CASE([$host], [x86_64-*-linux*], [],
-	[AC_MSG_ERROR([utrace runs on x86-64 Linux only, not on $host])])
+AS_CASE([$host], [x86_64-*-linux* | aarch64-*-linux*], [],
+	[AC_MSG_ERROR([utrace runs on Linux for x86-64 and aarch64 only, not on $host])])
 
 AC_PROG_CC
 AC_ARG_VAR([CC_FOR_BUILD], [when cross-compiling, the compiler for this machine])
@@ -91,7 +91,9 @@ AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
 dnl The kernel's headers for this architecture are in a folder that clang does not search for BPF.
-BPF_CFLAGS="-target bpf -mcpu=v3 -O2 -g -ffreestanding $LIBBPF_CFLAGS"
+BPF_CFLAGS="-target bpf -mcpu=v3 -O2 -g -ffreestanding -DMACHINE_$host_cpu"
+dnl In a sysroot, libbpf's folder also has a C library's headers, which must not hide clang's.
+BPF_CFLAGS="$BPF_CFLAGS $(echo " $LIBBPF_CFLAGS" | sed 's/ -I/ -idirafter /g')"
 BPF_CFLAGS="$BPF_CFLAGS -idirafter /usr/include/$($CC_FOR_BUILD -print-multiarch)"
 BPF_CFLAGS="$BPF_CFLAGS -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers"
 AS_IF([test "$enable_werror" = yes], [BPF_CFLAGS="$BPF_CFLAGS -Werror"])

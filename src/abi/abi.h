@@ -10,6 +10,7 @@
 enum abi {
 	ABI_X86_64,
 	ABI_I386,
+	ABI_AARCH64,
 	ABI_COUNT,
 };
 
@@ -34,6 +35,7 @@ static inline const struct abi_traits *abi_traits(enum abi abi)
 	static const struct abi_traits traits[ABI_COUNT] = {
 		[ABI_X86_64] = {"x86_64", "x86", 8, ABI_X86_64, AUDIT_ARCH_X86_64, EM_X86_64},
 		[ABI_I386] = {"i386", "x86", 4, ABI_X86_64, AUDIT_ARCH_I386, EM_386},
+		[ABI_AARCH64] = {"aarch64", "arm", 8, ABI_AARCH64, AUDIT_ARCH_AARCH64, EM_AARCH64},
 	};
 
 	return &traits[abi];
@@ -47,6 +49,12 @@ static inline unsigned abi_word_size(enum abi abi)
 static inline bool abi_is_native(enum abi abi)
 {
 	return abi_traits(abi)->native == abi;
+}
+
+/* Whether one kernel runs both. */
+static inline bool abi_is_kin(enum abi abi, enum abi other)
+{
+	return abi < ABI_COUNT && abi_traits(abi)->native == abi_traits(other)->native;
 }
 
 /* Cuts VALUE to a word, as an address is. */

@@ -21,12 +21,14 @@
 /* A stopped thread's registers. The table says which word is which. */
 struct registers {
 	uint64_t words[REGISTER_LIMIT];
+	/* See arch_recover_call. */
+	bool call_is_forgotten, is_rewound;
 };
 
 /* The same by their DWARF numbers in one ABI, and which of them have a role. */
 struct unwind_registers {
 	enum abi abi; /* Of the running code, which a single call need not share. */
-	uint8_t ip, sp, fp;
+	uint8_t ip, sp, fp, link;
 	bool in_syscall;  /* Stopped at a call, not by a signal: the ip follows its instruction. */
 	bool has_called;  /* The ip is a return address. */
 	uint64_t unknown; /* A bit for each value that could not be had. */
@@ -38,6 +40,7 @@ struct arch_abi {
 	uint8_t argument_words[SYSCALL_MAX_ARGS];
 	uint8_t dwarf_words[UNWIND_REGISTER_LIMIT]; /* For each DWARF number up to the ip's. */
 	uint8_t ip, sp, fp;                         /* DWARF numbers. */
+	uint8_t link; /* Where a call leaves its return address, or 0 if on the stack. */
 	/* A bit for each DWARF number that a call leaves alone, and for sp and ip. */
 	uint64_t preserved;
 	struct bytes call_instruction;
@@ -58,17 +61,29 @@ struct frame_shape {
 	int32_t saved_at[UNWIND_REGISTER_LIMIT]; /* From the CFA. */
 };
 
+/* What differs in the runtimes of languages. A slot is a number of words. */
+struct arch_runtimes {
+	uint8_t goroutine_register;     /* Its DWARF number. */
+	uint8_t go_cgo_goroutine_slot;  /* Of the two that asmcgocall keeps at its sp. */
+	uint8_t go_outer_callback_slot; /* From cgocallback's sp. */
+	uint8_t java_bytecode_slot;     /* Below an interpreted frame's pointer. */
+	bool zgc_shift_varies;
+};
+
 struct arch {
 	enum abi native, compat; /* The second runs 32-bit programs. */
+	/* Of 32-bit programs that the kernel runs, if we have no ABI for them. */
+	uint16_t refused_machine;
+	const char *refused_name;
 	const struct arch_abi *abis[ABI_COUNT];
 	/* A call's number before its instruction, and during it. */
 	uint8_t request_word, number_word;
 	uint8_t result_word, ip_word, sp_word;
 	unsigned red_zone; /* A function may use this much below its stack pointer. */
+	bool strict_mode_takes_clock;
+	struct arch_runtimes runtimes;
 
-	uint8_t goroutine_register; /* Its DWARF number. */
-
-	/* A marker is a nop. Its breakpoint has the same size, and a trap leaves the ip past it. */
+	/* A marker is a nop. Its breakpoint has the same size, and a trap may move the ip on. */
 	uint32_t nop, breakpoint;
 	unsigned breakpoint_size, trap_ip_offset;
 	/* Counts the operands in TEXT, and stores up to LIMIT. Symbols point into TEXT. */
@@ -82,9 +97,14 @@ struct arch {
 	remote_ptr (*direct_call_target)(struct source *memory, remote_ptr address);
 	/* Whether the code at ADDRESS only jumps through a pointer, as an entry of the PLT does. */
 	bool (*is_jump_stub)(struct source *memory, remote_ptr address);
+	/* Where the leaf at IP returns to, if its caller returns to CALLERS_RETURN; or 0. */
+	remote_ptr (*find_link)(struct source *memory, remote_ptr ip, remote_ptr callers_return);
 	/* From the stack pointer to the frame pointer, if START holds a plain prologue. */
 	bool (*frame_size)(struct source *memory, remote_ptr start, uint64_t *size);
-	/* Whether the function at START has set up a frame pointer when it reaches IP. */
+	/*
+	 * Whether the function at START has set up a frame pointer when it reaches IP. NULL where
+	 * that would not tell the caller's stack pointer.
+	 */
 	bool (*has_frame_pointer)(struct source *memory, enum abi abi, remote_ptr start,
 				  remote_ptr ip);
 	/*
@@ -112,6 +132,8 @@ struct arch {
 	int (*set_registers)(pid_t tid, const struct registers *registers);
 	int (*set_word)(pid_t tid, unsigned word, uint64_t value);
 	int (*get_vector)(pid_t tid, unsigned number, uint64_t *low_bytes);
+	/* NULL also where a result has a register of its own, and calls are not forgotten. */
+	void (*recover_call)(pid_t tid, struct registers *registers);
 };
 
 const struct arch *arch_of(enum abi abi);

@@ -45,3 +45,7 @@ struct sdt_operand {
 	struct bytes symbol; /* Still to be added to the displacement, unless it is empty. */
 	enum sdt_symbol_use symbol_use;
 };
+
+/* What is the same in every architecture's text. False for a size that no value can have. */
+bool operand_take_size(const char **next, unsigned word_size, struct sdt_operand *operand);
+const char *operand_end(const char *start);

@@ -2,6 +2,7 @@
 
 int arch_get_registers(pid_t tid, struct registers *registers)
 {
+	registers->call_is_forgotten = registers->is_rewound = false;
 	return arch_host()->get_registers(tid, registers);
 }
 
@@ -50,6 +51,7 @@ static void renumber(const struct registers *registers, uint64_t known, enum abi
 					    .ip = use->ip,
 					    .sp = use->sp,
 					    .fp = use->fp,
+					    .link = use->link,
 					    .in_syscall = in_syscall,
 					    .unknown = ~known ? UINT64_MAX : 0};
 	for (unsigned number = 0; number <= use->ip; number++) {
@@ -122,6 +124,8 @@ static void aim_at_call(struct registers *registers, remote_ptr instruction, uin
 	const struct arch *arch = arch_host();
 
 	put(registers, arch->ip_word, instruction);
+	/* The first of these may be overwritten by the second, or be the first argument's place. */
+	put(registers, arch->result_word, arch_call_argument(registers, arch->native, 0));
 	put(registers, arch->request_word, number);
 	/* Or the kernel would restart the call that was interrupted. */
 	put(registers, arch->number_word, NO_SYSCALL);
@@ -138,7 +142,30 @@ void arch_rewind_call(struct registers *registers)
 void arch_prepare_call(struct registers *registers, enum abi abi, remote_ptr instruction,
 		       uint64_t number, const uint64_t args[SYSCALL_MAX_ARGS])
 {
-	aim_at_call(registers, instruction, number);
 	for (unsigned i = 0; i < SYSCALL_MAX_ARGS; i++)
 		put(registers, arch_abi(abi)->argument_words[i], args[i]);
+	aim_at_call(registers, instruction, number);
+}
+
+bool arch_loses_first_argument(void)
+{
+	return arch_host()->recover_call;
+}
+
+bool arch_recover_call(pid_t tid, struct registers *registers)
+{
+	if (!arch_loses_first_argument())
+		return false;
+	arch_host()->recover_call(tid, registers);
+	return arch_call_number(registers) != NO_SYSCALL && !registers->is_rewound;
+}
+
+void arch_supply_first_argument(struct registers *registers, uint64_t value)
+{
+	put(registers, arch_abi(arch_host()->native)->argument_words[0], value);
+}
+
+void arch_supply_result(struct registers *registers, int64_t result)
+{
+	put(registers, arch_host()->result_word, (uint64_t)result);
 }

@@ -34,3 +34,14 @@ void arch_rewind_call(struct registers *registers);
 /* Sets registers up to make a call with the instruction at INSTRUCTION. */
 void arch_prepare_call(struct registers *registers, enum abi abi, remote_ptr instruction,
 		       uint64_t number, const uint64_t args[SYSCALL_MAX_ARGS]);
+
+/* Whether a call's result takes the place of its first argument, as on aarch64. */
+bool arch_loses_first_argument(void);
+/*
+ * Such a kernel has also forgotten the call when it reports a signal or an interrupt, and no result
+ * can make it restart one then. This makes REGISTERS say what they would at the call's exit. If it
+ * returns true, they still lack the first argument.
+ */
+bool arch_recover_call(pid_t tid, struct registers *registers);
+void arch_supply_first_argument(struct registers *registers, uint64_t value);
+void arch_supply_result(struct registers *registers, int64_t result);

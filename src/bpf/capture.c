@@ -395,7 +395,8 @@ static void publish_totals(struct capture *capture)
 			struct call_totals totals = {.abi = abi,
 						     .syscall = syscall_by_row(abi, row)};
 
-			if (totals.syscall && loaded_totals(capture->loaded, &totals))
+			if (totals.syscall && abi_is_kin(abi, arch_host()->native) &&
+			    loaded_totals(capture->loaded, &totals))
 				sink->add_totals(sink, &totals);
 		}
 	}

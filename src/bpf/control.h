@@ -23,6 +23,7 @@ struct capture_settings {
 	bool wants_successes;
 	uint64_t wanted_errors[64];
 	uint64_t min_wall_ns;
+	uint64_t page_size;
 	uint64_t wanted_signals; /* Bit 0 is signal 1. */
 };
 

@@ -49,6 +49,7 @@ static struct capture_settings settings_for(const struct capture_options *option
 {
 	const struct selection *selection = options->selection;
 	struct capture_settings settings = {
+		.page_size = (uint64_t)getpagesize(),
 		.brakes = options->mode == CAPTURE_FAST,
 		.follows_forks = options->follows_forks,
 		.counts = options->counts,
@@ -237,7 +238,7 @@ static struct timing timing_from(struct kernel_timing timing)
 bool loaded_totals(const struct loaded *loaded, struct call_totals *sum)
 {
 	AUTO_FREE struct kernel_totals *parts = xcalloc((size_t)loaded->cpu_count, sizeof *parts);
-	uint32_t index = sum->abi * PLAN_ROW_LIMIT + sum->syscall->row;
+	uint32_t index = sum->abi % PLAN_ABI_COUNT * PLAN_ROW_LIMIT + sum->syscall->row;
 
 	bpf_map_lookup_elem(bpf_map__fd(loaded->object->maps.totals), &index, parts);
 	for (const struct kernel_totals *part = parts; part < parts + loaded->cpu_count; part++) {

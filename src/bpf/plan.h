@@ -65,6 +65,7 @@ enum call_plan_flag {
 	PLAN_RUNS_OPERATIONS = 1 << 9,
 };
 
+/* Those of one kernel. An ABI has the place of its number modulo this. */
 #define PLAN_ABI_COUNT 2
 #define PLAN_ROW_LIMIT 1024
 #define MULTIPLEXER_LIMIT 4

@@ -2,6 +2,7 @@
 
 #include "base/diagnostics.h"
 #include "base/memory.h"
+#include "tracer/foreign.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -128,6 +129,8 @@ void command_prepare(struct settings *settings)
 	if (!*settings->command)
 		return;
 	command->path = find_program(*settings->command);
+	if (foreign_refuse_file(command->path))
+		exit(EXIT_FAILURE);
 	command->argv = settings->command;
 	if (settings->argv0)
 		command->argv[0] = (char *)settings->argv0;

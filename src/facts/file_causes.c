@@ -1,6 +1,7 @@
 #include "facts/file_causes.h"
 
 #include "abi/abi.h"
+#include "arch/arch.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "proc/descriptors.h"
@@ -95,8 +96,9 @@ static bool read_loader(int fd, struct buffer *loader, bool *is_foreign)
 	GElf_Ehdr header = {0};
 	GElf_Phdr segment;
 
-	*is_foreign =
-		gelf_getehdr(elf, &header) && abi_of_elf_machine(header.e_machine) == ABI_COUNT;
+	*is_foreign = gelf_getehdr(elf, &header) &&
+		      header.e_machine != arch_host()->refused_machine &&
+		      !abi_is_kin(abi_of_elf_machine(header.e_machine), arch_host()->native);
 	for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_INTERP && segment.p_filesz <= PATH_MAX &&
 		    pread(fd, buffer_reserve(loader, PATH_MAX), segment.p_filesz,

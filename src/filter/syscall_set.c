@@ -107,17 +107,16 @@ static unsigned take_abis(char *word)
 
 	if (!at)
 		return ALL_ABIS;
-	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
-		if (strcmp(at + 1, abi_designator(abi)) == 0) {
-			*at = '\0';
-			return 1U << abi;
-		}
-	}
-	if (strcmp(at + 1, "x32") != 0)
+
+	unsigned abis = 0;
+
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
+		abis |= (unsigned)(strcmp(at + 1, abi_designator(abi)) == 0) << abi;
+	if (!abis && strcmp(at + 1, "x32") != 0)
 		die_usage("incorrect personality designator '%s' in qualification '%s'", at + 1,
 			  word);
 	*at = '\0';
-	return 0;
+	return abis;
 }
 
 static bool add_word(struct syscall_set *set, const char *text)

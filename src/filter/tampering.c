@@ -1,6 +1,7 @@
 #include "filter/tampering.h"
 
 #include "abi/names.h"
+#include "arch/arch.h"
 #include "base/diagnostics.h"
 #include "base/duration.h"
 #include "base/memory.h"
@@ -97,6 +98,9 @@ static bool parse_signal(struct tamper_rule *rule, const char *text)
 static bool parse_substitute(struct tamper_rule *rule, const char *name)
 {
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+		if (!abi_is_kin(abi, arch_host()->native))
+			continue;
+
 		const struct syscall *syscall =
 			syscall_by_number(abi, (uint64_t)syscall_number_by_name(abi, name));
 

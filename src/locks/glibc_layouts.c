@@ -9,38 +9,37 @@
 /* Offsets in bytes. */
 struct layout {
 	unsigned thread_tid, thread_join_state;
+	unsigned thread_first_keys; /* An array, with a pointer to it behind. */
 	unsigned mutex_users, mutex_kind;
 	unsigned rwlock_writer;
 	unsigned arena_last_bins[2]; /* Before glibc 2.43, and without its fast bins. */
 	unsigned stream_fd, stream_lock, stream_size;
 };
 
+#define WIDE_OBJECTS                                                                               \
+	.mutex_users = 12, .mutex_kind = 16, .rwlock_writer = 24, .arena_last_bins = {2128, 2040}, \
+	.stream_fd = 112, .stream_lock = 136, .stream_size = 224
+
 static const struct layout *layout_of(const struct evidence *evidence)
 {
-	/* Of glibc on x86. Every use checks what it finds, since they can change. */
-	static const struct layout wide = {
-		.thread_tid = 0x2d0,
-		.thread_join_state = 0x628,
-		.mutex_users = 12,
-		.mutex_kind = 16,
-		.rwlock_writer = 24,
-		.arena_last_bins = {2128, 2040},
-		.stream_fd = 112,
-		.stream_lock = 136,
-		.stream_size = 224,
-	};
-	static const struct layout narrow = {
-		.thread_tid = 0x68,
-		.mutex_users = 16,
-		.mutex_kind = 12,
-		.rwlock_writer = 28,
-		.arena_last_bins = {1072, 1024},
-		.stream_fd = 56,
-		.stream_lock = 72,
-		.stream_size = 152,
+	/* Every use checks what it finds, since they can change. */
+	static const struct layout layouts[ABI_COUNT] = {
+		[ABI_X86_64] = {.thread_tid = 0x2d0, .thread_join_state = 0x628, WIDE_OBJECTS},
+		[ABI_AARCH64] = {.thread_tid = 0xd0,
+				 .thread_join_state = 0x428,
+				 .thread_first_keys = 0x110,
+				 WIDE_OBJECTS},
+		[ABI_I386] = {.thread_tid = 0x68,
+			      .mutex_users = 16,
+			      .mutex_kind = 12,
+			      .rwlock_writer = 28,
+			      .arena_last_bins = {1072, 1024},
+			      .stream_fd = 56,
+			      .stream_lock = 72,
+			      .stream_size = 152},
 	};
 
-	return evidence->word_size == 8 ? &wide : &narrow;
+	return &layouts[evidence->word_size == 8 ? arch_host()->native : arch_host()->compat];
 }
 
 static bool sight(struct sighting *found, enum lock_kind kind, remote_ptr object, uint32_t holder)
@@ -72,9 +71,15 @@ static size_t read_stack_top(const struct evidence *evidence, uint8_t stack[STAC
 
 /* Threads */
 
-/* A struct pthread begins with a pointer to itself, and has another two words on. */
+/* On x86, a struct pthread begins with a pointer to itself, and has another two words on. */
 static bool is_thread(const struct evidence *evidence, remote_ptr thread)
 {
+	const uint64_t keys_size = 512;
+	remote_ptr keys = thread + layout_of(evidence)->thread_first_keys;
+
+	if (keys != thread)
+		return thread && is_aligned(evidence, thread) &&
+		       evidence_word(evidence, keys + keys_size) == keys;
 	return thread && is_aligned(evidence, thread) &&
 	       evidence_word(evidence, thread) == thread &&
 	       evidence_word(evidence, thread + UINT64_C(2) * evidence->word_size) == thread;

@@ -28,6 +28,11 @@ static bool read_state_and_name(pid_t tid, struct proc_syscall *in_proc)
 	return in_proc->state != 'Z' && in_proc->state != 'X';
 }
 
+bool proc_runs_refused_code(pid_t tid)
+{
+	return arch_host()->refused_machine && proc_word_size(tid) == sizeof(uint32_t);
+}
+
 static enum abi abi_of_program(pid_t tid, const struct proc_syscall *in_proc)
 {
 	bool is_wide = (in_proc->stack_pointer | in_proc->instruction_pointer) > UINT32_MAX ||
@@ -52,6 +57,8 @@ static bool read_call(pid_t tid, struct proc_syscall *in_proc)
 	in_proc->stack_pointer = strtoull(next, &next, 16);
 	in_proc->instruction_pointer = strtoull(next, &next, 16);
 	in_proc->abi = abi_of_program(tid, in_proc);
+	if (in_proc->instruction_pointer <= UINT32_MAX && proc_runs_refused_code(tid))
+		return false;
 	return in_proc->instruction_pointer != 0; /* Or it is a kernel thread. */
 }
 
@@ -68,7 +75,7 @@ static const char *name_of_resumed(pid_t tid, const struct proc_syscall *in_proc
 	    proc_read(tid, "wchan", &function) < 0)
 		return NULL;
 	if (strstr(buffer_string(&function), "poll"))
-		return "poll";
+		return syscall_number_by_name(in_proc->abi, "poll") >= 0 ? "poll" : NULL;
 	/* futex_wait, the other call that sleeps there, has flags in place of this time-out. */
 	if (strstr(function.data, "futex"))
 		return in_proc->args[3] >= LOWEST_ADDRESS ? "futex" : NULL;

@@ -19,3 +19,6 @@ struct proc_syscall {
 
 /* False if the thread has ended. */
 bool proc_syscall_read(pid_t tid, struct proc_syscall *in_proc);
+
+/* See refused_machine in arch/arch.h. Such a thread never counts as asleep. */
+bool proc_runs_refused_code(pid_t tid);

@@ -10,6 +10,7 @@
 #include "base/output_queue.h"
 #include "bpf/capture.h"
 #include "proc/own_descriptors.h"
+#include "tracer/foreign.h"
 #include "tracer/signals.h"
 #include "unwind/unwinder.h"
 
@@ -40,6 +41,8 @@ static bool attach(struct session *session, struct launch *launch)
 			return false;
 	}
 	for (size_t i = 0; i < options->tracer.pid_count; i++) {
+		if (foreign_refuse_process(options->tracer.pids[i]))
+			continue;
 		has_any |= capture_attach(session->capture, options->tracer.pids[i], ORIGIN_NAMED,
 					  NULL);
 		if (options->tracer.takes_descendants)

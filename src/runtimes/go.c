@@ -1,5 +1,6 @@
 #include "runtimes/go.h"
 
+#include "arch/arch.h"
 #include "base/memory.h"
 
 #define WORD sizeof(uint64_t)
@@ -15,6 +16,7 @@ enum {
 	G_SP = 56,
 	G_IP = 64,
 	G_SELF = 72,
+	G_LINK = 88, /* Before 1.25, a word further on. */
 	G_STATUS = 144,
 	G_ID = 152,
 	G_WAIT_REASON = 176,
@@ -70,12 +72,13 @@ bool go_undo_cgo_switch(const struct look *look, remote_ptr sp, struct go_positi
 {
 	/* Older versions leave room for the arguments of Windows. */
 	const uint64_t older_gap = 40;
-	remote_ptr slots = is_goroutine(look, peek_word(look, sp + older_gap + WORD)) &&
-					   !is_goroutine(look, peek_word(look, sp + WORD))
+	const uint64_t g_at = arch_host()->runtimes.go_cgo_goroutine_slot * WORD;
+	remote_ptr slots = g_at && is_goroutine(look, peek_word(look, sp + older_gap + g_at)) &&
+					   !is_goroutine(look, peek_word(look, sp + g_at))
 				   ? sp + older_gap
 				   : sp;
-	remote_ptr g = peek_word(look, slots + WORD);
-	uint64_t saved = peek_word(look, slots);
+	remote_ptr g = peek_word(look, slots + g_at);
+	uint64_t saved = peek_word(look, slots + WORD - g_at);
 
 	*position =
 		(struct go_position){0, g ? peek_word(look, g + G_STACK_HIGH) - saved : saved, g};
@@ -86,8 +89,15 @@ bool go_undo_cgo_switch(const struct look *look, remote_ptr sp, struct go_positi
  */
 remote_ptr go_find_callback(const struct look *look, remote_ptr current, remote_ptr inner)
 {
-	return peek_word(look, inner ? inner
+	return peek_word(look, inner ? inner + arch_host()->runtimes.go_outer_callback_slot * WORD
 				     : peek_word(look, peek_word(look, current + G_THREAD)) + G_SP);
+}
+
+remote_ptr go_saved_link(const struct look *look, remote_ptr goroutine)
+{
+	remote_ptr link = peek_word(look, goroutine + G_LINK);
+
+	return link ? link : peek_word(look, goroutine + G_LINK + WORD);
 }
 
 /* Goroutines */

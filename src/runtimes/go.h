@@ -16,5 +16,8 @@ bool go_undo_cgo_switch(const struct look *look, remote_ptr sp, struct go_positi
 /* The sp that cgocallback had on the thread's stack. INNER is that of the last one met, or 0. */
 remote_ptr go_find_callback(const struct look *look, remote_ptr current, remote_ptr inner);
 
+/* The link register of a goroutine whose stack is growing. */
+remote_ptr go_saved_link(const struct look *look, remote_ptr goroutine);
+
 void go_list_goroutines(const struct look *look, const struct library *library,
 			struct task_visitor *visitor);

@@ -9,6 +9,7 @@
 
 #include "proc/family.h"
 #include "proc/syscall.h"
+#include "tracer/foreign.h"
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
@@ -175,6 +176,10 @@ static struct scan seize_siblings(struct tasks *tasks, pid_t pid)
 static bool attach_process(struct tasks *tasks, pid_t pid, bool may_be_gone)
 {
 	uint64_t give_up_ns = clock_ns(CLOCK_MONOTONIC) + EXECVE_PATIENCE_NS;
+
+	if (foreign_refuse_process(pid))
+		return false;
+
 	int error = seize(tasks, pid);
 
 	/* During another thread's execve, the pid names a dead leader that is not yet replaced. */

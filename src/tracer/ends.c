@@ -4,6 +4,7 @@
 #include "base/diagnostics.h"
 #include "facts/facts.h"
 #include "tracer/calls.h"
+#include "tracer/foreign.h"
 #include "tracer/hidden.h"
 
 #include <signal.h>
@@ -151,6 +152,12 @@ struct task *task_handle_exec(struct tasks *tasks, struct task *task, const stru
 		task->role = ROLE_SHOWN;
 	else if (tasks->options->detach_on_exec)
 		task->plan = PLAN_DETACH;
+	if (task->role == ROLE_SHOWN && foreign_refuse_process(task->tid)) {
+		if (tasks->filtered)
+			task_stop_showing(tasks, task);
+		else
+			task->plan = PLAN_DETACH;
+	}
 	TELL_OBSERVERS(tasks, exec, task, stop->other_tid);
 	return task;
 }

@@ -20,6 +20,12 @@ static void write_clone_flags(pid_t tid, const struct masked_clone *clone, uint6
 		arch_change_argument(tid, clone->abi, 0, flags);
 }
 
+static void restore_clone_flags(pid_t tid, const struct masked_clone *clone)
+{
+	if (clone->address || !arch_loses_first_argument())
+		write_clone_flags(tid, clone, clone->flags);
+}
+
 static void mask_untraced(struct tasks *tasks, struct task *task, remote_ptr address,
 			  uint64_t flags)
 {
@@ -44,7 +50,7 @@ void hidden_note_call_end(struct tasks *tasks, struct task *task)
 	/* A new task holds a copy that was never counted. */
 	if (!task->masked_clone.active || task->state == TASK_NEW)
 		return;
-	write_clone_flags(task->tid, &task->masked_clone, task->masked_clone.flags);
+	restore_clone_flags(task->tid, &task->masked_clone);
 	task->masked_clone.active = false;
 	tasks->masked_clone_count--;
 }
@@ -61,7 +67,7 @@ void hidden_note_first_stop(struct task *child)
 
 	/* Shared memory was restored through the parent, which may have reused it since. */
 	if (clone->active && !(clone->address && (clone->flags & CLONE_VM)))
-		write_clone_flags(child->tid, clone, clone->flags);
+		restore_clone_flags(child->tid, clone);
 	clone->active = false;
 }
 

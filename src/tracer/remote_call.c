@@ -2,6 +2,7 @@
 
 #include "proc/memory.h"
 #include "proc/threads.h"
+#include "tracer/call_reading.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -38,8 +39,7 @@ bool remote_wait_for_stop(pid_t tid, struct stop *stop)
 	return !stop_is_death(stop) && stop->kind != STOP_VANISHED;
 }
 
-static bool run_to_stop(struct remote_caller *caller, enum __ptrace_request request,
-			struct stop *stop)
+static bool run_to_stop(struct remote_caller *caller, int request, struct stop *stop)
 {
 	ptrace(request, caller->tid, NULL, NULL);
 	caller->dying = !remote_wait_for_stop(caller->tid, stop);
@@ -65,6 +65,7 @@ bool remote_call_begin(struct remote_caller *caller, const struct stop *stop)
 {
 	const uint64_t every_signal = UINT64_MAX;
 	pid_t tid = stop->tid;
+	struct registers in_call;
 
 	*caller = (struct remote_caller){.tid = tid};
 	if (arch_get_registers(tid, &caller->original) < 0)
@@ -79,6 +80,10 @@ bool remote_call_begin(struct remote_caller *caller, const struct stop *stop)
 		arch_rewind_call(&caller->original);
 		arch_change_call_number(tid, NO_SYSCALL);
 		run_to_exit(caller);
+	} else if (arch_loses_first_argument() && call_get_registers(tid, &in_call) &&
+		   arch_call_number(&in_call) != NO_SYSCALL) {
+		caller->owes_first_argument = true;
+		caller->first_argument = arch_call_argument(&in_call, caller->abi, 0);
 	}
 	return true;
 }
@@ -96,8 +101,16 @@ int64_t remote_call(struct remote_caller *caller, const char *name,
 	return run_to_exit(caller);
 }
 
+static void return_first_argument(struct remote_caller *caller)
+{
+	if (caller->owes_first_argument)
+		remote_call(caller, "getpid", CALL_ARGS(caller->first_argument));
+	caller->owes_first_argument = false;
+}
+
 void remote_call_end(struct remote_caller *caller)
 {
+	return_first_argument(caller);
 	if (caller->dying)
 		return;
 	arch_set_registers(caller->tid, &caller->original);
@@ -115,6 +128,7 @@ void remote_call_end_at_signal(struct remote_caller *caller, const struct stop *
 	const uint64_t others = ~signal_bit(stop->signal.number);
 	struct stop next;
 
+	return_first_argument(caller);
 	/* Only at the delivery of a signal can one be given its original details. */
 	if (!caller->dying && ptrace(PTRACE_SETSIGMASK, caller->tid, sizeof others, &others) == 0 &&
 	    syscall(SYS_tkill, caller->tid, stop->signal.number) == 0) {

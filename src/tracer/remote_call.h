@@ -12,6 +12,8 @@ struct remote_caller {
 	remote_ptr instruction;
 	struct registers original;
 	uint64_t original_mask;
+	bool owes_first_argument; /* To the kernel, whose copy our calls overwrite. */
+	uint64_t first_argument;
 	bool was_sent_sigstop;
 	bool left_group_stop;
 	bool dying; /* Its end is left for the main loop to collect. */

@@ -1,5 +1,6 @@
 #include "tracer/stop.h"
 
+#include "arch/arch.h"
 #include "base/clock.h"
 #include <sched.h>
 #include <sys/ptrace.h>
@@ -12,6 +13,12 @@ static bool read_position(struct stop *stop, struct __ptrace_syscall_info *info)
 	if (ptrace(PTRACE_GET_SYSCALL_INFO, stop->tid, sizeof *info, info) < 0)
 		return false;
 	stop->abi = abi_of_audit_arch(info->arch);
+	/* See foreign.h. Only a filter still stops such a task. */
+	if (stop->abi == ABI_COUNT) {
+		stop->abi = arch_host()->native;
+		if (info->op != PTRACE_SYSCALL_INFO_EXIT)
+			info->entry.nr = NO_SYSCALL;
+	}
 	stop->instruction_pointer = info->instruction_pointer;
 	stop->stack_pointer = info->stack_pointer;
 	return true;

@@ -56,6 +56,16 @@ struct call_deadline {
 	int64_t result;
 };
 
+/*
+ * Where calls are forgotten, the registers are the same after a call and after a handler that has
+ * returned to it, but the kernel's copy of the first argument is that of the sigreturn.
+ */
+struct left_call {
+	remote_ptr stack_pointer;
+	uint64_t number, first_argument;
+	bool was_rewound; /* By us, after an EINTR. */
+};
+
 /* See sleep_watch.h. */
 struct sleep_sighting {
 	int64_t count;
@@ -101,6 +111,7 @@ struct task {
 	/* See restart.h. */
 	struct call_deadline deadline;
 	bool interruption_stands;
+	struct left_call left_call;
 	bool misses_calls; /* Since the last entry that we saw. */
 	struct sleep_sighting sleep;
 	struct transfer *transfer; /* See transfer.h. */
@@ -122,4 +133,10 @@ static inline void task_note_syscall(struct task *task, const struct syscall *sy
 {
 	if (!task->last_syscall || !syscall_has(syscall, CALL_CONTINUES))
 		task->last_syscall = syscall;
+}
+
+static inline void task_note_left_call(struct task *task, const struct call *call)
+{
+	task->left_call =
+		(struct left_call){call->stack_pointer, call->number, call->args[0], false};
 }

@@ -6,6 +6,7 @@
 #include "proc/descriptors.h"
 #include "proc/memory.h"
 #include "proc/threads.h"
+#include "tracer/call_reading.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -152,7 +153,7 @@ void transfer_continue(struct task *task, const struct call *call, int signal)
 	if (signal && proc_signal_disposition(task->tid, signal) != SIGNAL_IGNORED)
 		task->interruption_stands = true;
 	else if (waits_for_all(task->tid, call) &&
-		 arch_get_registers(task->tid, &transfer.original) == 0 &&
+		 call_get_registers(task->tid, &transfer.original) &&
 		 start_piece(task->tid, &transfer))
 		task->transfer = memcpy(xcalloc(1, sizeof transfer), &transfer, sizeof transfer);
 }
@@ -161,6 +162,7 @@ static void end_transfer(struct task *task)
 {
 	arch_set_registers(task->tid, &task->transfer->original);
 	arch_change_result(task->tid, task->transfer->call.result);
+	task_note_left_call(task, &task->transfer->call);
 	free(task->transfer);
 	task->transfer = NULL;
 }

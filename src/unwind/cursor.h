@@ -1,6 +1,7 @@
 /* One frame's registers during a walk, and the stack that they are recovered from. */
 #pragma once
 
+#include "arch/signing.h"
 #include "unwind/unwinder.h"
 
 #define STACK_WINDOW_SIZE 65536
@@ -28,6 +29,23 @@ void cursor_start(struct cursor *cursor, const struct unwind_registers *register
 
 bool cursor_read_word(const struct cursor *cursor, remote_ptr address, uint64_t *word);
 bool cursor_get(const struct cursor *cursor, uint64_t number, uint64_t *value);
+
+static inline bool cursor_read_return_address(const struct cursor *cursor, remote_ptr slot,
+					      remote_ptr *ip)
+{
+	if (!cursor_read_word(cursor, slot, ip))
+		return false;
+	*ip = without_signature(*ip);
+	return true;
+}
+
+static inline bool cursor_get_ip(const struct cursor *cursor, remote_ptr *ip)
+{
+	if (!cursor_get(cursor, cursor->registers.ip, ip))
+		return false;
+	*ip = without_signature(*ip);
+	return true;
+}
 
 static inline uint64_t cursor_wrap(const struct cursor *cursor, uint64_t value)
 {

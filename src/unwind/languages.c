@@ -145,10 +145,11 @@ static enum walk_result leave_javascript(struct languages *languages, struct v8 
 		buffer_add(&languages->found, &found, sizeof found);
 	add_with_host(languages, walk, site, FRAME_JAVASCRIPT, languages->found.length, list);
 	if (fp < walk->sp || fp % word || !cursor_read_word(cursor, fp, &caller_fp) ||
-	    !cursor_read_word(cursor, fp + word, &caller_ip) ||
+	    !cursor_read_return_address(cursor, fp + word, &caller_ip) ||
 	    !address_space_find(walk->space, caller_ip))
 		return WALK_STUCK;
 	walk_jump(walk, caller_ip, fp + 2 * word, caller_fp);
+	walk->sp_is_too_low = cursor->registers.link;
 	return WALK_STEPPED;
 }
 
@@ -167,7 +168,7 @@ static enum walk_result leave_go_callback(struct languages *languages, struct wa
 	struct cursor *cursor = &walk->cursor;
 	uint64_t current = 0;
 
-	cursor_get(cursor, arch_of(cursor->registers.abi)->goroutine_register, &current);
+	cursor_get(cursor, arch_of(cursor->registers.abi)->runtimes.goroutine_register, &current);
 	walk->sp = languages->go_callback =
 		go_find_callback(&languages->look, current, languages->go_callback);
 	cursor_set(cursor, cursor->registers.sp, walk->sp);
@@ -182,7 +183,7 @@ static enum walk_result leave_go_switch(const struct look *look, struct walk *wa
 	struct go_position left;
 	uint64_t current = 0;
 
-	cursor_get(cursor, arch->goroutine_register, &current);
+	cursor_get(cursor, arch->runtimes.goroutine_register, &current);
 	if (site->way_out == WAY_GO_FOREIGN_CALL ? !go_undo_cgo_switch(look, walk->sp, &left)
 						 : !go_find_user_goroutine(look, current, &left))
 		return WALK_STUCK;
@@ -193,13 +194,19 @@ static enum walk_result leave_go_switch(const struct look *look, struct walk *wa
 		if (left.goroutine == current || !arch->follows_call(look->memory, left.ip))
 			return WALK_STUCK;
 		walk_jump(walk, left.ip, left.sp, 0);
-		cursor_set(cursor, arch->goroutine_register, left.goroutine);
+		/* The function that needs more stack has no frame yet. */
+		if (cursor->registers.link) {
+			cursor_set(cursor, cursor->registers.link,
+				   go_saved_link(look, left.goroutine));
+			walk->has_no_frame = true;
+		}
+		cursor_set(cursor, arch->runtimes.goroutine_register, left.goroutine);
 		return WALK_STEPPED;
 	}
 	if (left.goroutine != current || site->way_out == WAY_GO_FOREIGN_CALL)
 		cursor_set(cursor, cursor->registers.sp, walk->sp = left.sp);
 	if (left.goroutine)
-		cursor_set(cursor, arch->goroutine_register, left.goroutine);
+		cursor_set(cursor, arch->runtimes.goroutine_register, left.goroutine);
 	return leave_by_rule(walk, site);
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <dwarf.h>
+
 struct rule *rule_new(const struct rule *head, const struct recovery *recoveries)
 {
 	struct rule *rule = xcalloc(1, sizeof *rule + head->count * sizeof *recoveries);
@@ -14,7 +16,23 @@ struct rule *rule_new(const struct rule *head, const struct recovery *recoveries
 	return rule;
 }
 
-struct rule *rule_from_shape(const struct frame_shape *shape)
+struct recovery recovery_from_link(const struct unwind_registers *roles)
+{
+	return (struct recovery){
+		roles->ip, VALUE_OF_EXPRESSION, 0,
+		expression_new(&(Dwarf_Op){.atom = DW_OP_bregx, .number = roles->link}, 1)};
+}
+
+const struct recovery *rule_recovery_of(const struct rule *rule, unsigned target)
+{
+	for (size_t i = 0; i < rule->count; i++) {
+		if (rule->recoveries[i].target == target)
+			return &rule->recoveries[i];
+	}
+	return NULL;
+}
+
+struct rule *rule_from_shape(const struct frame_shape *shape, const struct unwind_registers *roles)
 {
 	struct recovery recoveries[UNWIND_REGISTER_LIMIT];
 	struct rule head = {.is_outermost = shape->is_outermost,
@@ -26,6 +44,8 @@ struct rule *rule_from_shape(const struct frame_shape *shape)
 			recoveries[head.count++] =
 				(struct recovery){i, SAVED_AT_OFFSET, shape->saved_at[i], NULL};
 	}
+	if (roles->link && !(shape->saved >> roles->ip & 1))
+		recoveries[head.count++] = recovery_from_link(roles);
 	return rule_new(&head, recoveries);
 }
 

@@ -30,7 +30,11 @@ struct rule {
 
 /* A copy of HEAD with its `count` RECOVERIES. It takes over the expressions. */
 struct rule *rule_new(const struct rule *head, const struct recovery *recoveries);
-struct rule *rule_from_shape(const struct frame_shape *shape);
+struct rule *rule_from_shape(const struct frame_shape *shape, const struct unwind_registers *roles);
+/* For a function that has left its return address in the link register. */
+struct recovery recovery_from_link(const struct unwind_registers *roles);
+/* NULL if that register keeps its value. */
+const struct recovery *rule_recovery_of(const struct rule *rule, unsigned target);
 void rule_free(struct rule *rule);
 
 /* Moves the cursor to the caller. */

@@ -64,11 +64,12 @@ static struct rule *rule_of_frame(Dwarf_Frame *frame, const struct unwind_regist
 	    dwarf_frame_register(frame, return_column, storage, &ops, &count) != 0)
 		return NULL;
 	/* No operations mean "undefined" if they are in our storage, and otherwise "unchanged". */
-	if (count == 0)
-		return ops ? rule_new(&(struct rule){.is_outermost = true}, NULL) : NULL;
-	if (!read_cfa(frame, &rule))
+	if (count == 0 && ops)
+		return rule_new(&(struct rule){.is_outermost = true}, NULL);
+	if ((count == 0 && !roles->link) || !read_cfa(frame, &rule))
 		return NULL;
-	recoveries[rule.count++] = recovery_from(roles->ip, ops, count);
+	recoveries[rule.count++] =
+		count ? recovery_from(roles->ip, ops, count) : recovery_from_link(roles);
 
 	/* The general registers come before the ip in DWARF's numbering. */
 	for (uint8_t number = 0; number < roles->ip; number++) {

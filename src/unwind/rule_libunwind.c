@@ -255,9 +255,10 @@ struct rule *rule_from_libunwind(struct unw_addr_space *libunwind, const struct 
 	struct index_entry entry = {0};
 	unw_cursor_t cursor;
 
+	/* The model cannot tell a signature from its own upper bits. */
 	if (abi_of_elf_machine(image->header.e_machine) != arch_host()->native ||
-	    !find_index_entry(&model, &entry) || !is_sound(image, &entry) ||
-	    unw_init_remote(&cursor, libunwind, &model) < 0)
+	    arch_abi(arch_host()->native)->link || !find_index_entry(&model, &entry) ||
+	    !is_sound(image, &entry) || unw_init_remote(&cursor, libunwind, &model) < 0)
 		return NULL;
 	unw_reg_states_iterate(&cursor, keep_state, &model);
 	model.stepping = true;

@@ -65,10 +65,15 @@ static struct rule *rule_from_go(const struct new_site *at, uint64_t address)
 	if (!go_table_find(at->module->tables.go, address, &code) ||
 	    code.frame_size > (uint32_t)(INT32_MAX - word_size))
 		return NULL;
-	return rule_new(&(struct rule){.cfa_register = at->roles->sp,
-				       .cfa_offset = (int32_t)code.frame_size + word_size,
-				       .count = 1},
-			&(struct recovery){.target = at->roles->ip, .offset = -word_size});
+
+	/* With a link register, a frame begins with it. Otherwise the call has pushed it. */
+	int32_t size = (int32_t)code.frame_size + (at->roles->link ? 0 : word_size);
+	struct frame_shape shape = {.cfa_register = at->roles->sp,
+				    .cfa_offset = size,
+				    .saved = (uint64_t)(size > 0) << at->roles->ip};
+
+	shape.saved_at[at->roles->ip] = at->roles->link ? -size : -word_size;
+	return rule_from_shape(&shape, at->roles);
 }
 
 static struct rule *rule_at(struct site_cache *cache, const struct new_site *at, uint64_t offset)
@@ -163,7 +168,7 @@ static struct rule *rule_from_code(const struct new_site *at, remote_ptr start)
 	if (arch->shape_from_epilogue(at->memory, at->ip, has_called, EPILOGUE_STEP_LIMIT,
 				      &shape) ||
 	    ((start || has_called) && arch->shape_from_prologue(at->memory, start, at->ip, &shape)))
-		return rule_from_shape(&shape);
+		return rule_from_shape(&shape, at->roles);
 	return NULL;
 }
 
@@ -179,7 +184,8 @@ static enum way_out way_without_table(const struct new_site *at, const struct fr
 		return WAY_NONE_NEEDED;
 	/* V8's own code always has one, and does not keep to the ABI. */
 	if (at->runtime == RUNTIME_JAVASCRIPT ||
-	    (start && arch->has_frame_pointer(at->memory, at->roles->abi, start, at->ip)))
+	    (start && arch->has_frame_pointer &&
+	     arch->has_frame_pointer(at->memory, at->roles->abi, start, at->ip)))
 		return WAY_FRAME_POINTER;
 	if (!image || at->roles->abi != arch->native)
 		return start ? WAY_FRAMELESS : WAY_UNKNOWN;

@@ -88,7 +88,7 @@ static enum walk_result leave_frame(struct unwinder *unwinder, struct walk *walk
 	if (by_rules_only && (!site || site->way_out > WAY_READ_RULE))
 		return WALK_STUCK;
 	if (!by_rules_only)
-		walk_recover_frame_pointer(walk, site);
+		walk_recover_registers(walk, site);
 	if (site && (site->runtime || site->is_generated))
 		return languages_leave_frame(&unwinder->languages, walk, site, &unwinder->list);
 	return walk_leave_frame(walk, site, &unwinder->list);
@@ -133,6 +133,7 @@ static void begin_walk(struct unwinder *unwinder, pid_t tid,
 						: ARRIVAL_INTERRUPTED;
 	walk->signal_frames = 0;
 	walk->copied = NULL;
+	walk->sp_is_too_low = walk->has_no_frame = false;
 	cursor_start(&walk->cursor, registers, &unwinder->window, memory,
 		     size <= STACK_WINDOW_SIZE ? size : 0);
 }
@@ -253,7 +254,7 @@ void unwinder_capture_states(struct unwinder *unwinder, struct address_space *sp
 		const struct site *site = site_cache_find(unwinder->sites, walk.space, &walk.cursor,
 							  walk.ip, walk.arrival);
 
-		walk_recover_frame_pointer(&walk, site);
+		walk_recover_registers(&walk, site);
 
 		struct frame_state *state = add_state(states, &walk, site);
 		states->is_complete = site && site->way_out == WAY_NONE_NEEDED;

@@ -25,13 +25,14 @@ static bool return_through(struct walk *walk, remote_ptr slot, uint64_t caller_f
 	struct cursor *cursor = &walk->cursor;
 	uint64_t ip;
 
-	if (!cursor_read_word(cursor, slot, &ip) || !is_return_address(walk, ip))
+	if (!cursor_read_return_address(cursor, slot, &ip) || !is_return_address(walk, ip))
 		return false;
 	if (slot != walk->sp)
 		cursor->lost = UINT64_MAX;
 	cursor_set(cursor, cursor->registers.ip, ip);
 	cursor_set(cursor, cursor->registers.sp, slot + cursor->word_size);
 	cursor_set(cursor, cursor->registers.fp, caller_fp);
+	walk->sp_is_too_low = cursor->registers.link;
 	return true;
 }
 
@@ -48,11 +49,20 @@ static bool step_by_frame_pointer(struct walk *walk)
 /* A function that has made no call may have pushed nothing. */
 static bool step_out_of_leaf(struct walk *walk)
 {
-	uint64_t fp;
+	struct cursor *cursor = &walk->cursor;
+	uint64_t fp, ip;
 
-	return walk->arrival != ARRIVAL_RETURN &&
-	       cursor_get(&walk->cursor, walk->cursor.registers.fp, &fp) &&
-	       return_through(walk, walk->sp, fp);
+	if (walk->arrival == ARRIVAL_RETURN)
+		return false;
+	if (!cursor->registers.link)
+		return cursor_get(cursor, cursor->registers.fp, &fp) &&
+		       return_through(walk, walk->sp, fp);
+	if (!cursor_get(cursor, cursor->registers.link, &ip) ||
+	    !is_return_address(walk, without_signature(ip)))
+		return false;
+	cursor_set(cursor, cursor->registers.ip, ip);
+	walk->sp_is_too_low = true;
+	return true;
 }
 
 static bool leave_signal_frame(struct walk *walk)
@@ -79,7 +89,7 @@ static bool apply_read_rule(struct walk *walk, const struct rule *rule)
 	struct cursor caller = walk->cursor;
 	uint64_t ip;
 
-	if (!rule || !rule_apply(rule, &caller) || !cursor_get(&caller, caller.registers.ip, &ip) ||
+	if (!rule || !rule_apply(rule, &caller) || !cursor_get_ip(&caller, &ip) ||
 	    !is_return_address(walk, ip))
 		return false;
 	walk->cursor = caller;
@@ -98,7 +108,7 @@ static bool leave_by_epilogue(struct walk *walk)
 				       &shape))
 		return false;
 
-	struct rule *rule = rule_from_shape(&shape);
+	struct rule *rule = rule_from_shape(&shape, &walk->cursor.registers);
 	bool has_left = apply_read_rule(walk, rule);
 
 	rule_free(rule);
@@ -120,7 +130,9 @@ static bool move_cursor(struct walk *walk, const struct site *site)
 		/* The frame pointer would be an outer function's, and skip those in between. */
 		return step_out_of_leaf(walk);
 	case WAY_UNKNOWN:
-		return leave_by_epilogue(walk) || step_out_of_leaf(walk) ||
+		/* A link register always looks right, also when it is left from an earlier call. */
+		return leave_by_epilogue(walk) ||
+		       (!walk->cursor.registers.link && step_out_of_leaf(walk)) ||
 		       step_by_frame_pointer(walk);
 	default:
 		return false;
@@ -148,9 +160,10 @@ bool walk_step(struct walk *walk, const struct site *site)
 	bool is_signal_frame =
 		site->way_out == WAY_SIGNAL_CONTEXT || (site->rule && site->rule->is_signal_frame);
 	remote_ptr callee_sp = walk->sp;
-	enum arrival callee_arrival = walk->arrival;
+	bool may_keep_sp = walk->arrival != ARRIVAL_RETURN || walk->has_no_frame;
 
-	if (!move_cursor(walk, site) || !cursor_get(&walk->cursor, roles->ip, &walk->ip) ||
+	walk->sp_is_too_low = walk->has_no_frame = false;
+	if (!move_cursor(walk, site) || !cursor_get_ip(&walk->cursor, &walk->ip) ||
 	    !cursor_get(&walk->cursor, roles->sp, &walk->sp))
 		return false;
 	if (walk->copied)
@@ -159,7 +172,7 @@ bool walk_step(struct walk *walk, const struct site *site)
 	if (is_signal_frame)
 		return ++walk->signal_frames <= SIGNAL_FRAME_LIMIT;
 	/* vfork has taken its return address off the stack, and longjmp is leaving the stack. */
-	return walk->sp > callee_sp || callee_arrival != ARRIVAL_RETURN;
+	return walk->sp > callee_sp || may_keep_sp;
 }
 
 void walk_jump(struct walk *walk, remote_ptr ip, remote_ptr sp, remote_ptr fp)
@@ -167,12 +180,13 @@ void walk_jump(struct walk *walk, remote_ptr ip, remote_ptr sp, remote_ptr fp)
 	struct cursor *cursor = &walk->cursor;
 
 	cursor->lost = UINT64_MAX;
-	cursor_set(cursor, cursor->registers.ip, walk->ip = ip);
+	cursor_set(cursor, cursor->registers.ip, walk->ip = without_signature(ip));
 	cursor_set(cursor, cursor->registers.sp, walk->sp = sp);
 	if (fp)
 		cursor_set(cursor, cursor->registers.fp, fp);
 	walk->arrival = ARRIVAL_RETURN;
 	walk->copied = NULL;
+	walk->sp_is_too_low = false;
 }
 
 bool walk_step_if_returning(struct walk *walk)
@@ -182,7 +196,7 @@ bool walk_step_if_returning(struct walk *walk)
 	if (!leave_by_epilogue(walk))
 		return false;
 	walk->arrival = ARRIVAL_RETURN;
-	return cursor_get(cursor, cursor->registers.ip, &walk->ip) &&
+	return cursor_get_ip(cursor, &walk->ip) &&
 	       cursor_get(cursor, cursor->registers.sp, &walk->sp);
 }
 
@@ -210,7 +224,7 @@ remote_ptr walk_function_start(const struct walk *walk, const struct site *site)
 }
 
 /* /proc gives only a thread's sp and ip, and libc's system calls leave the frame pointer alone. */
-void walk_recover_frame_pointer(struct walk *walk, const struct site *site)
+static void recover_frame_pointer(struct walk *walk, const struct site *site)
 {
 	struct cursor *cursor = &walk->cursor;
 	struct source *memory = cursor->stack->memory;
@@ -218,13 +232,13 @@ void walk_recover_frame_pointer(struct walk *walk, const struct site *site)
 	unsigned fp = cursor->registers.fp;
 	uint64_t size, ip;
 
-	if (!(cursor->lost >> fp & 1) || !site || !site->rule || site->rule->cfa_register != fp ||
+	if (!(cursor->lost >> fp & 1) || site->rule->cfa_register != fp ||
 	    !abi_is_native(cursor->registers.abi))
 		return;
 
 	remote_ptr start = walk_function_start(walk, site);
 	if (!start || !arch->frame_size(memory, start, &size) ||
-	    !cursor_read_word(cursor, walk->sp + size + cursor->word_size, &ip) ||
+	    !cursor_read_return_address(cursor, walk->sp + size + cursor->word_size, &ip) ||
 	    !is_return_address(walk, ip))
 		return;
 
@@ -232,4 +246,53 @@ void walk_recover_frame_pointer(struct walk *walk, const struct site *site)
 	remote_ptr called = arch->direct_call_target(memory, ip);
 	if (!called || called == start || arch->is_jump_stub(memory, called))
 		cursor_set(cursor, fp, walk->sp + size);
+}
+
+/* The frame pointer points to where the rule says that the caller's is saved. */
+static void recover_stack_pointer(struct walk *walk, const struct rule *rule)
+{
+	struct cursor *cursor = &walk->cursor;
+	const struct unwind_registers *roles = &cursor->registers;
+	const struct recovery *saved = rule_recovery_of(rule, roles->fp);
+	uint64_t fp;
+
+	if (rule->cfa_expression || rule->cfa_register != roles->sp || rule->is_outermost)
+		return;
+	if (saved && saved->kind == SAVED_AT_OFFSET && cursor_get(cursor, roles->fp, &fp) &&
+	    fp - saved->offset - rule->cfa_offset >= walk->sp)
+		cursor_set(cursor, roles->sp, walk->sp = fp - saved->offset - rule->cfa_offset);
+	else
+		cursor_set_lost(cursor, roles->sp);
+}
+
+/* Nor does /proc give the link register. gcc puts the caller's own at the bottom of its frame. */
+static void recover_link(struct walk *walk, const struct rule *rule)
+{
+	struct cursor *cursor = &walk->cursor;
+	const struct unwind_registers *roles = &cursor->registers;
+	remote_ptr record = walk->sp + rule->cfa_offset, callers_return;
+
+	if (rule->cfa_register != roles->sp || rule_recovery_of(rule, roles->link) ||
+	    !cursor_read_return_address(cursor, record + cursor->word_size, &callers_return))
+		return;
+
+	remote_ptr link =
+		arch_of(roles->abi)->find_link(cursor->stack->memory, walk->ip, callers_return);
+
+	if (link)
+		cursor_set(cursor, roles->link, link);
+}
+
+void walk_recover_registers(struct walk *walk, const struct site *site)
+{
+	const struct cursor *cursor = &walk->cursor;
+
+	if (!site || !site->rule)
+		return;
+	if (walk->sp_is_too_low)
+		recover_stack_pointer(walk, site->rule);
+	if (walk->arrival == ARRIVAL_SYSCALL && cursor->registers.link &&
+	    cursor->lost >> cursor->registers.link & 1)
+		recover_link(walk, site->rule);
+	recover_frame_pointer(walk, site);
 }

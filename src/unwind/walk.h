@@ -10,6 +10,8 @@ struct walk {
 	remote_ptr ip, sp;
 	enum arrival arrival;
 	unsigned signal_frames;
+	bool has_no_frame;  /* Although it has made a call. */
+	bool sp_is_too_low; /* Where a frame pointer may lie anywhere in its frame. */
 	const struct unwind_registers *copied; /* The first frame's, if the stack is a copy. */
 };
 
@@ -45,7 +47,8 @@ static inline enum walk_result walk_leave_frame(struct walk *walk, const struct 
 	return walk_step(walk, site) ? WALK_STEPPED : WALK_STUCK;
 }
 
-void walk_recover_frame_pointer(struct walk *walk, const struct site *site);
+/* Finds what the rule of SITE needs, and the walk lacks. */
+void walk_recover_registers(struct walk *walk, const struct site *site);
 /* 0 without a symbol. */
 remote_ptr walk_function_start(const struct walk *walk, const struct site *site);
 

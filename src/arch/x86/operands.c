@@ -267,41 +267,12 @@ static enum sdt_place take_intel_value(struct parser *parser)
 
 /* Operands */
 
-/* The length of a prefix such as "-4@" or "8f@" at TEXT, or 0. */
-static size_t prefix_length(const char *text)
-{
-	size_t sign = *text == '-';
-	size_t length = sign + strspn(text + sign, "0123456789");
-
-	if (length == sign)
-		return 0;
-	length += text[length] == 'f';
-	return text[length] == '@' ? length + 1 : 0;
-}
-
-static bool take_size(struct parser *parser)
-{
-	struct sdt_operand *operand = parser->operand;
-	uint64_t size = parser->word_size;
-
-	/* The first version of the notes had none. */
-	operand->is_signed = true;
-	if (prefix_length(parser->next)) {
-		operand->is_signed = take(parser, '-');
-		size = strtoull(parser->next, NULL, 10);
-		parser->next += prefix_length(parser->next);
-		operand->is_float = parser->next[-2] == 'f';
-	}
-	operand->size = (uint8_t)size;
-	return size == 4 || size == 8 || (!operand->is_float && (size == 1 || size == 2));
-}
-
 static enum sdt_place take_operand(struct parser *parser)
 {
 	struct sdt_operand *operand = parser->operand;
 	enum sdt_place place;
 
-	if (!take_size(parser))
+	if (!operand_take_size(&parser->next, parser->word_size, operand))
 		return SDT_UNKNOWN;
 	if (take_register(parser, &operand->base))
 		/* Of a pair of registers, only one is named. */
@@ -315,17 +286,6 @@ static enum sdt_place take_operand(struct parser *parser)
 	return peek(parser) || (parser->from_ip && !operand->symbol.length) ? SDT_UNKNOWN : place;
 }
 
-/* An operand with a size may have spaces in it. */
-static const char *end_of_operand(const char *start)
-{
-	bool sized = prefix_length(start);
-	const char *end = strchrnul(start, ' ');
-
-	while (sized && *end && !prefix_length(end + 1))
-		end = strchrnul(end + 1, ' ');
-	return end;
-}
-
 size_t x86_parse_operands(const char *text, unsigned word_size, struct sdt_operand *operands,
 			  size_t limit)
 {
@@ -334,8 +294,7 @@ size_t x86_parse_operands(const char *text, unsigned word_size, struct sdt_opera
 
 	for (; *(text += strspn(text, " ")); count++) {
 		struct sdt_operand operand = {0};
-		struct parser parser = {text,    end_of_operand(text), word_size, intel, false,
-					&operand};
+		struct parser parser = {text, operand_end(text), word_size, intel, false, &operand};
 
 		operand.place = take_operand(&parser);
 		if (count < limit)

@@ -4,12 +4,14 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
+#include "arch/arch.h"
 #include "bpf/plans/planner.h"
 
 /* On each side of a futex word, for the lock that it is part of. */
 #define LOCK_REACH 128
 
-static_assert(PLAN_ABI_COUNT == ABI_COUNT && PLAN_ROW_LIMIT == SYSCALL_NUMBER_LIMIT,
+static_assert(ABI_X86_64 == 0 && ABI_I386 == 1 && ABI_AARCH64 == 2 &&
+		      PLAN_ROW_LIMIT == SYSCALL_NUMBER_LIMIT,
 	      "the programs have a plan for each row");
 
 static void plan_arguments(struct planner *p, enum timing timing)
@@ -176,8 +178,11 @@ size_t plans_compile(struct plans *plans, struct plan_step steps[PLAN_STEP_LIMIT
 	uint8_t multiplexer_count = 0;
 
 	for (unsigned index = 0; index < ARRAY_LENGTH(plans->calls); index++) {
-		enum abi abi = index / PLAN_ROW_LIMIT;
-		const struct syscall *syscall = syscall_by_row(abi, index % PLAN_ROW_LIMIT);
+		enum abi abi = index < PLAN_ROW_LIMIT ? arch_host()->native : arch_host()->compat;
+		const struct syscall *syscall =
+			abi % PLAN_ABI_COUNT == index / PLAN_ROW_LIMIT
+				? syscall_by_row(abi, index % PLAN_ROW_LIMIT)
+				: NULL;
 
 		if (!syscall || (syscall->is_operation && !options->has_operations))
 			continue;

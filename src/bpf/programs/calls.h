@@ -129,6 +129,11 @@ __noinline int enter_call(struct task_state *state, bool is_late)
 	state->row = row_of(number_of_call(registers));
 	state->phase = PHASE_UNSELECTED;
 	state->needs_stop = false;
+	if (runs_refused_code(task)) {
+		state->row = UNKNOWN_ROW;
+		state->lost_calls++;
+		return 0;
+	}
 	read_arguments(registers, state->abi, state->registers);
 	if (plan_of(state)->multiplexer)
 		unwrap_inner(state, plan_of(state));

@@ -14,7 +14,8 @@ static __always_inline void adopt_call(struct task_state *state, struct task_str
 	const struct pt_regs *registers = registers_of(task);
 	int32_t number = number_of_call(registers);
 
-	if (!(task->__state & TASK_ASLEEP) || task->__state & TASK_STOPPED_OR_TRACED || number < 0)
+	if (!(task->__state & TASK_ASLEEP) || task->__state & TASK_STOPPED_OR_TRACED ||
+	    number < 0 || runs_refused_code(task))
 		return;
 
 	struct ring_entry *entry = bpf_ringbuf_reserve(&ring, ADOPTED_SIZE, 0);

@@ -303,7 +303,7 @@ struct bpf_iter__task {
 #define VM_READ 0x1
 #define VM_EXEC 0x4
 #define VM_MAYSHARE 0x80
-#define PAGE_SIZE 4096U
+#define SMALLEST_PAGE 4096U
 
 #define SIGKILL 9
 #define SIGCHLD 17

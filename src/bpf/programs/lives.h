@@ -130,7 +130,7 @@ int utrace_signal(const uint64_t *context)
 	state->signal.instruction_pointer = instruction_pointer_of(registers_of(task));
 	copy_siginfo(&state->signal, signal, context[1]);
 	add_name(state, task);
-	if (settings.has_stacks)
+	if (settings.has_stacks && !runs_refused_code(task))
 		add_stack(state);
 	if (!draft_send(state, FILL_FOR_CONTENTS))
 		__sync_fetch_and_add(&state->lost_signals, 1);

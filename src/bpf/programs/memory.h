@@ -43,10 +43,10 @@ __noinline int copy_bytes(struct task_state *state, uint64_t length)
 {
 	if (!state)
 		return false;
-	if (length > PAGE_SIZE / 2)
-		return copy_to_ring(state, length, PAGE_SIZE);
+	if (length > SMALLEST_PAGE / 2)
+		return copy_to_ring(state, length, SMALLEST_PAGE);
 	if (length > CHUNK_ROOM)
-		return copy_to_ring(state, length, PAGE_SIZE / 2);
+		return copy_to_ring(state, length, SMALLEST_PAGE / 2);
 
 	struct chunk *chunk = chunk_begin(state, CHUNK_MEMORY, state->address);
 
@@ -99,8 +99,8 @@ __noinline int copy_some(struct task_state *state)
 	if (!state)
 		return 0;
 
-	uint64_t length = state->remaining < PAGE_SIZE ? state->remaining : PAGE_SIZE;
-	uint64_t in_page = PAGE_SIZE - state->address % PAGE_SIZE;
+	uint64_t length = state->remaining < SMALLEST_PAGE ? state->remaining : SMALLEST_PAGE;
+	uint64_t in_page = SMALLEST_PAGE - state->address % SMALLEST_PAGE;
 
 	if (state->sent > CAPTURE_LIMIT || state->is_spoiled) {
 		note_incomplete(state);

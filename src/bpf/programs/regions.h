@@ -28,7 +28,7 @@ static long note_region(struct task_struct *task, struct vm_area_struct *area,
 	state->region = (struct captured_region){
 		.start = area->vm_start,
 		.end = area->vm_end,
-		.offset = state->mapped_file ? area->vm_pgoff * PAGE_SIZE : 0,
+		.offset = state->mapped_file ? area->vm_pgoff * settings.page_size : 0,
 		.is_known = area->vm_flags & (VM_READ | VM_EXEC) ? true : false,
 		.is_executable = area->vm_flags & VM_EXEC ? true : false,
 		.is_writable = area->vm_flags & VM_WRITE ? true : false,

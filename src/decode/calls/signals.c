@@ -115,7 +115,7 @@ void decode_syscall_number(struct decoder *d, uint64_t number, uint64_t architec
 	bool is_own = !is_x32 && (!d->call || abi == d->abi);
 	const struct syscall *call = NULL;
 
-	if (abi < ABI_COUNT)
+	if (abi_is_kin(abi, d->abi))
 		call = syscall_by_number(abi, is_x32 ? number - K_X32_SYSCALL_BIT : number);
 	if (!call || emit_constant_style(d->out) == CONSTANTS_RAW) {
 		emit_named(d->out, number, NUMBER_UNSIGNED, NULL);

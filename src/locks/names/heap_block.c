@@ -2,11 +2,13 @@
 
 #include "locks/names/frames.h"
 
+#include <unistd.h>
+
 #define PREVIOUS_IN_USE 1
 #define IS_MAPPED 2
 #define FLAGS 7
 #define ALIGNMENT 16
-#define PAGE 4096
+#define PAGE ((uint64_t)getpagesize())
 #define SIZE_LIMIT (UINT64_C(1) << 30)
 
 static bool is_chunk_size(uint64_t size, unsigned word_size)

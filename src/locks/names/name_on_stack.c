@@ -158,7 +158,8 @@ static bool unwind_from_slot(const struct lookup *lookup, struct frames *frames,
 {
 	struct unwind_registers registers = *frames->waiter->registers;
 
-	if (!address_space_find(frames->space, ip - 1) ||
+	/* A saved link register does not say where its frame ends. */
+	if (registers.link || !address_space_find(frames->space, ip - 1) ||
 	    !arch_of(frames->states.abi)->follows_call(frames->waiter->memory, ip))
 		return false;
 	threads_set_position(&registers, slot + lookup->sought->word_size, ip, true);

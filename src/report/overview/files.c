@@ -1,6 +1,7 @@
 #include "report/overview/files.h"
 
 #include "base/memory.h"
+#include "decode/described.h"
 #include "generated/files.h"
 #include "model/effects.h"
 #include "report/gaps.h"
@@ -96,7 +97,7 @@ static void note_open(struct files *files, const struct event *exit, const char 
 {
 	uint64_t flags = exit->thread->effects->flags;
 
-	if (flags & (K_O_PATH | K_O_DIRECTORY))
+	if (flags & (K_O_PATH | PER_ABI(exit->call, uint64_t, CONSTANT_O_DIRECTORY)))
 		return;
 	if (exit->call->made_file || (flags & K_O_CREAT && flags & K_O_EXCL))
 		note_change(files, path, USE_CREATED);

@@ -1,4 +1,6 @@
 /* Steps through interpreted and compiled frames. */
+#include "arch/arch.h"
+#include "arch/signing.h"
 #include "base/memory.h"
 #include "runtimes/java/vm.h"
 
@@ -13,7 +15,6 @@
 enum {
 	SLOT_CALLER_SP = 1,
 	SLOT_METHOD = 3,
-	SLOT_BYTECODE = 8,
 };
 
 enum code_kind {
@@ -216,23 +217,24 @@ static enum java_step leave(const struct vm *vm, struct java_position *position,
 {
 	if (link < position->sp || caller_sp <= position->sp)
 		return JAVA_STUCK;
-	*position = (struct java_position){peek_word(vm->look, link + WORD), caller_sp,
-					   peek_word(vm->look, link), false};
+	*position = (struct java_position){without_signature(peek_word(vm->look, link + WORD)),
+					   caller_sp, peek_word(vm->look, link), false};
 	return position->ip ? JAVA_STEPPED : JAVA_STUCK;
 }
 
 static enum java_step leave_interpreted(const struct vm *vm, struct java_position *position,
 					struct buffer *frames)
 {
+	const uint64_t bytecode_at = arch_host()->runtimes.java_bytecode_slot * WORD;
 	remote_ptr fp = position->fp;
 	remote_ptr address = peek_word(vm->look, fp - SLOT_METHOD * WORD);
 	const struct method *method =
-		fp >= position->sp + SLOT_BYTECODE * WORD ? method_at(vm, address) : NULL;
+		fp >= position->sp + bytecode_at ? method_at(vm, address) : NULL;
 
 	if (!method)
 		return JAVA_STUCK;
 
-	uint64_t index = peek_word(vm->look, fp - SLOT_BYTECODE * WORD) - method->bytecode;
+	uint64_t index = peek_word(vm->look, fp - bytecode_at) - method->bytecode;
 
 	if (method->bytecode_size && index >= method->bytecode_size)
 		return JAVA_STUCK;
@@ -259,7 +261,7 @@ static enum java_step leave_generated(const struct vm *vm, const struct place *p
 		return JAVA_STUCK;
 	if (!place->frame_size)
 		return leave(vm, position, position->fp, position->fp + 2 * WORD);
-	if (!place_at(vm, peek_word(vm->look, caller_sp - WORD)))
+	if (!place_at(vm, without_signature(peek_word(vm->look, caller_sp - WORD))))
 		return JAVA_STUCK;
 	return leave(vm, position, caller_sp - 2 * WORD, caller_sp);
 }

@@ -1,4 +1,5 @@
 /* A JVM's threads, their names and the monitors that they wait for. */
+#include "arch/arch.h"
 #include "runtimes/java/vm.h"
 
 #define THREAD_LIMIT 32768
@@ -122,7 +123,7 @@ static remote_ptr reference_at(const struct vm *vm, remote_ptr slot)
 
 	if (!shift || !peek_word(vm->look, shift) || !remapped)
 		return value;
-	if (__builtin_popcount(remapped) == 3)
+	if (!arch_host()->runtimes.zgc_shift_varies)
 		return value >> most_colours;
 	return value >> (first_remap_bit + 1 + (unsigned)__builtin_ctz(remapped));
 }

@@ -6,6 +6,7 @@
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
+#define INSTRUCTION_SIZE_AT 6
 #define WORD_SIZE_AT 7
 #define HEADER_WORDS_AT 8
 #define INDEX_ENTRY_SIZE 8
@@ -82,7 +83,7 @@ static int32_t value_for(const struct go_table *table, uint64_t field, uint64_t 
 		if (!length || (!change && end))
 			break;
 		value += change & 1 ? ~(change >> 1) : change >> 1;
-		end += length;
+		end += length * number_at(table, INSTRUCTION_SIZE_AT, 1);
 		if (offset < end)
 			return (int32_t)value;
 	}

@@ -16,7 +16,6 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 /* Mappings */
@@ -24,9 +23,9 @@
 static struct address_range pages_at(remote_ptr start, uint64_t length)
 {
 	/* The kernel refuses these. */
-	if (start % PAGE_SIZE || length > INT64_MAX)
+	if (start % (uint64_t)getpagesize() || length > INT64_MAX)
 		return (struct address_range){0, 0};
-	return (struct address_range){start, start + length + -length % PAGE_SIZE};
+	return (struct address_range){start, start + length + -length % (uint64_t)getpagesize()};
 }
 
 /* Returns whether the call maps a file's code. */
@@ -51,7 +50,7 @@ static void leave_mmap(struct markers *markers, struct task *task, const struct 
 	struct address_range *loaded = &marked_of(markers, task)->loaded;
 	remote_ptr start = abi_unsigned_word(task->call.abi, (uint64_t)stop->result);
 
-	if (start % PAGE_SIZE)
+	if (start % (uint64_t)getpagesize())
 		return;
 	if (!marked_of(markers, task)->is_loading_code)
 		*loaded = (struct address_range){start, start};

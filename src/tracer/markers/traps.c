@@ -85,6 +85,9 @@ void traps_pass_breakpoint(struct markers *markers, struct task *task, const str
 {
 	struct trap_state *trap = &marked_of(markers, task)->trap;
 
+	if (!arch_host()->trap_ip_offset)
+		arch_change_instruction_pointer(task->tid, stop->instruction_pointer +
+								   arch_host()->breakpoint_size);
 	trap_restore_mask(trap, task->tid);
 	if (trap_breakpoint_resets_action(trap))
 		trap->repair_is_due |=

@@ -37,8 +37,7 @@ static void grant(struct stop *stop)
 {
 	struct remote_caller caller;
 
-	/* Strict mode also takes the time stamp counter away. */
-	if (remote_call_begin(&caller, stop)) {
+	if (arch_host()->strict_mode_takes_clock && remote_call_begin(&caller, stop)) {
 		remote_call(&caller, "prctl", CALL_ARGS(PR_SET_TSC, PR_TSC_SIGSEGV));
 		remote_call_end(&caller);
 	}

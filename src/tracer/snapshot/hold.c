@@ -6,6 +6,7 @@
 #include "proc/threads.h"
 #include "tracer/blocked_call.h"
 #include "tracer/call_reading.h"
+#include "tracer/foreign.h"
 #include "tracer/restart.h"
 #include "tracer/transfer.h"
 
@@ -101,7 +102,7 @@ static void begin_transfer(struct task *task)
 	struct registers registers;
 	struct call call;
 
-	if (arch_get_registers(task->tid, &registers) < 0 ||
+	if (!call_get_registers(task->tid, &registers) ||
 	    !call_of_stopped(task->tid, &registers, &call) || call.result <= 0)
 		return;
 	task->has_own_filter = proc_status_number(task->tid, "Seccomp") > 0;
@@ -248,6 +249,8 @@ void hold_each_thread(pid_t process, bool may_stop, struct hold_visitor *visitor
 	AUTO_FREE struct member *members = NULL;
 	size_t count = 0, capacity = 0;
 
+	if (foreign_refuse_process(process))
+		return;
 	for (const pid_t *tid = tids; *tid; tid++) {
 		members = array_grow(members, count, &capacity, sizeof *members);
 		members[count] = (struct member){.thread.tid = *tid, .task.tid = *tid};
