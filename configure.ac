@@ -66,6 +66,10 @@ AS_IF([test "$with_bpf" != no], [
 ], [AC_DEFINE([HAVE_BPF], [0])])
 AM_CONDITIONAL([HAVE_BPF], [test "$with_bpf" != no])
 
+STATIC_LIBS=$($PKG_CONFIG --static --libs libunwind-ptrace libunwind-generic libdw libelf libseccomp \
+	libzstd liblzma libselinux ${LIBBPF_LIBS:+libbpf} 2>&AS_MESSAGE_LOG_FD)
+AC_SUBST([STATIC_LIBS])
+
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
 dnl The tests' tools do not hold up a build; "make check" fails without them.

@@ -21,7 +21,7 @@
 /* A stopped thread's registers. The table says which word is which. */
 struct registers {
 	uint64_t words[REGISTER_LIMIT];
-	/* See arch_recover_call. */
+	/* See arch_get_call_registers. */
 	bool call_is_forgotten, is_rewound;
 };
 
@@ -133,7 +133,7 @@ struct arch {
 	int (*set_word)(pid_t tid, unsigned word, uint64_t value);
 	int (*get_vector)(pid_t tid, unsigned number, uint64_t *low_bytes);
 	/* NULL also where a result has a register of its own, and calls are not forgotten. */
-	void (*recover_call)(pid_t tid, struct registers *registers);
+	bool (*recover_call)(pid_t tid, struct registers *registers);
 };
 
 const struct arch *arch_of(enum abi abi);

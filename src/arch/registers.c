@@ -152,17 +152,10 @@ bool arch_loses_first_argument(void)
 	return arch_host()->recover_call;
 }
 
-bool arch_recover_call(pid_t tid, struct registers *registers)
+bool arch_get_call_registers(pid_t tid, struct registers *registers)
 {
-	if (!arch_loses_first_argument())
-		return false;
-	arch_host()->recover_call(tid, registers);
-	return arch_call_number(registers) != NO_SYSCALL && !registers->is_rewound;
-}
-
-void arch_supply_first_argument(struct registers *registers, uint64_t value)
-{
-	put(registers, arch_abi(arch_host()->native)->argument_words[0], value);
+	return arch_get_registers(tid, registers) == 0 &&
+	       (!arch_host()->recover_call || arch_host()->recover_call(tid, registers));
 }
 
 void arch_supply_result(struct registers *registers, int64_t result)

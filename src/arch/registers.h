@@ -39,9 +39,7 @@ void arch_prepare_call(struct registers *registers, enum abi abi, remote_ptr ins
 bool arch_loses_first_argument(void);
 /*
  * Such a kernel has also forgotten the call when it reports a signal or an interrupt, and no result
- * can make it restart one then. This makes REGISTERS say what they would at the call's exit. If it
- * returns true, they still lack the first argument.
+ * can make it restart one then. These registers say what x86's would, on every architecture.
  */
-bool arch_recover_call(pid_t tid, struct registers *registers);
-void arch_supply_first_argument(struct registers *registers, uint64_t value);
+bool arch_get_call_registers(pid_t tid, struct registers *registers);
 void arch_supply_result(struct registers *registers, int64_t result);

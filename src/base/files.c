@@ -45,8 +45,13 @@ ssize_t read_all(int fd, void *data, size_t length)
 
 int read_file(const char *path, struct buffer *contents)
 {
+	return read_file_at(AT_FDCWD, path, contents);
+}
+
+int read_file_at(int folder, const char *path, struct buffer *contents)
+{
 	const size_t step = 4096;
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
 
 	contents->length = 0;
 	if (fd < 0)

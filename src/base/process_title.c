@@ -1,5 +1,6 @@
 #include "base/process_title.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ char **process_title_prepare(int argc, char **argv)
 	for (int i = 0; i < argc; i++)
 		copy[i] = xstrdup(argv[i]);
 	program_invocation_name = copy[0];
-	program_invocation_short_name = basename(copy[0]);
+	program_invocation_short_name = (char *)base_name(copy[0]);
 	return copy;
 }
 

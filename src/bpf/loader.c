@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <unistd.h>
 
@@ -119,8 +120,9 @@ static struct capture_bpf *open_object(int types)
 {
 	AUTO_BUFFER struct buffer path = {0};
 	LIBBPF_OPTS(bpf_object_open_opts, how,
-		    .btf_custom_path =
-			    proc_is_usable() ? proc_fd_link(&path, PROC_SELF, types) : NULL);
+		    .btf_custom_path = proc_is_usable() && proc_base() == AT_FDCWD
+					       ? proc_fd_link(&path, PROC_SELF, types)
+					       : NULL);
 	struct capture_bpf *object = capture_bpf__open_opts(&how);
 
 	if (!object)

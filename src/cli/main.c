@@ -16,6 +16,7 @@
 #include "base/process_title.h"
 #include "cli/engines.h"
 #include "facts/causes.h"
+#include "proc/entry.h"
 #include "proc/family.h"
 #include "run/watchdog.h"
 #include "tracer/snapshot/events.h"
@@ -178,6 +179,7 @@ int main(int argc, char **argv)
 	}
 	argv = process_title_prepare(argc, argv);
 	reserve_standard_descriptors();
+	proc_mount_if_missing();
 	settings_init(&settings);
 	diff_anticipate(argv);
 	diagnostics_hold();

@@ -22,7 +22,7 @@ struct live_inspector {
 	uint64_t started_ns, spent_ns;
 };
 
-static uint64_t limit_of(pid_t tid, enum __rlimit_resource resource)
+static uint64_t limit_of(pid_t tid, int resource)
 {
 	struct rlimit limit;
 

@@ -58,7 +58,7 @@ static bool refuses(const struct check *check, const char *thing, const char *pa
 	    errno != EACCES || fstat(fd, &file) < 0)
 		return false;
 	buffer_printf(check->cause, "%s %s (mode %04o, owner %u) %s", thing, path,
-		      file.st_mode & ALLPERMS, file.st_uid, words);
+		      file.st_mode & ~S_IFMT, file.st_uid, words);
 	return true;
 }
 

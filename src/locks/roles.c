@@ -1,6 +1,7 @@
 #include "locks/roles.h"
 
 #include "base/buffer.h"
+#include "base/files.h"
 #include "base/memory.h"
 
 #include <fnmatch.h>
@@ -191,7 +192,7 @@ static void read_name(struct role *role, const char *symbol)
 static struct role *role_new(const struct frame *frame)
 {
 	AUTO_BUFFER struct buffer label = {0};
-	const char *file = frame->module ? basename(frame->module) : "";
+	const char *file = frame->module ? base_name(frame->module) : "";
 
 	if (frame->symbol)
 		buffer_add_text(&label, frame->symbol);

@@ -62,8 +62,8 @@ bool proc_fd_status(pid_t tid, int fd, struct statx *file)
 {
 	AUTO_BUFFER struct buffer link = {0};
 
-	return statx(AT_FDCWD, proc_fd_link(&link, tid, fd), AT_STATX_DONT_SYNC,
-		     STATX_TYPE | STATX_INO | STATX_NLINK | STATX_UID, file) == 0;
+	return syscall(SYS_statx, proc_base(), proc_fd_link(&link, tid, fd), AT_STATX_DONT_SYNC,
+		       STATX_TYPE | STATX_INO | STATX_NLINK | STATX_UID, file) == 0;
 }
 
 int proc_fd_flags(pid_t tid, int fd)
@@ -131,4 +131,6 @@ void close_all_but(int kept)
 	/* Linux has this call since 5.9. */
 	if (syscall(SYS_close_range, kept < first ? first : kept + 1, ~0U, 0) < 0)
 		close_each_but(kept);
+	if (proc_base() != AT_FDCWD)
+		proc_mount_if_missing();
 }

@@ -3,6 +3,13 @@
 
 #include "proc/entry.h"
 #include <sys/socket.h>
+#include <sys/stat.h>
+
+/* musl before 1.2.5 has no statx. */
+#ifndef STATX_TYPE
+#include <linux/stat.h>
+#define AT_STATX_DONT_SYNC 0x4000
+#endif
 
 /* These replace the buffer's contents, and are false if FD is not open or may not be seen. */
 bool proc_fd_path(pid_t tid, int fd, struct buffer *path);

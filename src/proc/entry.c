@@ -16,10 +16,47 @@
 /* Linux 6.9. */
 #define PIDFD_OF_THREAD O_EXCL
 
+/* The kernel's values, which C libraries have only lately. */
+#define MOUNT_CLOEXEC 1
+#define COMMAND_CREATE 6
+
+static int base = AT_FDCWD;
+
+void proc_mount_if_missing(void)
+{
+	if (access("/proc/self", F_OK) == 0)
+		return;
+
+	AUTO_CLOSE int system = (int)syscall(SYS_fsopen, "proc", MOUNT_CLOEXEC);
+	int mounted = syscall(SYS_fsconfig, system, COMMAND_CREATE, NULL, NULL, 0) == 0
+			      ? (int)syscall(SYS_fsmount, system, MOUNT_CLOEXEC, 0)
+			      : -1;
+
+	base = mounted >= 0 ? mounted : AT_FDCWD;
+}
+
+int proc_base(void)
+{
+	return base;
+}
+
+const char *proc_top(void)
+{
+	return base == AT_FDCWD ? "/proc" : ".";
+}
+
+DIR *proc_open_folder(const char *path)
+{
+	int fd = openat(base, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? NULL : fdopendir(fd);
+}
+
 static const char *entry_path(char path[PATH_SIZE], pid_t entry, const char *name)
 {
-	char *end = entry == PROC_SELF ? stpcpy(path, "/proc/self/")
-				       : path + snprintf(path, PATH_SIZE, "/proc/%d/", entry);
+	char *end = path + (entry == PROC_SELF
+				    ? snprintf(path, PATH_SIZE, "%s/self/", proc_top())
+				    : snprintf(path, PATH_SIZE, "%s/%d/", proc_top(), entry));
 
 	*stpncpy(end, name, (size_t)(path + PATH_SIZE - 1 - end)) = '\0';
 	return path;
@@ -29,7 +66,7 @@ static int read_entry(pid_t entry, const char *name, struct buffer *contents)
 {
 	char path[PATH_SIZE];
 
-	return read_file(entry_path(path, entry, name), contents);
+	return read_file_at(base, entry_path(path, entry, name), contents);
 }
 
 const char *proc_field(struct buffer *contents, const char *key)
@@ -108,7 +145,7 @@ static pid_t translate_entry(pid_t entry)
 
 static pid_t search_threads(pid_t tid)
 {
-	AUTO_FREE pid_t *processes = proc_list_entries("/proc");
+	AUTO_FREE pid_t *processes = proc_list_entries(proc_top());
 	char path[PATH_SIZE];
 
 	for (const pid_t *process = processes; *process; process++) {
@@ -176,21 +213,21 @@ int proc_open(pid_t tid, const char *name, int flags)
 {
 	char path[PATH_SIZE];
 
-	return open(tid_path(path, tid, name), flags | O_CLOEXEC);
+	return openat(base, tid_path(path, tid, name), flags | O_CLOEXEC);
 }
 
 int proc_stat(pid_t tid, const char *name, struct stat *status)
 {
 	char path[PATH_SIZE];
 
-	return stat(tid_path(path, tid, name), status);
+	return fstatat(base, tid_path(path, tid, name), status, 0);
 }
 
 int proc_read(pid_t tid, const char *name, struct buffer *contents)
 {
 	char path[PATH_SIZE];
 
-	return read_file(tid_path(path, tid, name), contents);
+	return read_file_at(base, tid_path(path, tid, name), contents);
 }
 
 int proc_read_link(pid_t tid, const char *name, struct buffer *target)
@@ -199,8 +236,8 @@ int proc_read_link(pid_t tid, const char *name, struct buffer *target)
 
 	target->length = 0;
 
-	ssize_t length =
-		readlink(tid_path(path, tid, name), buffer_reserve(target, PATH_MAX), PATH_MAX);
+	ssize_t length = readlinkat(base, tid_path(path, tid, name),
+				    buffer_reserve(target, PATH_MAX), PATH_MAX);
 	if (length < 0)
 		return -errno;
 	target->length = (size_t)length;
@@ -209,7 +246,10 @@ int proc_read_link(pid_t tid, const char *name, struct buffer *target)
 
 int proc_read_locks(struct buffer *contents)
 {
-	return read_file("/proc/locks", contents);
+	char path[PATH_SIZE];
+
+	snprintf(path, sizeof path, "%s/locks", proc_top());
+	return read_file_at(base, path, contents);
 }
 
 long proc_kernel_setting(const char *name, long if_unknown)
@@ -217,7 +257,7 @@ long proc_kernel_setting(const char *name, long if_unknown)
 	AUTO_BUFFER struct buffer setting = {0};
 	char path[PATH_SIZE];
 
-	snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
-	return read_file(path, &setting) < 0 ? if_unknown
-					     : strtol(buffer_string(&setting), NULL, 10);
+	snprintf(path, sizeof path, "%s/sys/kernel/%s", proc_top(), name);
+	return read_file_at(base, path, &setting) < 0 ? if_unknown
+						      : strtol(buffer_string(&setting), NULL, 10);
 }

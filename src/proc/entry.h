@@ -10,11 +10,19 @@
 
 #include "base/buffer.h"
 
+#include <dirent.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
 /* In place of a tid. */
 #define PROC_SELF INT32_MIN
+
+/* In a bare chroot, root can have a /proc that is mounted nowhere, and so seen by no one else. */
+void proc_mount_if_missing(void);
+/* What the paths into /proc are relative to, and how they begin. */
+int proc_base(void);
+const char *proc_top(void);
+DIR *proc_open_folder(const char *path);
 
 bool proc_is_usable(void);
 /* By how many levels the namespace of /proc lies outside ours: 0 as a rule. */

@@ -42,7 +42,7 @@ static bool list_whole(DIR *folder, struct entry_list *list)
 pid_t *proc_list_entries(const char *path)
 {
 	struct entry_list list = {0};
-	DIR *folder = opendir(path);
+	DIR *folder = proc_open_folder(path);
 	int tries_left = strstr(path, "/task") ? MAX_LISTINGS : 1;
 
 	if (folder) {

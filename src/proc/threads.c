@@ -25,7 +25,7 @@ pid_t *proc_list_threads(pid_t tid)
 
 pid_t *proc_list_processes(void)
 {
-	return as_our_ids(proc_list_entries("/proc"));
+	return as_our_ids(proc_list_entries(proc_top()));
 }
 
 long proc_status_number(pid_t tid, const char *key)

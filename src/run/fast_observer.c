@@ -9,6 +9,9 @@
 #include "bpf/capture.h"
 #include "bpf/threads.h"
 
+/* The kernel's SIGRTMIN. */
+#define FIRST_QUEUED_SIGNAL 32
+
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
 struct fast_observer {
@@ -54,7 +57,7 @@ static bool take_brake(struct fast_task *own, const struct stop *stop)
 
 	bool was_sent = own->brake_signals & SIGNAL_BIT(stop->signal.number);
 
-	if (info.si_code == SI_KERNEL || stop->signal.number < __SIGRTMIN)
+	if (info.si_code == SI_KERNEL || stop->signal.number < FIRST_QUEUED_SIGNAL)
 		own->brake_signals &= ~SIGNAL_BIT(stop->signal.number);
 	return was_sent && info.si_code == SI_KERNEL;
 }

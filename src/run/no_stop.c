@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/diagnostics.h"
+#include "base/files.h"
 #include "base/output_queue.h"
 #include "bpf/capture.h"
 #include "proc/own_descriptors.h"
@@ -33,7 +34,7 @@ static bool attach(struct session *session, struct launch *launch)
 	if (launch) {
 		has_any = capture_attach(session->capture, launch->pid,
 					 options->daemon ? ORIGIN_NAMED : ORIGIN_LAUNCHED,
-					 basename(options->command.path));
+					 base_name(options->command.path));
 		if (has_any)
 			launch_start_untraced(launch);
 		launch_release(launch);

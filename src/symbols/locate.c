@@ -80,7 +80,7 @@ static int reopen_if_regular(int handle)
 
 static int open_trusted(const char *path)
 {
-	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int handle = openat(proc_base(), path, O_PATH | O_CLOEXEC);
 
 	return reopen_if_regular(handle);
 }
@@ -111,7 +111,8 @@ static int open_path(pid_t tid, enum route route, const char *path)
 {
 	const struct mapped_file top = {tid, &(struct region){0}, "/"};
 	AUTO_BUFFER struct buffer storage = {0};
-	AUTO_CLOSE int root = open(route_path(&top, route, &storage), O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int root =
+		openat(proc_base(), route_path(&top, route, &storage), O_PATH | O_CLOEXEC);
 
 	if (root < 0 || path[0] != '/')
 		return -1;
@@ -170,15 +171,15 @@ static bool stat_by(const struct mapped_file *file, enum route route, struct sta
 	/* The program's mount may have stalled while that of the library in question has not. */
 	int flags = route == ROUTE_EXECUTABLE ? AT_STATX_DONT_SYNC : 0;
 
-	return path[0] == '/' && fstatat(AT_FDCWD, path, status, flags) == 0 &&
-	       S_ISREG(status->st_mode);
+	return (path[0] == '/' || path != file->path) &&
+	       fstatat(proc_base(), path, status, flags) == 0 && S_ISREG(status->st_mode);
 }
 
 static int open_handle(const struct mapped_file *file, enum route route)
 {
 	AUTO_BUFFER struct buffer path = {0};
 
-	return open(route_path(file, route, &path), O_PATH | O_CLOEXEC);
+	return openat(proc_base(), route_path(file, route, &path), O_PATH | O_CLOEXEC);
 }
 
 static bool leads_to_mapped(const struct mapped_file *file, enum route route, struct stat *status)
@@ -242,7 +243,7 @@ static void judge_privileges(struct file_job *job)
 
 static void stat_name(struct file_job *job)
 {
-	job->verdict = lstat(job->path, &job->status) == 0;
+	job->verdict = fstatat(proc_base(), job->path, &job->status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 /* In the tracer */

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,7 +33,7 @@ struct memory_budget memory_budget_for_file(int fd)
 	off_t hole = lseek(fd, 0, SEEK_HOLE);
 	if (hole < 0 || hole >= file.st_size)
 		return memory_budget_for_bytes(file.st_size);
-	return memory_budget_for_bytes(min_u64((uint64_t)file.st_blocks * S_BLKSIZE, file.st_size));
+	return memory_budget_for_bytes(min_u64((uint64_t)file.st_blocks * DEV_BSIZE, file.st_size));
 }
 
 bool memory_budget_covers(const struct memory_budget *budget, uint64_t size)

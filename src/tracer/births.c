@@ -88,8 +88,9 @@ static bool is_in_interrupted_call(pid_t tid)
 	struct registers registers;
 	struct call call;
 
-	return call_get_registers(tid, &registers) && call_of_stopped(tid, &registers, &call) &&
-	       call.result < 0 && call.result >= -ERRNO_MAX &&
+	return arch_get_call_registers(tid, &registers) &&
+	       call_of_stopped(tid, &registers, &call) && call.result < 0 &&
+	       call.result >= -ERRNO_MAX &&
 	       (call.result == -EINTR || errno_means_restart((int)-call.result));
 }
 

@@ -33,29 +33,6 @@ static bool identify(pid_t tid, struct call *call)
 	return call->syscall;
 }
 
-bool call_get_registers(pid_t tid, struct registers *registers)
-{
-	struct proc_syscall in_proc;
-
-	if (arch_get_registers(tid, registers) < 0)
-		return false;
-	if (!arch_recover_call(tid, registers))
-		return true;
-	/* /proc has the kernel's copy of the first argument, but only during a call. */
-	if (registers->call_is_forgotten)
-		arch_change_call_number(tid, arch_call_number(registers));
-
-	bool is_known = proc_syscall_read(tid, &in_proc) && in_proc.asleep;
-
-	if (registers->call_is_forgotten)
-		arch_change_call_number(tid, NO_SYSCALL);
-	if (!is_known)
-		return arch_get_registers(tid, registers) == 0 &&
-		       arch_call_number(registers) == NO_SYSCALL;
-	arch_supply_first_argument(registers, in_proc.args[0]);
-	return true;
-}
-
 bool call_of_stopped(pid_t tid, const struct registers *registers, struct call *call)
 {
 	enum abi abi = arch_code_abi(registers);

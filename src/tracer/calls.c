@@ -6,6 +6,7 @@
 #include "tracer/restart.h"
 #include "tracer/tamper.h"
 
+#include "base/files.h"
 #include "proc/memory.h"
 #include "symbols/maps/address_space.h"
 #include "tracer/call_reading.h"
@@ -92,7 +93,7 @@ static void keep_removed_code(struct tasks *tasks, const struct task *task)
 	if (remote_read(task->tid, call_argument(&task->call, ARG_REMOVES), path, sizeof path - 1))
 		address_space_keep_files(
 			unwinder_visit(tasks->source.unwinder, task->tid, &memory.source),
-			basename(path));
+			base_name(path));
 }
 
 /* The command's execve is the launcher's last call, and the first that is shown. */

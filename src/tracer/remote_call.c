@@ -2,7 +2,6 @@
 
 #include "proc/memory.h"
 #include "proc/threads.h"
-#include "tracer/call_reading.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -80,7 +79,7 @@ bool remote_call_begin(struct remote_caller *caller, const struct stop *stop)
 		arch_rewind_call(&caller->original);
 		arch_change_call_number(tid, NO_SYSCALL);
 		run_to_exit(caller);
-	} else if (arch_loses_first_argument() && call_get_registers(tid, &in_call) &&
+	} else if (arch_loses_first_argument() && arch_get_call_registers(tid, &in_call) &&
 		   arch_call_number(&in_call) != NO_SYSCALL) {
 		caller->owes_first_argument = true;
 		caller->first_argument = arch_call_argument(&in_call, caller->abi, 0);

@@ -37,7 +37,7 @@ static bool may_follow_handler(const struct task *task, const struct call *call)
 
 static bool read_call(struct task *task, struct registers *registers, struct call *call)
 {
-	if (!call_get_registers(task->tid, registers) ||
+	if (!arch_get_call_registers(task->tid, registers) ||
 	    !call_of_stopped(task->tid, registers, call) ||
 	    (registers->call_is_forgotten && !registers->is_rewound &&
 	     may_follow_handler(task, call)))

@@ -6,6 +6,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#define STOPPED_STATUS 0x7f
 #define SYSCALL_TRAP (SIGTRAP | 0x80)
 
 static bool read_position(struct stop *stop, struct __ptrace_syscall_info *info)
@@ -140,7 +141,7 @@ bool stop_classify_current(struct stop *stop, pid_t tid)
 
 	/* At a stop of ptrace's own, the code is the status. */
 	bool is_status = info.si_code > 0xff || info.si_code == SYSCALL_TRAP;
-	stop_classify(stop, tid, W_STOPCODE(is_status ? info.si_code : info.si_signo));
+	stop_classify(stop, tid, (is_status ? info.si_code : info.si_signo) << 8 | STOPPED_STATUS);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include "arch/arch.h"
+#include "base/files.h"
 #include <assert.h>
 #include <sys/ptrace.h>
 
@@ -148,7 +149,7 @@ bool task_sees_every_call(const struct tasks *tasks, const struct task *task)
 
 void task_resume(const struct tasks *tasks, struct task *task)
 {
-	enum __ptrace_request request = PTRACE_CONT;
+	int request = PTRACE_CONT;
 
 	if (task->state == TASK_GROUP_STOPPED)
 		request = PTRACE_LISTEN;
@@ -189,6 +190,6 @@ void task_announce(struct tasks *tasks, struct task *task, uint32_t thread_count
 	task->announced = true;
 	/* It is still a copy of us, and its execve may not be selected. */
 	if (task->role == ROLE_LAUNCHER)
-		live_source_supply_name(&tasks->source, basename(tasks->options->command_path));
+		live_source_supply_name(&tasks->source, base_name(tasks->options->command_path));
 	publish(tasks->publisher, &event);
 }

@@ -6,7 +6,6 @@
 #include "proc/descriptors.h"
 #include "proc/memory.h"
 #include "proc/threads.h"
-#include "tracer/call_reading.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -153,7 +152,7 @@ void transfer_continue(struct task *task, const struct call *call, int signal)
 	if (signal && proc_signal_disposition(task->tid, signal) != SIGNAL_IGNORED)
 		task->interruption_stands = true;
 	else if (waits_for_all(task->tid, call) &&
-		 call_get_registers(task->tid, &transfer.original) &&
+		 arch_get_call_registers(task->tid, &transfer.original) &&
 		 start_piece(task->tid, &transfer))
 		task->transfer = memcpy(xcalloc(1, sizeof transfer), &transfer, sizeof transfer);
 }

@@ -1,5 +1,6 @@
 #include "waits/census.h"
 
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "proc/maps.h"
@@ -107,7 +108,7 @@ static void add_holding(struct map *index, uint64_t key, const struct census_pro
 
 static uint64_t key_of_link(const char *link)
 {
-	struct bytes name = bytes_of(basename(link));
+	struct bytes name = bytes_of(base_name(link));
 
 	bytes_remove_suffix(&name, DELETED_MARK);
 	return hash_mix_bytes(1, name.data, name.length);
@@ -116,8 +117,9 @@ static uint64_t key_of_link(const char *link)
 static void index_files(struct census *census, struct census_process *process)
 {
 	AUTO_BUFFER struct buffer path = {0};
-	DIR *folder =
-		process->is.is_zombie ? NULL : opendir(proc_path(&path, process->viewer, "fd"));
+	DIR *folder = process->is.is_zombie
+			      ? NULL
+			      : proc_open_folder(proc_path(&path, process->viewer, "fd"));
 	char link[PATH_MAX];
 
 	if (!folder) {

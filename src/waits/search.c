@@ -1,6 +1,7 @@
 #include "waits/search.h"
 
 #include "base/capabilities.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "proc/descriptors.h"
 #include "proc/threads.h"
@@ -68,7 +69,7 @@ static bool is_python(pid_t tid)
 	AUTO_BUFFER struct buffer program = {0};
 
 	proc_read_link(tid, "exe", &program);
-	return strncmp(basename(buffer_string(&program)), "python", strlen("python")) == 0;
+	return strncmp(base_name(buffer_string(&program)), "python", strlen("python")) == 0;
 }
 
 /* Faults do not come during a wait, glibc has two signals for itself, and Python always has SIGINT.

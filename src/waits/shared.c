@@ -102,7 +102,7 @@ static bool has_name(const struct search *search, const struct region *region, c
 	if (!bytes_remove_suffix(&name, DELETED_MARK) || !bytes_remove_prefix(&name, "/dev/shm/"))
 		return strcmp(mapped, "/dev/zero" DELETED_MARK) != 0;
 
-	DIR *folder = opendir(proc_path(&path, search->waiter->tid, "root/dev/shm"));
+	DIR *folder = proc_open_folder(proc_path(&path, search->waiter->tid, "root/dev/shm"));
 	bool is_linked = !folder;
 
 	for (const struct dirent *entry; folder && (entry = readdir(folder));)

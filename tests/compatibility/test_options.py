@@ -7,6 +7,7 @@ import re
 import pytest
 
 from harness import (
+    ABIS,
     Scenario,
     build_probe,
     check_decoding,
@@ -218,7 +219,7 @@ def test_descriptor_details(details):
     )
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 def test_dumps(abi):
     options = ["-e", "read=11", "-e", "write=10"]
     command = [build_probe("transfers", abi=abi)]
@@ -246,7 +247,7 @@ def test_pid_details(options):
     assert ("in strace's PID NS" in text) == (options != "-Y")
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 @pytest.mark.parametrize("option", ["-P/dev/full", "--trace-fds=77"])
 def test_the_arguments_that_filters_look_at_are_straces(option, abi):
     def selected(tracer):

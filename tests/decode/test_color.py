@@ -8,7 +8,7 @@ import pytest
 from described.comparison import traces_of_both
 from described.samples import samples_of
 from described.tables import tables
-from harness import read_text, run, strace, utrace, utrace_path
+from harness import NATIVE, read_text, run, strace, utrace, utrace_path
 
 COLORS = "syscall=1:argname=2:argval=3:call=4:const=5:comment=6:punct=7:retval=8:error=9"
 ESCAPE = re.compile(r"\033\[([\d;]*)m")
@@ -38,7 +38,7 @@ def check_colors(theirs, ours, least):
 
 @pytest.mark.parametrize("variant", ["", "-v -y", "-v -X verbose", "-N -X raw"])
 def test_made_up_calls(variant):
-    samples = [s for call in tables().calls["x86_64"] for s in samples_of(call, "x86_64", 1, 1)]
+    samples = [s for call in tables().calls[NATIVE] for s in samples_of(call, NATIVE, 1, 1)]
     sides = zip(*traces_of_both(samples, variant + " --color=always"), strict=True)
     check_colors(*([line for trace in side for line in trace] for side in sides), least=1000)
 

@@ -4,16 +4,16 @@ import struct
 
 import pytest
 
-from harness import build_probe, check_decoding
+from harness import ABIS, build_probe, check_decoding
 
-ABIS = pytest.mark.parametrize("abi", ["x86_64", "i386"])
+each_abi = pytest.mark.parametrize("abi", ABIS)
 
 
 def check(probe, calls, result, *arguments, **keywords):
     check_decoding(probe, *arguments, trace=calls, inject=f"{calls}:{result}", **keywords)
 
 
-@ABIS
+@each_abi
 def test_perf_event_open(abi):
     expect = [
         "config=PERF_COUNT_SW_DUMMY, sample_period=0, sample_type=0, read_format=0, "
@@ -30,7 +30,7 @@ def test_perf_attribute_size_that_the_kernel_corrects():
     check("perf_calls", "perf_event_open", result, variants=[[]], expect=expect)
 
 
-@ABIS
+@each_abi
 def test_io_uring(abi):
     expect = [
         "wq_fd=0, sq_entries=8, cq_entries=16, features=IORING_FEAT_SINGLE_MMAP|",
@@ -56,7 +56,7 @@ def test_io_uring_indexes_and_endless_queries():
     check("io_uring_calls", "/^io_uring", "retval=0", "differences", **keywords)
 
 
-@ABIS
+@each_abi
 def test_bpf(abi):
     expect = [
         'license="GPL text", log_level=1, log_size=3, log_buf="GPL"..., '

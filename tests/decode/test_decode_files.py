@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import build_probe, check_decoding, compare_with_strace, strace_with_i386
+from harness import ABIS, build_probe, check_decoding, compare_with_strace, strace_with_i386
 
 FAMILY = ["files", "stat", "statfs", "xattr", "fcntl", "io", "poll", "notify", "aio"]
 DESCRIPTIONS = Path(__file__).resolve().parents[2] / "syscalls"
@@ -16,7 +16,7 @@ CALLS = sorted(
         for name in re.findall(r"^call (\w+)", (DESCRIPTIONS / f"{family}.calls").read_text(), re.M)
     }
 )
-BOTH_ABIS = pytest.mark.parametrize("abi", ["x86_64", "i386"])
+BOTH_each_abi = pytest.mark.parametrize("abi", ABIS)
 
 
 def check_injected(probe, *groups, outcome, **keywords):
@@ -31,7 +31,7 @@ def check_injected(probe, *groups, outcome, **keywords):
     )
 
 
-@BOTH_ABIS
+@BOTH_each_abi
 def test_every_call_flag_and_command(abi):
     check_injected(
         "files_numbers",
@@ -140,7 +140,7 @@ def test_file_system_types():
 
 
 @pytest.mark.parametrize("length", [72, 384])
-@BOTH_ABIS
+@BOTH_each_abi
 def test_directories(abi, length):
     check_injected(
         "files_memory",
@@ -153,7 +153,7 @@ def test_directories(abi, length):
     )
 
 
-@BOTH_ABIS
+@BOTH_each_abi
 def test_calls_that_run(abi):
     check_decoding(
         "files_real",

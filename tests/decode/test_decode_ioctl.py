@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 from described import tables
-from harness import build_probe, check_decoding, strace, strace_with_i386, utrace
+from harness import NATIVE, ABIS, build_probe, check_decoding, strace, strace_with_i386, utrace
 
 DESCRIPTIONS = Path(__file__).resolve().parents[2] / "syscalls"
-ABIS = ["x86_64", "i386"]
 SUCCEED = "ioctl:retval=0"
 
 
@@ -54,15 +53,15 @@ def test_macros_and_unknown_requests():
         "0xc004f001": "_IOC(_IOC_READ|_IOC_WRITE, 0xf0, 0x1, 0x4)",
         "0xc0104806": "HIDIOCSFEATURE(16)",
     }
-    assert names_shown(utrace, "x86_64", expected) == list(expected.values())
+    assert names_shown(utrace, NATIVE, expected) == list(expected.values())
 
     # strace calls this HIDIOCSFEATURE too, but the kernel does not.
     read_only = request(2, ord("H"), 6, 33)
-    assert names_shown(utrace, "x86_64", [read_only]) == ["_IOC(_IOC_READ, 0x48, 0x6, 0x21)"]
+    assert names_shown(utrace, NATIVE, [read_only]) == ["_IOC(_IOC_READ, 0x48, 0x6, 0x21)"]
 
     sweep = [request(d, k, n, 33) for d in range(4) for k in b"EHMUjk" for n in range(256)]
     sweep.remove(read_only)
-    assert names_shown(utrace, "x86_64", sweep) == names_shown(strace, "x86_64", sweep)
+    assert names_shown(utrace, NATIVE, sweep) == names_shown(strace, NATIVE, sweep)
 
 
 def test_unknown_arguments_are_dumped_with_v():
@@ -78,7 +77,7 @@ def test_unknown_arguments_are_dumped_with_v():
 
 
 def test_arguments_on_success():
-    requests = described_requests("x86_64")
+    requests = described_requests(NATIVE)
     extensible = [request(3, 0xFF, 11, size) for size in (32, 64, 72, 96)]
     extensible += [request(2, 0xB7, 11, size) for size in (8, 32)]
     check_decoding(
@@ -108,7 +107,7 @@ def test_arguments_on_success():
 def test_arguments_on_failure():
     check_decoding(
         "ioctl_arguments",
-        *described_requests("x86_64").values(),
+        *described_requests(NATIVE).values(),
         trace="ioctl",
         variants=[[], ["-v", "-N"]],
         expect=[

@@ -2,14 +2,14 @@
 
 import pytest
 
-from harness import check_decoding, strace, strace_with_i386
+from harness import ABIS, check_decoding, strace, strace_with_i386
 
-ABIS = pytest.mark.parametrize("abi", ["x86_64", "i386"])
+each_abi = pytest.mark.parametrize("abi", ABIS)
 MOUNT_CALLS = "/mount,/^open_tree,fsopen,fsconfig,fspick,pivot_root"
 OTHER_CALLS = "quotactl,quotactl_fd,add_key,request_key,keyctl"
 
 
-@ABIS
+@each_abi
 def test_mounts(abi):
     expect = [
         'mount("no/such", "no/such", "no/such", MS_RDONLY, "no/such")',
@@ -33,7 +33,7 @@ def test_failed_mounts():
     check_decoding("mount_calls", trace=MOUNT_CALLS, inject=inject, variants=[[]], expect=expect)
 
 
-@ABIS
+@each_abi
 def test_quotas_and_keys(abi):
     expect = [
         'quotactl(QCMD(Q_QUOTAON, PRJQUOTA), "no/such", QFMT_VFS_V0, "no/such")',
@@ -57,7 +57,7 @@ def test_failed_quotas_and_keys():
     )
 
 
-@ABIS
+@each_abi
 def test_layouts_that_depend_on_the_abi(abi):
     check_decoding(
         "quota_and_key_calls",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import ABIS, check_decoding, strace_with_i386
+from harness import NATIVE, ABIS, check_decoding, strace_with_i386
 
 each_abi = pytest.mark.parametrize("abi", ABIS)
 
@@ -84,7 +84,7 @@ def test_crowded_signal_sets():
     expect = ["RT_8 RT_9], NULL", "SIG_BLOCK, ~[RT_11 RT_12"]
     variants = [[], ["-X", "raw"]]
     check_injected(
-        "signal_calls", SIGNAL_CALLS, "x86_64", "crowded", expect=expect, variants=variants
+        "signal_calls", SIGNAL_CALLS, NATIVE, "crowded", expect=expect, variants=variants
     )
 
 

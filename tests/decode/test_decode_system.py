@@ -2,9 +2,8 @@
 
 import pytest
 
-from harness import check_decoding, strace, strace_with_i386
+from harness import NATIVE, ABIS, check_decoding, strace, strace_with_i386
 
-ABIS = ["x86_64", "i386"]
 PLAIN = [[]]
 # strace 6.1 has no -N.
 OLDER_VARIANTS = [[], ["-v"], ["-s", "5"], ["-X", "verbose"]]
@@ -104,7 +103,7 @@ def test_credentials(abi):
 
 def prctl_injections(abi, outcome):
     # The first arch_prctl of a 64-bit program sets up its thread-local storage.
-    return [f"prctl:{outcome}", f"arch_prctl:{outcome}:when={2 if abi == 'x86_64' else 1}+"]
+    return [f"prctl:{outcome}", f"arch_prctl:{outcome}:when={2 if abi == NATIVE else 1}+"]
 
 
 @pytest.mark.parametrize("abi", ABIS)
@@ -142,7 +141,7 @@ def test_prctl_results(outcome, expected):
     check_decoding(
         "prctl_calls",
         trace="prctl,arch_prctl",
-        inject=prctl_injections("x86_64", outcome),
+        inject=prctl_injections(NATIVE, outcome),
         variants=PLAIN,
         expect=[expected],
     )
@@ -173,7 +172,7 @@ def test_machine(abi):
 @pytest.mark.parametrize(
     ("abi", "reference", "expected"),
     [
-        ("x86_64", strace, "procs=53969, totalhigh=16203915028776868569"),
+        (NATIVE, strace, "procs=53969, totalhigh=16203915028776868569"),
         ("i386", strace_with_i386, "procs=43689, totalhigh=2964303533"),
     ],
 )
@@ -190,7 +189,7 @@ def test_sysinfo_and_sysctl(abi, reference, expected):
     )
 
 
-@pytest.mark.parametrize(("abi", "reference"), [("x86_64", strace), ("i386", strace_with_i386)])
+@pytest.mark.parametrize(("abi", "reference"), [(NATIVE, strace), ("i386", strace_with_i386)])
 def test_seccomp(abi, reference):
     check_decoding(
         "security_calls",

@@ -14,7 +14,7 @@ from described.comparison import (
 from described.coverage import coverage
 from described.samples import samples_in, samples_of
 from described.tables import calls_by_file, tables
-from harness import ABIS, syscall_numbers
+from harness import ALL_ABIS, NATIVE, ABIS, syscall_numbers
 
 
 def chosen_calls(abi, patterns):
@@ -44,11 +44,9 @@ def test_made_up_calls_decode_as_in_strace(abi, pytestconfig):
 
 
 def samples_for(patterns, config, rounds=None):
-    calls = chosen_calls("x86_64", patterns)
+    calls = chosen_calls(NATIVE, patterns)
     rounds = rounds or config.getoption("rounds")
-    return [
-        s for call in calls for s in samples_of(call, "x86_64", config.getoption("seed"), rounds)
-    ]
+    return [s for call in calls for s in samples_of(call, NATIVE, config.getoption("seed"), rounds)]
 
 
 def test_made_up_calls_are_split_as_in_strace(pytestconfig):
@@ -68,5 +66,5 @@ def test_made_up_calls_are_dumped_as_in_strace(pytestconfig):
 
 def test_coverage_counts_each_call_in_one_family():
     families = coverage()
-    for column, abi in enumerate(ABIS):
+    for column, abi in enumerate(ALL_ABIS):
         assert sum(counts[column] for counts in families.values()) == len(syscall_numbers(abi))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ABIS, BUILD_DIR
+from harness import ALL_ABIS, BUILD_DIR
 
 MISTAKES = [
     ("struct s { a int", "expected an item's name before the end of the file"),
@@ -39,7 +39,7 @@ MISTAKES = [
 
 def generate(description, numbers="0 known"):
     Path("test.calls").write_text(f"call known()\n{description}")
-    for abi in ABIS:
+    for abi in ALL_ABIS:
         Path(abi).write_text(numbers)
     Path("io_uring").touch()
     command = [BUILD_DIR / "syscalls/generate", ".", ".", "test.calls"]

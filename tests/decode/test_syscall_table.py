@@ -21,7 +21,7 @@ from harness import (
 CLASSES = """%file %desc %process %net %signal %ipc %memory %creds %clock %pure
              %stat %lstat %fstat %%stat %statfs %fstatfs %%statfs""".split()
 # These bypass the filter with which the every_number probe refuses calls.
-UNFILTERABLE = {"x86_64": [335, 336], "i386": []}
+UNFILTERABLE = {"x86_64": [335, 336], "i386": [], "aarch64": []}
 # Names that the kernel's headers give to a number which strace treats as unused.
 ONLY_IN_HEADERS = {"uprobe"}
 
@@ -90,8 +90,9 @@ def test_class_has_straces_members(abi, name):
     assert ours == known_names(refused_calls(strace, abi, "-e", f"trace={name}"))
 
 
-@pytest.mark.parametrize(("abi", "header"), [("x86_64", "unistd_64.h"), ("i386", "unistd_32.h")])
-def test_numbers_equal_the_kernel_headers(abi, header):
+@each_abi
+def test_numbers_equal_the_kernel_headers(abi):
+    header = "unistd_32.h" if abi == "i386" else "unistd_64.h"
     macros = subprocess.check_output(
         ["gcc", "-E", "-dM", "-include", f"asm/{header}", "-xc", "/dev/null"], text=True
     )

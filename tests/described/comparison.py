@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    NATIVE,
     as_ordinary_user,
     build_probe,
     marked_region,
@@ -29,6 +30,7 @@ from .samples import RESULTS
 VARIANTS = {
     "x86_64": ["", "-v -y", "-X raw", "-v -X verbose", "-xx -N", "-s 0", "-e verbose=none"],
     "i386": ["", "-v -y"],
+    "aarch64": ["-v -y"],
 }
 _DESIGNATORS = {"x86_64": "64", "i386": "32"}
 _FREESTANDING = ["-nostdlib", "-ffreestanding", "-fno-stack-protector", "-fno-pie"]
@@ -55,10 +57,12 @@ class Mismatch:
 
 
 def _run_whole(tracer, abi, result, variant):
-    flags = ["-DSCRIPT_IS_I386"] if abi == "i386" else []
+    flags = {"i386": ["-DSCRIPT_IS_I386"], "aarch64": ["-DANSWERS_ITSELF"]}.get(abi, [])
     program = build_probe("perform_calls", *_FREESTANDING, *flags, static=True)
     outcome = f"error={errno.errorcode[-result]}" if result < 0 else f"retval={result}"
-    options = ["-qq", "-e", f"inject=all@{_DESIGNATORS[abi]}:{outcome}", *variant.split()]
+    options = ["-qq", *variant.split()]
+    if abi in _DESIGNATORS:
+        options += ["-e", f"inject=all@{_DESIGNATORS[abi]}:{outcome}"]
     with Path("script").open("rb") as script:
         # -y shows where the output goes, so that is the same place every time.
         ended = run(tracer, "-o", "trace", *options, program, stdin=script, output_dir=Path())
@@ -126,7 +130,7 @@ def mismatches(samples, abi, variants=None):
 def traces_of_both(samples, variant):
     for chosen, result in _scripts(samples):
         _write_script(chosen)
-        yield [_run_whole(t, "x86_64", result, variant)[1] for t in (strace.path(), utrace_path())]
+        yield [_run_whole(t, NATIVE, result, variant)[1] for t in (strace.path(), utrace_path())]
 
 
 def replay_mismatches(samples, abi):
@@ -152,7 +156,7 @@ def whole_trace_mismatches(samples, variant):
             for a, b in pairs if tag != "equal" else []:
                 call = (a if "(nothing)" not in a else b).partition("(")[0]
                 for difference in line_differences(a, b):
-                    yield Mismatch(call, f"x86_64 {variant}", difference, a)
+                    yield Mismatch(call, f"{NATIVE} {variant}", difference, a)
 
 
 def _first_halves(tracer):
@@ -171,7 +175,7 @@ def split_mismatches(samples):
     for sample, theirs, ours in zip(samples, *sides, strict=True):
         halves = [line.replace(" <unfinished ...>", ") = ?") for line in (theirs, ours)]
         for difference in line_differences(*halves):
-            yield Mismatch(sample.call, "x86_64 -N split", difference, halves[0])
+            yield Mismatch(sample.call, f"{NATIVE} -N split", difference, halves[0])
 
 
 def _answered_lines(abi, options):

@@ -24,7 +24,16 @@ FAMILIES = {
     "System": "system common",
     "Obsolete": "obsolete",
 }
-_HEADINGS = ["Family", "x86-64 calls", "i386 calls", "In hex only", "Commands", "Structs", "Names"]
+_HEADINGS = [
+    "Family",
+    "x86-64 calls",
+    "i386 calls",
+    "aarch64 calls",
+    "In hex only",
+    "Commands",
+    "Structs",
+    "Names",
+]
 _HEX = 2  # enum number_style
 
 
@@ -64,13 +73,14 @@ def _names(text):
 def _counts(text):
     text = re.sub(r"(?<!')#.*", "", text)
     declared = set(re.findall(r"^call (\w+)", text, re.MULTILINE))
-    native, i386 = (
+    native, i386, aarch64 = (
         {name: signature for name, (_, signature) in calls.items() if name in declared}
         for calls in tables().calls.values()
     )
     return [
         len(native),
         len(i386),
+        len(aarch64),
         sum(bool(_is_hex_only(signature)) for signature in (i386 | native).values()),
         sum(map(_commands, native.values())),
         len(set(re.findall(r"^struct (\w+)", text, re.MULTILINE))),

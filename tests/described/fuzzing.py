@@ -8,7 +8,7 @@ import struct
 import sys
 from pathlib import Path
 
-from harness import ABIS, BUILD_DIR
+from harness import ALL_ABIS, BUILD_DIR
 
 from .samples import Sample, samples_of
 from .tables import tables
@@ -24,7 +24,7 @@ _NETLINK_TYPES = {0: [2, *range(16, 124, 4)], 4: [18, 20], 12: [0x101], 15: [0],
 
 
 def _made_up_calls(chance):
-    for abi in ABIS:
+    for abi in ALL_ABIS:
         for call in tables().calls[abi]:
             for sample in samples_of(call, abi, seed=0, rounds=1):
                 yield sample.pack(options=chance.getrandbits(20)) + chance.randbytes(16)

@@ -7,6 +7,7 @@ import struct
 
 from .samples import RESULTS, Sample
 from .tables import named_requests, tables
+from harness import NATIVE
 
 _STEP = 4
 
@@ -122,11 +123,11 @@ def _changes(piece):
 
 
 def request_number(request):
-    return request if isinstance(request, int) else named_requests("x86_64")[request]
+    return request if isinstance(request, int) else named_requests(NATIVE)[request]
 
 
 def _ioctl(request, message, result, change=lambda _, data: data):
-    sample = Sample("ioctl", "x86_64", tables().calls["x86_64"]["ioctl"][0], result)
+    sample = Sample("ioctl", NATIVE, tables().calls[NATIVE]["ioctl"][0], result)
     sample.args = [2**32 - 1, request_number(request), _place(sample, message, change), 0, 0, 0]
     return sample
 

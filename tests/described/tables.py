@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from harness.paths import BUILD_DIR, SOURCE_DIR
 
-WORD_SIZES = {"x86_64": 8, "i386": 4}
+WORD_SIZES = {"x86_64": 8, "i386": 4, "aarch64": 8}
 ALL_BITS = 2**64 - 1
 
 
@@ -125,5 +125,6 @@ def named_requests(abi):
     """Maps the name of each ioctl request to its number."""
     by_abi = (SOURCE_DIR / "syscalls/ioctl_names_by_abi.calls").read_text()
     text = (SOURCE_DIR / "syscalls/ioctl_names.calls").read_text()
-    text += by_abi.split(f"@{abi} {{")[1].split("}")[0]
+    for which in abi, str(8 * WORD_SIZES[abi]), "x86" * (abi != "aarch64"):
+        text += by_abi.partition(f"@{which} {{")[2].partition("}")[0]
     return {name: int(number, 0) for name, number in re.findall(r"(\w+)=(0x[0-9a-f]+|0)\b", text)}

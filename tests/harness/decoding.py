@@ -13,6 +13,7 @@ from .tracers import ptrace_engine, strace, utrace, utrace_path
 from .traces import MARKER_CALL, marked_region, split_lines
 from .users import SUITE_IS_ROOT, as_ordinary_user
 from .waiting import read_text
+from .table import NATIVE
 
 # Every decoder test runs under each of these. An option that changes how values print belongs here.
 VARIANTS = [[], ["-v"], ["-y"], ["-s", "5"], ["-X", "raw"], ["-X", "verbose"], ["-xx", "-N"]]
@@ -64,7 +65,7 @@ def check_decoding(
     options=(),
     variants=VARIANTS,
     expect=(),
-    abi="x86_64",
+    abi=NATIVE,
     reference=strace,
     **scenario_options,
 ):

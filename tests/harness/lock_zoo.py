@@ -17,6 +17,7 @@ from .processes import ENVIRONMENT
 from .tasks import state_of
 from .users import reachable
 from .waiting import read_text, wait_until
+from .table import NATIVE
 
 ZOO_DIR = PROBE_DIR / "lock_zoo"
 _FUTEX_NUMBERS = ("202 ", "240 ", "422 ")
@@ -66,7 +67,7 @@ def python():
 
 def without_debug_symbols(command):
     """COMMAND with a copy of glibc whose build id leads to no debug file."""
-    libc = Path("/lib/x86_64-linux-gnu/libc.so.6")
+    libc = Path(f"/lib/{NATIVE}-linux-gnu/libc.so.6")
     note = b"\4\0\0\0\x14\0\0\0\3\0\0\0GNU\0"
     before, after = libc.read_bytes().split(note, 1)
     Path("bare").mkdir(exist_ok=True)

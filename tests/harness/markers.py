@@ -1,9 +1,10 @@
 """Building programs that have SDT markers."""
 
 from .probes import build_probe
+from .table import NATIVE
 
 # Debian keeps <sys/sdt.h>, which suits both ABIs, where only the 64-bit one looks.
-SDT_FLAGS = ["-idirafter", "/usr/include/x86_64-linux-gnu"]
+SDT_FLAGS = ["-idirafter", f"/usr/include/{NATIVE}-linux-gnu"]
 
 
 def marker_lives(**options):

@@ -12,11 +12,12 @@ import pytest
 
 from .paths import BUILD_DIR, PROBE_DIR
 from .users import reachable
+from .table import ABIS, NATIVE
 
 _CACHE_DIR = BUILD_DIR / "probe-cache"
 _COMPILER = shlex.split(os.environ.get("PROBE_CC", "gcc"))
 _FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-pthread", f"-I{PROBE_DIR}"]
-_ABI_FLAGS = {"x86_64": [], "i386": ["-m32"]}
+_ABI_FLAGS = {NATIVE: [], "i386": ["-m32"]}
 
 
 @functools.cache
@@ -36,11 +37,13 @@ def _fingerprint(source, command):
     return digest.hexdigest()[:16]
 
 
-def build_probe(name, *flags, abi="x86_64", static=False):
+def build_probe(name, *flags, abi=NATIVE, static=False):
     """Returns the path of the program built from tests/probes/NAME.c, or from the C file NAME.
 
     FLAGS come last, so they can override the defaults and name libraries.
     """
+    if abi not in ABIS:
+        pytest.skip(f"this machine does not run {abi}")
     source = name.resolve() if isinstance(name, Path) else PROBE_DIR / f"{name}.c"
     command = [*_COMPILER, *_FLAGS, *_ABI_FLAGS[abi], *(["-static"] if static else [])]
     command += [str(source), *map(str, flags)]

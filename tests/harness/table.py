@@ -1,10 +1,14 @@
 """The syscall numbers that utrace is built from."""
 
 import functools
+import platform
 
 from .paths import SOURCE_DIR
 
-ABIS = ["x86_64", "i386"]
+NATIVE = platform.machine()
+# Those that this machine runs, and those that utrace knows, in the order of enum abi.
+ABIS = [NATIVE, *["i386"] * (NATIVE == "x86_64")]
+ALL_ABIS = ["x86_64", "i386", "aarch64"]
 
 
 @functools.cache

@@ -3,8 +3,11 @@
 import re
 from pathlib import Path
 
-from .table import syscall_numbers
+from .table import NATIVE, syscall_numbers
 from .waiting import read_text, wait_until
+
+# What the C library uses where the kernel lacks the older call.
+_NEWER_CALLS = {"epoll_wait": "epoll_pwait", "pause": "ppoll", "poll": "ppoll"}
 
 
 def status_field(tid, name):
@@ -47,9 +50,10 @@ def wait_until_traced(tid):
     return wait_until(lambda: tracer_of(tid), f"{tid} to be traced")
 
 
-def wait_until_blocked_in(tid, call, abi="x86_64"):
+def wait_until_blocked_in(tid, call, abi=NATIVE):
     """Waits until the thread sleeps inside CALL, as opposed to being stopped at its entry."""
-    prefix = f"{syscall_numbers(abi)[call]} "
+    numbers = syscall_numbers(abi)
+    prefix = f"{numbers[call if call in numbers else _NEWER_CALLS[call]]} "
     wait_until(
         lambda: read_text(f"/proc/{tid}/syscall").startswith(prefix) and state_of(tid) == "S",
         f"{tid} to block in {call}",

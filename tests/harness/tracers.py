@@ -11,6 +11,7 @@ import pytest
 
 from .paths import BUILD_DIR, SOURCE_DIR
 from .processes import ENVIRONMENT, run, start
+from .table import NATIVE
 from .users import reachable
 
 
@@ -32,7 +33,9 @@ def start_utrace(*arguments, **options):
 @functools.cache
 def _installed_straces():
     """Maps the path of each strace to what its -V prints, the preferred ones first."""
-    folders = [BUILD_DIR / "reference/bin", SOURCE_DIR / "build/reference/bin"]
+    # The tree may be shared with another machine.
+    folders = [BUILD_DIR / "reference/bin"]
+    folders += [SOURCE_DIR / "build/reference/bin"] * (NATIVE == "x86_64")
     folders += [*os.get_exec_path(), *os.get_exec_path(ENVIRONMENT)]
     paths = [Path(folder, "strace") for folder in folders]
     if os.environ.get("STRACE_REFERENCE"):

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from .table import NATIVE
 
 # See probe.h.
-MARKER_CALL = "afs_syscall"
+MARKER_CALL = "afs_syscall" if NATIVE == "x86_64" else "nfsservctl"
 _BEGIN, _END, _NOTE_PID = "0x7e570001", "0x7e570002", "0x7e570003"
 _MARKER = re.compile(rf"\b{MARKER_CALL}\((?:\w+=)?(0x7e57000.), (?:\w+=)?(\w+)")
 

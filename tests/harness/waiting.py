@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 # Generous, because only a test that is failing anyway waits this long.
-TIMEOUT = 30.0
+TIMEOUT = float(os.environ.get("UTRACE_TEST_TIMEOUT", "30"))
 
 _IN_MODIFY, _IN_MOVED_TO, _IN_CREATE = 0x2, 0x80, 0x100
 _libc = ctypes.CDLL(None, use_errno=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    NATIVE,
     ABIS,
     build_probe,
     give_to_user,
@@ -40,7 +41,7 @@ from harness.hangs import (
 ROUNDS = 12
 
 
-def hanging(way, *names, abi="x86_64", flags=(), **options):
+def hanging(way, *names, abi=NATIVE, flags=(), **options):
     """Returns the process, and then the tid of each named thread."""
     target = start(build_probe("hangs", *flags, abi=abi), way, **options)
     tids = [tid_of(target, name) for name in names]

@@ -45,11 +45,11 @@ def own_copy(probe, name):
 
 def named_waits(*command, under=()):
     """Pairs of what the probe expects and the name of that thread's next wait."""
-    options = ["--locks", "--json", "-e", "trace=futex,access", "-o", "trace"]
+    options = ["--locks", "--json", "-e", "trace=futex,access,faccessat", "-o", "trace"]
     run(*under, utrace_path(), *options, *command).check()
     expected, pairs = {}, []
     for event in parse_json_lines(read_text("trace")):
-        if event.get("name") == "access" and not event["args"]["pathname"].startswith("/"):
+        if "access" in event.get("name", "") and not event["args"]["pathname"].startswith("/"):
             assert event["pid"] not in expected
             expected[event["pid"]] = event["args"]["pathname"]
         elif "lock" in event and event["pid"] in expected:

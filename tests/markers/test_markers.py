@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    NATIVE,
+    ABIS,
     SOURCE_DIR,
     build_probe,
     parse_json_lines,
@@ -130,7 +132,7 @@ def test_counts_json_and_replay():
 
 
 def test_a_library_is_patched_each_time_it_is_loaded():
-    for abi, options in [("x86_64", []), ("x86_64", ["--no-seccomp-bpf"]), ("i386", [])]:
+    for abi, options in [(NATIVE, []), (NATIVE, ["--no-seccomp-bpf"]), ("i386", [])]:
         loaded = marker_library(abi=abi)
         program = marker_lives(abi=abi)
         lines = hits(*options, "--usdt=library:*", program, "reload", loaded)
@@ -225,7 +227,7 @@ def test_a_malformed_note_gets_a_message_and_does_no_harm(change, message):
 def test_a_short_seeded_run_of_the_fuzzer_finds_nothing():
     fuzzer = built_fuzzer("sdt-fuzzer")
     Path("corpus").mkdir()
-    for abi in ["x86_64", "i386"]:
+    for abi in ABIS:
         program = build_probe("marker_arguments", *SDT_FLAGS, "-O2", "-g0", abi=abi)
         shutil.copy(program, f"corpus/{abi}")
         run("objcopy", f"--dump-section=.note.stapsdt={abi}", program, "unused").check()

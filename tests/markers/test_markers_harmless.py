@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    ABIS,
     build_probe,
     parse_json_lines,
     read_text,
@@ -53,7 +54,7 @@ def test_detaching_at_execve():
 
 
 @with_and_without_filter
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 def test_its_own_sigtrap_is_caught_blocked_ignored_and_fatal_as_ever(mode, abi):
     result = utrace(*ALONE, mode, "-e", "signal=TRAP", marker_lives(abi=abi), "own_traps")
     assert result.check(-signal.SIGTRAP).stdout == "all reached\n"

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    NATIVE,
+    ABIS,
     build_probe,
     children_of,
     parse_json_lines,
@@ -36,7 +38,7 @@ def _mappable_files():
         Path(name).write_bytes(bytes(4 * PAGE))
 
 
-def scene(name, amount=0, *words, abi="x86_64", flags=()):
+def scene(name, amount=0, *words, abi=NATIVE, flags=()):
     return [build_probe("activity", *flags, abi=abi), name, amount, *words]
 
 
@@ -81,7 +83,7 @@ def weights_under(*functions):
 # Page faults
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 @pytest.mark.parametrize("options", [ALONE, [], [*ALONE, "-k"]], ids=["alone", "calls", "stacks"])
 def test_500_fresh_pages_show_as_500_faults(options, abi):
     events, result = trace("--page-faults", *options, *scene("fresh", 500, abi=abi))
@@ -117,7 +119,7 @@ def test_each_kind_of_mapping_is_named():
 
 @WITH_AND_WITHOUT_STOPS
 @pytest.mark.parametrize("then", [[], ["/bin/true"]], ids=["exit", "exec"])
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 def test_a_mapping_is_that_of_the_moment(calls, then, abi):
     events, _ = trace("--page-faults", *calls, *scene("reuse", 20, *then, abi=abi))
     each_round = [("a", "0x0"), ("[anonymous]", None), ("b", "0x1000")]
@@ -210,7 +212,7 @@ def test_faults_are_counted_by_mapping_and_by_function():
 # Samples
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 def test_computing_and_sleeping_share_one_picture(abi):
     utrace("--sample", "--folded=folded", "--flamegraph=graph.svg", *scene("halves", 300, abi=abi))
     computing, resting, sampled, lost = weights_under("compute", "rest", "[cpu]", "[lost samples]")

@@ -14,7 +14,7 @@ ssize_t write(int fd, const void *data, size_t length) /* NOLINT(readability-inc
 	if (ending && ++writes == WRITES_BEFORE_THE_END) {
 		if (strcmp(ending, "exit") == 0)
 			exit(1);
-		__asm__ volatile("hlt");
+		*(volatile char *)1 = 0;
 	}
 	return syscall(SYS_write, fd, data, length);
 }

@@ -1,6 +1,6 @@
 /*
  * Makes each syscall number of one ABI once, under a filter that refuses it, so none of them runs.
- * Usage: every_number x86_64|i386
+ * Usage: every_number ABI
  */
 #include "probe.h"
 
@@ -30,20 +30,27 @@ static void refuse_everything(void)
 /* uretprobe and uprobe bypass filters, and the first kills its caller. */
 static bool bypasses_filters(long number)
 {
+#ifdef __x86_64__
 	return number == 335 || number == 336;
+#else
+	return false;
+#endif
 }
 
 int main(int argc, char **argv)
 {
 	REQUIRE(argc == 2);
-	bool is_i386 = strcmp(argv[1], "i386") == 0;
 
 	refuse_everything();
 	/* A first argument of 0 keeps socketcall and ipc from being shown as one of their calls. */
 	for (long number = 0; number < NUMBER_LIMIT; number++) {
-		if (is_i386)
+#ifdef __x86_64__
+		if (strcmp(argv[1], "i386") == 0) {
 			raw_i386(number, 0, 2, 3, 4, 5, 6);
-		else if (!bypasses_filters(number))
+			continue;
+		}
+#endif
+		if (!bypasses_filters(number))
 			raw(number, 0, 2, 3, 4, 5, 6);
 	}
 	raw(SYS_exit_group, PASSWORD);

@@ -28,7 +28,7 @@ static void *fault(void *kind)
 	if (strcmp(kind, "illegal") == 0)
 		__builtin_trap();
 	else if (strcmp(kind, "breakpoint") == 0)
-		__asm__ volatile("int3");
+		__asm__ volatile(BREAKPOINT);
 	else if (strcmp(kind, "seccomp") == 0)
 		make_forbidden_call();
 	else

@@ -96,8 +96,17 @@ static bool trap_action_is(void (*handler)(int))
 	return sigaction(SIGTRAP, NULL, &action) == 0 && action.sa_handler == handler;
 }
 
-static void on_trap(int signal)
+#ifdef __aarch64__
+#define BREAKPOINT "brk #0"
+#else
+#define BREAKPOINT "int3"
+#endif
+
+static void on_trap(int signal, siginfo_t *info, void *context)
 {
+#ifdef __aarch64__
+	((ucontext_t *)context)->uc_mcontext.pc += info->si_code == TRAP_BRKPT ? 4 : 0;
+#endif
 	hit(100 + signal);
 	CHECK(trap_is_blocked());
 	traps++;
@@ -167,9 +176,10 @@ static void own_traps(void)
 	struct sigaction blocking = {.sa_handler = on_other_signal};
 	sigset_t pending;
 
-	sigaction(SIGTRAP, &(struct sigaction){.sa_handler = on_trap}, NULL);
+	sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO},
+		  NULL);
 	raise(SIGTRAP);
-	__asm__ volatile("int3");
+	__asm__ volatile(BREAKPOINT);
 	hit(1);
 	CHECK(traps == 2 && !trap_is_blocked());
 
@@ -184,7 +194,7 @@ static void own_traps(void)
 	sigaction(SIGUSR1, &blocking, NULL);
 	raise(SIGUSR1);
 	hit(3);
-	CHECK(!trap_is_blocked() && trap_action_is(on_trap));
+	CHECK(!trap_is_blocked() && trap_action_is((void *)on_trap));
 
 	signal(SIGTRAP, SIG_IGN);
 	hit(4);
@@ -203,7 +213,7 @@ static void ignoring(void)
 	puts("all reached");
 	fflush(stdout);
 	prctl(PR_SET_DUMPABLE, 0);
-	__asm__ volatile("int3");
+	__asm__ volatile(BREAKPOINT);
 }
 
 static void *hit_until_done(void *blocks)
@@ -219,7 +229,8 @@ static void *hit_until_done(void *blocks)
 
 static void start_threads(pthread_t threads[THREAD_COUNT])
 {
-	sigaction(SIGTRAP, &(struct sigaction){.sa_handler = on_trap}, NULL);
+	sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO},
+		  NULL);
 	for (int i = 0; i < THREAD_COUNT; i++)
 		pthread_create(&threads[i], NULL, hit_until_done, i ? &done : NULL);
 }
@@ -241,7 +252,7 @@ static void contested_traps(void)
 		pid_t child = i % 10 ? -1 : fork();
 
 		raise(SIGTRAP);
-		CHECK(traps == i && trap_action_is(on_trap));
+		CHECK(traps == i && trap_action_is((void *)on_trap));
 		if (!child)
 			_exit(0);
 		if (child > 0)
@@ -316,7 +327,9 @@ static void reload(void)
 		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == page);
 	memset(page, 0xcc, 512);
 	page[512] = (char)0xc3;
-	signal(SIGTRAP, on_trap);
+	sigaction(SIGTRAP,
+		  &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART},
+		  NULL);
 	((void (*)(void))page)();
 	CHECK(traps == 512);
 }

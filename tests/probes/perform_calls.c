@@ -4,7 +4,7 @@
  * the other ABI. A seccomp filter keeps the script from running even if injection is broken.
  *
  * With ANSWERS_ITSELF, a child process gives the results in its place, for engines that cannot
- * inject.
+ * inject, and on aarch64.
  */
 #include "call_script.h"
 #include "probe.h"
@@ -16,6 +16,27 @@
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stddef.h>
+
+#ifdef __aarch64__
+/* Here there is one ABI. The filter knows the script's calls by their instruction. */
+__asm__(".macro call_with_arguments; mov x8, x0; mov x0, x1; mov x1, x2; mov x2, x3; mov x3, x4;"
+	"mov x4, x5; mov x5, x6; svc #0; .endm;"
+	"own_call6: call_with_arguments; ret;"
+	"scripted_call6: call_with_arguments; after_scripted_call: ret");
+long own_call6(long number, long a, long b, long c, long d, long e, long f);
+long scripted_call6(long number, long a, long b, long c, long d, long e, long f);
+extern const char after_scripted_call[];
+
+#define SCRIPT_ADDRESS 0x30000000L
+#define SCRIPT_FIELD instruction_pointer
+#define SCRIPT_VALUE ((uint32_t)(uintptr_t)after_scripted_call)
+#define own(name, ...) SPREAD_ARGUMENTS(own_call6, SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define own_fork() own(clone, SIGCHLD)
+#define START "ldr x0, =stack + 0x8000; mov sp, x0; bl perform"
+#else
+#define SCRIPT_FIELD arch
+#define own_fork() own(fork, 0)
+#define START "mov $stack + 0x8000, %esp; call perform"
 
 static long raw_x86_64_call6(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -31,12 +52,12 @@ static long raw_x86_64_call6(long number, long a, long b, long c, long d, long e
 /* The script lies where a random pointer will not hit it, since -v would then print it all. */
 #ifdef SCRIPT_IS_I386
 #define SCRIPT_ADDRESS 0x300000000L
-#define SCRIPT_ARCH AUDIT_ARCH_I386
+#define SCRIPT_VALUE AUDIT_ARCH_I386
 #define scripted_call6 raw_i386_call6
 #define own(name, ...) SPREAD_ARGUMENTS(raw_x86_64_call6, SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #else
 #define SCRIPT_ADDRESS 0x30000000L
-#define SCRIPT_ARCH AUDIT_ARCH_X86_64
+#define SCRIPT_VALUE AUDIT_ARCH_X86_64
 #define scripted_call6 raw_x86_64_call6
 #define own(name, ...) raw_i386(I386_##name, __VA_ARGS__)
 enum {
@@ -49,6 +70,7 @@ enum {
 	I386_prctl = 172,
 	I386_mmap = 192
 };
+#endif
 #endif
 
 static void require(bool condition)
@@ -70,7 +92,7 @@ static void answer_in_child(long listener, long result)
 	static struct seccomp_notif_resp answer;
 
 	require(listener >= 0);
-	if (own(fork, 0) != 0)
+	if (own_fork() != 0)
 		return;
 	own(prctl, PR_SET_PDEATHSIG, SIGKILL);
 	for (;;) {
@@ -86,9 +108,9 @@ static void answer_in_child(long listener, long result)
 
 static void forbid_scripted_calls(long result)
 {
-	static const struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SCRIPT_ARCH, 0, 1),
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, SCRIPT_FIELD)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SCRIPT_VALUE, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, VERDICT),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
@@ -150,4 +172,4 @@ static __attribute__((used)) void perform(void)
 /* The stack is low for i386 calls to reach, and the same in every run for sigreturn to read. */
 __asm__(".lcomm stack, 0x10000\n"
 	".globl _start\n"
-	"_start: mov $stack + 0x8000, %esp; call perform");
+	"_start: " START);

@@ -5,14 +5,12 @@
 
 int main(void)
 {
-	static const char *const abi_names[] = {[ABI_X86_64] = "x86_64", [ABI_I386] = "i386"};
-
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
 		for (unsigned number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
 			const struct syscall *call = syscall_by_number(abi, number);
 
 			if (call)
-				printf("%s %u %s %u\n", abi_names[abi], number, call->name,
+				printf("%s %u %s %u\n", abi_traits(abi)->name, number, call->name,
 				       call->arg_count);
 		}
 	}

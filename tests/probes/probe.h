@@ -1,4 +1,4 @@
-/* What probes are written with. It works for x86-64 and i386, static or not. */
+/* What probes are written with. It works for x86-64, i386 and aarch64, static or not. */
 #ifndef UTRACE_TESTS_PROBE_H
 #define UTRACE_TESTS_PROBE_H
 
@@ -54,7 +54,18 @@ static inline long raw_i386_call6(long number, long a, long b, long c, long d, l
 
 /* An i386 call, by its i386 number, from a 64-bit probe. */
 #define raw_i386(...) SPREAD_ARGUMENTS(raw_i386_call6, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#endif
 
+#ifdef __aarch64__
+#define SYS_afs_syscall SYS_nfsservctl
+#define BREAKPOINT "brk #0"
+#define ILLEGAL_INSTRUCTION "udf #0"
+#else
+#define BREAKPOINT "int3"
+#define ILLEGAL_INSTRUCTION "ud2"
+#endif
+
+#ifdef __LP64__
 /* A 64-bit argument: one register here, two on i386. */
 #define ARG64(value) (uint64_t)(value)
 /* A 32-bit argument with garbage in the upper half of its register, where there is one. */
@@ -110,8 +121,8 @@ static inline void *fill_pattern(void *data, size_t size)
 }
 
 /*
- * Markers, which harness/traces.py reads and removes. They are calls of afs_syscall, which no
- * kernel implements.
+ * Markers, which harness/traces.py reads and removes. They are calls of afs_syscall, or of
+ * nfsservctl where that has no number. No kernel implements either.
  */
 
 #define PROBE_BEGIN 0x7e570001

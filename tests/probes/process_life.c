@@ -102,7 +102,9 @@ int main(void)
 	returning_handlers();
 	faults();
 	children();
+#ifdef SYS_modify_ldt
 	raw(SYS_modify_ldt, 1, NULL, 3);
+#endif
 	refused_call();
 	probe_end();
 	return 0;

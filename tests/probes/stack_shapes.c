@@ -61,7 +61,8 @@ FUNCTION void handler(int number)
 }
 
 /* Its first instruction faults, so the byte before the ip belongs to something else. */
-__asm__(".text; .globl faulting; .type faulting, @function; faulting: .cfi_startproc; ud2;"
+__asm__(".text; .globl faulting; .type faulting, @function; faulting: "
+	".cfi_startproc;" ILLEGAL_INSTRUCTION ";"
 	".cfi_endproc; .size faulting, . - faulting");
 void faulting(void);
 
@@ -130,16 +131,23 @@ again:
 	_exit(0);
 }
 
-#ifdef __x86_64__
+#ifdef __LP64__
 FUNCTION void run_generated_code(void)
 {
+#ifdef __aarch64__
+	/* stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #16; ret */
+	static const uint32_t code[] = {0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0};
+#else
 	/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
 	static const char code[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+#endif
 	void *page = mmap(NULL, PROBE_PAGE_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	REQUIRE(page != MAP_FAILED);
-	CALL(((void (*)(void (*)(void)))memcpy(page, code, sizeof code))(inner));
+	memcpy(page, code, sizeof code);
+	__builtin___clear_cache(page, (char *)page + sizeof code);
+	CALL(((void (*)(void (*)(void)))page)(inner));
 }
 #endif
 
@@ -173,7 +181,7 @@ int main(int argc, char **argv)
 		smash((uintptr_t)number);
 	else if (strcmp(shape, "ring") == 0)
 		make_ring();
-#ifdef __x86_64__
+#ifdef __LP64__
 	else if (strcmp(shape, "generated") == 0)
 		run_generated_code();
 #endif

@@ -1,6 +1,7 @@
 /* Does things that utrace's seccomp filter could break. The tests select chdir. */
 #include "probe.h"
 
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
@@ -132,7 +133,7 @@ static void *break_strict_mode(void *unused)
 	strict_tid = gettid();
 	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
 	REQUIRE(write(STDOUT_FILENO, "", 0) == 0);
-	raw(SYS_mkdir, "forbidden", 0777);
+	raw(SYS_mkdirat, AT_FDCWD, "forbidden", 0777);
 	return unused;
 }
 
@@ -156,7 +157,9 @@ static void strict_mode_clock(void)
 {
 	signal(SIGSEGV, SIG_DFL);
 	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+#ifndef __aarch64__
 	raw(SYS_exit, __builtin_ia32_rdtsc() == 0);
+#endif
 }
 
 static void clone_parent(void)

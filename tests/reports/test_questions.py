@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    ABIS,
     Scenario,
     build_probe,
     call_name,
@@ -235,7 +236,7 @@ def test_file_names_are_escaped():
     assert "/topmost/b\\012.txt\n" in text_of("--summary-by=file", *probe("files"))
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 def test_bytes_of_several_messages(run_of, abi):
     run = run_of(probe("messages", abi=abi))
     rows = objects_of("file_summary", "--summary-by=file", "--path-glob=socket:*", *run)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from harness import build_probe, run, start, start_utrace, wait_until_blocked_in
+from harness import ABIS, build_probe, run, start, start_utrace, wait_until_blocked_in
 from harness.stacks import parse_stacks, trace_stacks
 
 BUILDS = {
@@ -91,7 +91,7 @@ def test_exec_of_another_program_at_the_same_address():
     assert [chain(stack) for stack in stacks] == [PLAIN]
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 def test_vdso(abi):
     stacks = trace_stacks(shapes(abi=abi), "vdso", of=None, options=["-e", "/^clock_gettime"])
     assert [stack.frames[0].module for stack in stacks] == ["[vdso]"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import build_probe, give_to_user, read_text, run, start, utrace_path
+from harness import NATIVE, ABIS, build_probe, give_to_user, read_text, run, start, utrace_path
 from harness.stacks import parse_stacks, trace_stacks
 
 ALPHA = ["hidden", "alpha", "enter"]
@@ -27,14 +27,14 @@ def build_id(request):
     return f"-Wl,--build-id={request.param}"
 
 
-def library(name, *flags, path=None, abi="x86_64"):
+def library(name, *flags, path=None, abi=NATIVE):
     built = build_probe("stack_library", "-shared", "-fPIC", f"-DNAME={name}", *flags, abi=abi)
     copy = Path(shutil.copy(built, path or f"{name}.so")).resolve()
     give_to_user(copy)
     return copy
 
 
-def load(*steps, abi="x86_64", **options):
+def load(*steps, abi=NATIVE, **options):
     return trace_stacks(build_probe("stack_loader", abi=abi), *steps, **options)
 
 
@@ -64,7 +64,7 @@ def test_library_overwritten_in_place(kernel, build_id):
     assert list(map(library_names, load(*steps, under=kernel))) == [ALPHA, BRAVO]
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 @pytest.mark.parametrize("layout", ["--hash-style=gnu", "--hash-style=sysv", "-znoseparate-code"])
 def test_deleted_library(kernel, layout, abi):
     alpha = library("alpha", f"-Wl,{layout}", abi=abi)

@@ -7,6 +7,8 @@ import signal
 import pytest
 
 from harness import (
+    NATIVE,
+    ABIS,
     build_probe,
     children_of,
     start,
@@ -93,11 +95,11 @@ def test_threads_born_during_the_attach_are_taken(attempt):
     assert 'chdir("/last-of-the-relay"' in tracer.wait().check().stderr
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 def test_epoll_wait_survives_attach_and_detach(abi):
     target = start(build_probe("lives", abi=abi), "serve")
     for _ in range(5):
-        wait_until_blocked_in(target.pid, "epoll_wait") if abi == "x86_64" else None
+        wait_until_blocked_in(target.pid, "epoll_wait") if abi == NATIVE else None
         wait_for_state(target.pid, "S")
         tracer = attach(target)
         tracer.wait_for_stderr(r"epoll_wait\(")
@@ -106,7 +108,7 @@ def test_epoll_wait_survives_attach_and_detach(abi):
     target.wait().check()
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 def test_epoll_wait_survives_a_detach_at_its_entry(abi):
     target = start(build_probe("lives", abi=abi), "serve")
     wait_for_state(target.pid, "S")

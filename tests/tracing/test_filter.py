@@ -9,6 +9,8 @@ import signal
 import pytest
 
 from harness import (
+    NATIVE,
+    ABIS,
     build_probe,
     compare_with_strace,
     read_text,
@@ -73,7 +75,7 @@ def test_kernel_without_seccomp_is_traced_all_the_same():
     assert re.findall(r'chdir\("(.*)"\)', result.stderr) == ["/"]
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 @pytest.mark.parametrize("follow", [[FORCED], ["-f"]])
 @pytest.mark.parametrize("where", [[], ["in-child"]])
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_ignored_signals_do_not_interrupt_a_wait(where):
 
 
 @pytest.mark.parametrize("root", [False, True])
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 @pytest.mark.parametrize("case", ["traced-by-parent", "attached-to-by-parent"])
 def test_children_can_be_debugged(case, abi, root):
     probe = build_probe("under_filter", abi=abi)
@@ -126,7 +128,7 @@ def test_leak_sanitizer_works_in_a_child():
     assert (result.stdout, result.stderr) == ("0\n", "")
 
 
-@pytest.mark.parametrize("abi", ["x86_64", "i386"])
+@pytest.mark.parametrize("abi", ABIS)
 @pytest.mark.parametrize("follow", [FORCED, "-f"])
 @pytest.mark.parametrize(
     "case", ["strict-mode", "strict-mode-broken", "strict-thread-broken", "strict-mode-clock"]
@@ -237,7 +239,7 @@ def test_unknown_numbers_are_shown_whatever_the_set():
 @pytest.mark.parametrize("seed", range(8))
 def test_random_sets_show_the_same_calls_with_and_without_it(seed):
     chance = random.Random(seed)
-    names = list(syscall_numbers("x86_64"))
+    names = list(syscall_numbers(NATIVE))
     calls = ",".join(chance.sample(names, chance.randrange(20, 300)))
     follow = ["-f"] if seed % 2 else [FORCED]
 

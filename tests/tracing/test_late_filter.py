@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import build_probe, read_text, run, start_utrace, utrace, wait_until
+from harness import NATIVE, build_probe, read_text, run, start_utrace, utrace, wait_until
 from harness.terminal import Terminal
 
 pytestmark = pytest.mark.skipif(
@@ -61,7 +61,9 @@ def test_a_program_that_can_start_nothing_gets_it():
         "daemon(0, 0)",
         "dlopen(*argv, 0)",
         "syscall(argc)",
-        '__asm__ volatile("syscall" : "=a"(result) : "a"(57) : "rcx", "r11")',
+        '__asm__ volatile("syscall" : "=a"(result) : "a"(57) : "rcx", "r11")'
+        if NATIVE == "x86_64"
+        else '__asm__ volatile("mov x8, #220; svc #0" : : : "x0", "x8")',
     ],
 )
 def test_a_program_that_could_start_a_process_does_not(code):
@@ -94,7 +96,7 @@ def test_children_are_not_traced():
     "write writev send sendmsg sendfile recv getrandom epoll_wait timed-read".split(),
 )
 @pytest.mark.parametrize(
-    ("options", "abi"), [([], "x86_64"), (["-f"], "x86_64"), (["--seccomp-bpf"], "i386")]
+    ("options", "abi"), [([], NATIVE), (["-f"], NATIVE), (["--seccomp-bpf"], "i386")]
 )
 def test_ignored_signals_neither_cut_a_call_short_nor_put_off_its_end(case, options, abi):
     probe = build_probe("unshown_thread", abi=abi)

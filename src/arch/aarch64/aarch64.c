@@ -3,6 +3,7 @@
 #include "abi/names.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -123,24 +124,44 @@ static bool is_call_instruction(pid_t tid, remote_ptr address)
 }
 
 /*
+ * The kernel gives its copy of the first argument only at a stop that a filter has made, and tells
+ * that by the stop's siginfo. Setting the call's number, for /proc to show it, would overwrite it.
+ */
+static bool get_first_argument(pid_t tid, uint64_t *argument)
+{
+	siginfo_t original;
+	siginfo_t filtered = {.si_signo = SIGTRAP, .si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8};
+	struct __ptrace_syscall_info info = {0};
+
+	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &original) < 0 ||
+	    ptrace(PTRACE_SETSIGINFO, tid, NULL, &filtered) < 0)
+		return false;
+	ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info);
+	ptrace(PTRACE_SETSIGINFO, tid, NULL, &original);
+	*argument = info.seccomp.args[0];
+	return info.op == PTRACE_SYSCALL_INFO_SECCOMP;
+}
+
+/*
  * Before it reports a signal or an interrupt, the kernel forgets the call. If that is to be
  * restarted, it also goes back to the instruction, and puts the first argument back.
  */
-static void recover_call(pid_t tid, struct registers *registers)
+static bool recover_call(pid_t tid, struct registers *registers)
 {
 	uint64_t *words = registers->words;
 
-	if (words[CALL_NUMBER] != NO_SYSCALL)
-		return;
-	if (!is_call_instruction(tid, words[PC] - INSTRUCTION_SIZE)) {
-		if (!is_call_instruction(tid, words[PC]))
-			return;
-		registers->is_rewound = true;
-		words[PC] += INSTRUCTION_SIZE;
-		words[X0] = (uint64_t)-ERRNO_RESTARTNOHAND;
+	if (words[CALL_NUMBER] == NO_SYSCALL) {
+		if (!is_call_instruction(tid, words[PC] - INSTRUCTION_SIZE)) {
+			if (!is_call_instruction(tid, words[PC]))
+				return true;
+			registers->is_rewound = true;
+			words[PC] += INSTRUCTION_SIZE;
+			words[X0] = (uint64_t)-ERRNO_RESTARTNOHAND;
+		}
+		registers->call_is_forgotten = true;
+		words[CALL_NUMBER] = words[X8];
 	}
-	registers->call_is_forgotten = true;
-	words[CALL_NUMBER] = words[X8];
+	return registers->is_rewound || get_first_argument(tid, &words[ORIGINAL_X0]);
 }
 #endif
 

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/diagnostics.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "cli/feature.h"
 
@@ -17,7 +18,7 @@ static void add_only(struct settings *settings, const struct given *given)
 					     &settings->answers.only_capacity, sizeof(char *));
 		if (*word)
 			selection->only[selection->only_count++] =
-				*word == '/' || *word == '.' ? basename(word) : word;
+				*word == '/' || *word == '.' ? base_name(word) : word;
 	}
 	if (selection->only_count == before)
 		die_invalid(given);

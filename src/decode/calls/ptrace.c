@@ -8,11 +8,23 @@ static const struct constant *find_member(const struct constant_table *members, 
 {
 	const struct constant *member = &described_constants[members->first + members->count - 1];
 
-	if (offset > member->value)
+	if (!members->count || offset > member->value)
 		return NULL;
 	while (member->value > offset)
 		member--;
 	return member;
+}
+
+void decode_arm_ptrace_request(struct decoder *d, uint64_t request)
+{
+	const char *name = constant_name(TABLE(d, compat_ptrace_request), request);
+
+	if (!name || emit_constant_style(d->out) == CONSTANTS_RAW) {
+		emit_constant(d->out, TABLE(d, ptrace_request), request);
+		return;
+	}
+	emit_hex(d->out, request);
+	emit_hint(d->out, name);
 }
 
 void decode_user_area_offset(struct decoder *d, uint64_t offset)
@@ -39,7 +51,7 @@ static void emit_registers(struct decoder *d, uint32_t set, remote_ptr address, 
 	size_t known = is_general ? SIZE(d, user_regs) : SIZE(d, user_fpregs);
 	struct fetched registers;
 
-	if ((!is_general && set != K_NT_FPREGSET) || !length || length % word_size(d)) {
+	if ((!is_general && set != K_NT_FPREGSET) || !length || !known || length % word_size(d)) {
 		emit_unread(d->out, address);
 		return;
 	}

@@ -171,3 +171,15 @@ void decode_io_priority_result(struct decoder *d)
 	emit_unlabeled_key(d->out, "ioprio");
 	emit_priority_macro(d, (uint32_t)d->call->result, style);
 }
+
+/* Some kernels for aarch64 have looked at all 64 bits of this, and refused the call. */
+void decode_refused_size(struct decoder *d, uint64_t size)
+{
+	emit_begin(d->out, GROUP_WORD);
+	if (d->call->error && size >> 32) {
+		emit_hex(d->out, size >> 32);
+		emit_decoration(d->out, "<<32|");
+	}
+	emit_unsigned(d->out, (uint32_t)size);
+	emit_end(d->out);
+}

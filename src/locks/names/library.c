@@ -1,5 +1,6 @@
 #include "locks/names/library.h"
 
+#include "base/files.h"
 #include "base/macros.h"
 
 #include <string.h>
@@ -117,7 +118,7 @@ bool library_owns_file(const char *path)
 	static const char *const prefixes[] = {"libc.so",  "libc-2",   "libpthread",
 					       "ld-linux", "ld-musl",  "libstdc++",
 					       "libc++",   "libgcc_s", "libstd-"};
-	const char *name = basename(path);
+	const char *name = base_name(path);
 
 	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++) {
 		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)

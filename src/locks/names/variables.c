@@ -1,6 +1,7 @@
 #include "locks/variables.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "locks/names/lookup.h"
@@ -152,14 +153,14 @@ static void name_mapping(struct finding *finding, const struct loaded_file *file
 	finding->origin = VARIABLE_MAPPING;
 	finding->is_provisional = true;
 	if (file)
-		buffer_printf(name, "%s+%#" PRIx64, basename(file->module->path),
+		buffer_printf(name, "%s+%#" PRIx64, base_name(file->module->path),
 			      word - file->bias);
 	else if (finding->thread)
 		buffer_printf(name, "[stack of %d]", finding->thread);
 	else if (region->inode && strcmp(region_name, "/dev/zero (deleted)") == 0)
 		buffer_add_text(name, "[shared]");
 	else if (region->inode && *region_name == '/')
-		buffer_printf(name, "%s+%#" PRIx64, basename(region_name),
+		buffer_printf(name, "%s+%#" PRIx64, base_name(region_name),
 			      word - region->start + region->offset);
 	else if (region->end || *region_name)
 		buffer_add_text(name, *region_name ? region_name : "[anon]");

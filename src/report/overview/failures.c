@@ -1,6 +1,7 @@
 #include "report/overview/failures.h"
 
 #include "abi/names.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "model/effects.h"
 #include "report/format.h"
@@ -88,7 +89,7 @@ static bool is_routine(const struct call *call, int error, const char *subject)
 	if (call_has(call, CALL_FORKS))
 		return errno_means_restart(error) || error == ENOSYS;
 	if (subject && file_is_noise(subject) && !call->cause)
-		return error != ENOENT || !strstr(basename(subject), ".so");
+		return error != ENOENT || !strstr(base_name(subject), ".so");
 	switch (error) {
 	case EAGAIN:
 	case EALREADY:
@@ -131,7 +132,7 @@ static bool is_unusual(const struct failure *failure)
 static bool is_same_search(const struct failure *failure, const char *path)
 {
 	return failure->error == ENOENT && !failure->cause && failure->subject &&
-	       strcmp(basename(failure->subject), basename(path)) == 0;
+	       strcmp(base_name(failure->subject), base_name(path)) == 0;
 }
 
 static bool are_same(const char *a, const char *b)
@@ -263,7 +264,7 @@ static const char *find_mention(struct messages *messages, const struct failure 
 	if (!subject)
 		return NULL;
 	return messages_find(messages, failure->message_position,
-			     port ? port + 1 : basename(subject));
+			     port ? port + 1 : base_name(subject));
 }
 
 static void weigh(struct messages *messages, struct failure *failure)
@@ -448,7 +449,7 @@ static void describe_failure(struct fields out, const char *label, const struct 
 	format_call_name(&name, failure->syscall, 0);
 	field_text(out, "name", label, buffer_string(&name));
 	field_text(out, "subject", " ",
-		   failure->is_search && !out.as_json ? basename(failure->subject)
+		   failure->is_search && !out.as_json ? base_name(failure->subject)
 						      : failure->subject);
 	field_text(out, "errno", ": ", errno_name((uint64_t)failure->error));
 	fields_words(out, " (%s)", strerror(failure->error));

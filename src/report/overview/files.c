@@ -1,5 +1,6 @@
 #include "report/overview/files.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "decode/described.h"
 #include "generated/files.h"
@@ -111,10 +112,11 @@ static void note_missing(struct files *files, const char *path)
 {
 	/* The loader also tries each folder of its path, and those for each kind of processor. */
 	if (file_is_noise(path) &&
-	    !(strncmp(basename(path), "lib", 3) == 0 && strstr(basename(path), ".so")))
+	    !(strncmp(base_name(path), "lib", 3) == 0 && strstr(base_name(path), ".so")))
 		return;
 
-	struct sought_file *sought = name_table_get(&files->sought, basename(path), sizeof *sought);
+	struct sought_file *sought =
+		name_table_get(&files->sought, base_name(path), sizeof *sought);
 	if (!sought)
 		return;
 	if (!sought->count++)
@@ -124,7 +126,7 @@ static void note_missing(struct files *files, const char *path)
 
 void files_note_found(struct files *files, const char *path)
 {
-	struct sought_file *sought = name_table_find(&files->sought, basename(path));
+	struct sought_file *sought = name_table_find(&files->sought, base_name(path));
 
 	if (sought)
 		sought->is_found = true;

@@ -1,5 +1,6 @@
 #include "report/overview/processes.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "report/gaps.h"
 #include "report/json_events.h"
@@ -73,7 +74,7 @@ bool process_read_command(const struct event *entry, uint32_t limit, struct buff
 
 const char *process_name(const struct process *process)
 {
-	return process->command.length ? basename(process->command.data) : "";
+	return process->command.length ? base_name(process->command.data) : "";
 }
 
 /* Folding */

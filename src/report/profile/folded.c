@@ -1,6 +1,7 @@
 #include "report/profile/folded.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "report/format.h"
 #include "report/stacks.h"
@@ -27,7 +28,7 @@ static void add_frame(struct buffer *path, const struct frame *frame)
 		add_name(path, frame->symbol);
 		if (frame_is_interpreted(frame) && frame->file && frame->kind != FRAME_JAVA) {
 			buffer_add_text(path, " (");
-			add_name(path, basename(frame->file));
+			add_name(path, base_name(frame->file));
 			buffer_add_char(path, ')');
 		}
 	} else if (*module == '[') {

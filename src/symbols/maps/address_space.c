@@ -193,7 +193,7 @@ static bool is_unchanged(struct address_space *space, const struct mapping *mapp
 /* Nearly every stack passes through these, so it pays to check them less. */
 static bool is_c_runtime(const char *path)
 {
-	const char *name = basename(path);
+	const char *name = base_name(path);
 
 	return strcmp(name, "libc.so.6") == 0 || strncmp(name, "ld-linux", strlen("ld-linux")) == 0;
 }
@@ -322,7 +322,7 @@ void address_space_keep_files(struct address_space *space, const char *name)
 		struct mapped_file file = {space->tid, &region, buffer_string(&path)};
 
 		if (!region.executable || !region.inode ||
-		    strcmp(basename(buffer_string(&path)), name) != 0)
+		    strcmp(base_name(buffer_string(&path)), name) != 0)
 			continue;
 
 		struct file_location location = locate_file(&file);

@@ -86,7 +86,7 @@ static void open_if_changed(struct file_job *job)
 {
 	AUTO_CLOSE int folder = proc_open(job->tid, "root/tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW);
 	AUTO_CLOSE int handle =
-		openat(folder, basename(job->path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		openat(folder, base_name(job->path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct stat known = job->status;
 
 	if (!job->is_local)

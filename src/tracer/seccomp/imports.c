@@ -96,7 +96,7 @@ static bool region_is_able(pid_t tid, const struct region *region, const char *p
 {
 	if (!region->inode)
 		return strcmp(path, "[vdso]") != 0 && strcmp(path, "[vsyscall]") != 0;
-	if (matches_any(basename(path), trusted_libraries, ARRAY_LENGTH(trusted_libraries)))
+	if (matches_any(base_name(path), trusted_libraries, ARRAY_LENGTH(trusted_libraries)))
 		return false;
 
 	struct mapped_file file = {tid, region, path};

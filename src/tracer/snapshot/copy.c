@@ -63,7 +63,7 @@ static void describe_stopped(struct snapshot_thread *thread, const struct held_t
 	struct registers registers;
 	uint64_t args[SYSCALL_MAX_ARGS];
 
-	if (!call_get_registers(held->tid, &registers) ||
+	if (!arch_get_call_registers(held->tid, &registers) ||
 	    ptrace(PTRACE_GET_SYSCALL_INFO, held->tid, sizeof info, &info) < 0)
 		return;
 	arch_unwind_registers(&registers, &thread->registers);

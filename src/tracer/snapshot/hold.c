@@ -102,7 +102,7 @@ static void begin_transfer(struct task *task)
 	struct registers registers;
 	struct call call;
 
-	if (!call_get_registers(task->tid, &registers) ||
+	if (!arch_get_call_registers(task->tid, &registers) ||
 	    !call_of_stopped(task->tid, &registers, &call) || call.result <= 0)
 		return;
 	task->has_own_filter = proc_status_number(task->tid, "Seccomp") > 0;

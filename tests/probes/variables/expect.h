@@ -25,7 +25,7 @@ static const struct timespec long_ago = {1, 0};
 /* The test reads this call from the trace. */
 APART static void expect(const char *name)
 {
-	syscall(SYS_access, name, F_OK);
+	syscall(SYS_faccessat, -1, name, F_OK);
 }
 
 APART static void wait_for_mutex(pthread_mutex_t *wanted)
