@@ -9,12 +9,16 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import cleanup, processes, users  # noqa: E402
+from harness import NATIVE, cleanup, processes, users  # noqa: E402
+from harness.guests import Omissions  # noqa: E402
+
+collect_ignore = ["aarch64"] * (NATIVE != "aarch64")
 
 
 def pytest_addoption(parser):
     parser.addoption("--keep", action="store_true", help="keep the folders of tests")
     parser.addoption("--soak", action="store_true", help="run only the tests of load, at full size")
+    parser.addoption("--guest", help="leave out what tests/guests/GUEST lists")
     group = parser.getgroup("test_described.py")
     group.addoption("--calls", default="*", help="calls or .calls files: globs, with commas")
     group.addoption("--seed", type=int, default=0)
@@ -22,6 +26,11 @@ def pytest_addoption(parser):
     group.addoption("--corpus", help="compare the fuzzer's inputs in this folder instead")
     group.addoption("--examples", type=int, default=1, help="how many to show of each mismatch")
     group.addoption("--known", action="store_true", help="show the known differences too")
+
+
+def pytest_configure(config):
+    if config.getoption("guest"):
+        config.pluginmanager.register(Omissions(config.getoption("guest")))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -64,6 +64,7 @@ struct frame_shape {
 /* What differs in the runtimes of languages. A slot is a number of words. */
 struct arch_runtimes {
 	uint8_t goroutine_register;     /* Its DWARF number. */
+	uint8_t go_clock_sp_register;   /* Has the sp while the time is read on another stack. */
 	uint8_t go_cgo_goroutine_slot;  /* Of the two that asmcgocall keeps at its sp. */
 	uint8_t go_outer_callback_slot; /* From cgocallback's sp. */
 	uint8_t java_bytecode_slot;     /* Below an interpreted frame's pointer. */

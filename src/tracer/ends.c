@@ -153,7 +153,8 @@ struct task *task_handle_exec(struct tasks *tasks, struct task *task, const stru
 	else if (tasks->options->detach_on_exec)
 		task->plan = PLAN_DETACH;
 	if (task->role == ROLE_SHOWN && foreign_refuse_process(task->tid)) {
-		if (tasks->filtered)
+		/* A filter needs its tracer, and the command's status is ours. */
+		if (tasks->filtered || task->tid == tasks->command_pid)
 			task_stop_showing(tasks, task);
 		else
 			task->plan = PLAN_DETACH;

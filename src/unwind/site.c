@@ -119,6 +119,14 @@ static struct frame find_frame(struct site_cache *cache, const struct new_site *
 	return frame.symbol || before.symbol ? before : frame;
 }
 
+static bool is_go_function(const struct frame *frame, const char *name)
+{
+	size_t length = strlen(name);
+
+	return frame->symbol && strncmp(frame->symbol, name, length) == 0 &&
+	       (!frame->symbol[length] || strcmp(frame->symbol + length, ".abi0") == 0);
+}
+
 /* Go's tables give these functions callers that they do not have. */
 static enum way_out correct_for_go(const struct frame *frame, enum way_out way_out)
 {
@@ -139,11 +147,8 @@ static enum way_out correct_for_go(const struct frame *frame, enum way_out way_o
 		{"time.now", WAY_FRAME_POINTER},
 	};
 
-	for (size_t i = 0; frame->symbol && i < ARRAY_LENGTH(special); i++) {
-		size_t length = strlen(special[i].name);
-
-		if (strncmp(frame->symbol, special[i].name, length) == 0 &&
-		    (!frame->symbol[length] || strcmp(frame->symbol + length, ".abi0") == 0))
+	for (size_t i = 0; i < ARRAY_LENGTH(special); i++) {
+		if (is_go_function(frame, special[i].name))
 			return special[i].way_out;
 	}
 	return way_out;
@@ -193,6 +198,48 @@ static enum way_out way_without_table(const struct new_site *at, const struct fr
 	return !*rule ? WAY_FRAMELESS : (*rule)->is_outermost ? WAY_NONE_NEEDED : WAY_READ_RULE;
 }
 
+/* A handler has faked a call, after it has pushed the link register of the interrupted code. */
+static struct rule *rule_of_injected_call(const struct unwind_registers *roles, int32_t frame_size)
+{
+	const int32_t pushed = 16;
+	struct frame_shape shape = {.cfa_register = roles->sp,
+				    .cfa_offset = frame_size + pushed,
+				    .saved = UINT64_C(1) << roles->link | (uint64_t)(frame_size > 0)
+										  << roles->ip};
+
+	shape.saved_at[roles->link] = -pushed;
+	shape.saved_at[roles->ip] = -shape.cfa_offset;
+
+	struct rule *rule = rule_from_shape(&shape, roles);
+	rule->is_signal_frame = true;
+	return rule;
+}
+
+/* With a link register, Go's frame pointer lies below its frame, and is of no use. */
+static void correct_for_go_with_link(const struct new_site *at, const struct frame *frame,
+				     struct site *site)
+{
+	/* The first has a frame of C's. The second never returns in the new thread. */
+	if (is_go_function(frame, "crosscall2") || is_go_function(frame, "runtime.clone")) {
+		rule_free(site->rule);
+		site->rule = rule_from_code(at, 0);
+		site->way_out = site->rule || !is_go_function(frame, "runtime.clone")
+					? WAY_READ_RULE
+					: WAY_NONE_NEEDED;
+	} else if (site->rule && (is_go_function(frame, "runtime.asyncPreempt") ||
+				  is_go_function(frame, "runtime.sigpanic"))) {
+		struct rule *rule = rule_of_injected_call(at->roles, site->rule->cfa_offset);
+
+		rule_free(site->rule);
+		site->rule = rule;
+	} else if (site->way_out == WAY_FRAME_POINTER && site->rule) {
+		site->way_out = WAY_READ_RULE;
+		if (site->rule->cfa_offset && !is_go_function(frame, "time.now"))
+			site->rule->cfa_register =
+				arch_of(at->roles->abi)->runtimes.go_clock_sp_register;
+	}
+}
+
 static struct site *site_with_frames(struct site_cache *cache, const struct new_site *at,
 				     const struct frame *frame)
 {
@@ -238,6 +285,8 @@ static struct site *site_new(struct site_cache *cache, const struct new_site *at
 		site->way_out = is_signal_return ? WAY_SIGNAL_CONTEXT
 						 : way_without_table(at, &frame, &site->rule);
 	site->way_out = correct_for_go(&frame, site->way_out);
+	if (at->roles->link && at->runtime == RUNTIME_GO)
+		correct_for_go_with_link(at, &frame, site);
 	return site;
 }
 

@@ -160,7 +160,8 @@ bool walk_step(struct walk *walk, const struct site *site)
 	bool is_signal_frame =
 		site->way_out == WAY_SIGNAL_CONTEXT || (site->rule && site->rule->is_signal_frame);
 	remote_ptr callee_sp = walk->sp;
-	bool may_keep_sp = walk->arrival != ARRIVAL_RETURN || walk->has_no_frame;
+	bool may_move_down = walk->arrival != ARRIVAL_RETURN || walk->has_no_frame ||
+			     (site->runtime == RUNTIME_GO && site->way_out == WAY_READ_RULE);
 
 	walk->sp_is_too_low = walk->has_no_frame = false;
 	if (!move_cursor(walk, site) || !cursor_get_ip(&walk->cursor, &walk->ip) ||
@@ -172,7 +173,7 @@ bool walk_step(struct walk *walk, const struct site *site)
 	if (is_signal_frame)
 		return ++walk->signal_frames <= SIGNAL_FRAME_LIMIT;
 	/* vfork has taken its return address off the stack, and longjmp is leaving the stack. */
-	return walk->sp > callee_sp || may_keep_sp;
+	return walk->sp > callee_sp || may_move_down;
 }
 
 void walk_jump(struct walk *walk, remote_ptr ip, remote_ptr sp, remote_ptr fp)

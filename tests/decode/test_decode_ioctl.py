@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from described import tables
-from harness import NATIVE, ABIS, build_probe, check_decoding, strace, strace_with_i386, utrace
+from harness import ABIS, NATIVE, build_probe, check_decoding, strace, strace_with_i386, utrace
 
 DESCRIPTIONS = Path(__file__).resolve().parents[2] / "syscalls"
 SUCCEED = "ioctl:retval=0"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import NATIVE, ABIS, check_decoding, strace_with_i386
+from harness import ABIS, NATIVE, check_decoding, strace_with_i386
 
 each_abi = pytest.mark.parametrize("abi", ABIS)
 

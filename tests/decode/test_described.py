@@ -14,7 +14,7 @@ from described.comparison import (
 from described.coverage import coverage
 from described.samples import samples_in, samples_of
 from described.tables import calls_by_file, tables
-from harness import ALL_ABIS, NATIVE, ABIS, syscall_numbers
+from harness import ABIS, ALL_ABIS, NATIVE, syscall_numbers
 
 
 def chosen_calls(abi, patterns):

@@ -5,9 +5,10 @@ A message is a list of parts. A part is bytes, or a message that a 64-bit pointe
 
 import struct
 
+from harness import NATIVE
+
 from .samples import RESULTS, Sample
 from .tables import named_requests, tables
-from harness import NATIVE
 
 _STEP = 4
 

@@ -7,7 +7,7 @@ from .json_lines import SCHEMA_PATH, parse_json, parse_json_lines
 from .paths import BUILD_DIR, IS_SANITIZED, SOURCE_DIR
 from .probes import build_probe
 from .processes import run, start
-from .table import ABIS, ALL_ABIS, NATIVE, syscall_numbers
+from .table import ABIS, ALL_ABIS, NATIVE, native_call, syscall_numbers
 from .tasks import (
     children_of,
     is_alive,

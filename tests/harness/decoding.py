@@ -9,11 +9,11 @@ import pytest
 from .differential import Scenario
 from .json_lines import parse_json_lines
 from .probes import build_probe
+from .table import NATIVE
 from .tracers import ptrace_engine, strace, utrace, utrace_path
 from .traces import MARKER_CALL, marked_region, split_lines
 from .users import SUITE_IS_ROOT, as_ordinary_user
 from .waiting import read_text
-from .table import NATIVE
 
 # Every decoder test runs under each of these. An option that changes how values print belongs here.
 VARIANTS = [[], ["-v"], ["-y"], ["-s", "5"], ["-X", "raw"], ["-X", "verbose"], ["-xx", "-N"]]

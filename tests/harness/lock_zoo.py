@@ -14,13 +14,13 @@ import pytest
 from .paths import BUILD_DIR, PROBE_DIR
 from .probes import build_probe
 from .processes import ENVIRONMENT
+from .table import NATIVE
 from .tasks import state_of
 from .users import reachable
 from .waiting import read_text, wait_until
-from .table import NATIVE
 
 ZOO_DIR = PROBE_DIR / "lock_zoo"
-_FUTEX_NUMBERS = ("202 ", "240 ", "422 ")
+_FUTEX_NUMBERS = ("98 ",) if NATIVE == "aarch64" else ("202 ", "240 ", "422 ")
 
 
 def installed(program, package):

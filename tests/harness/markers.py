@@ -5,6 +5,7 @@ from .table import NATIVE
 
 # Debian keeps <sys/sdt.h>, which suits both ABIs, where only the 64-bit one looks.
 SDT_FLAGS = ["-idirafter", f"/usr/include/{NATIVE}-linux-gnu"]
+BREAKPOINT = b"\xcc" if NATIVE == "x86_64" else b"\0\0\x20\xd4"
 
 
 def marker_lives(**options):

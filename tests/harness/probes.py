@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from .paths import BUILD_DIR, PROBE_DIR
-from .users import reachable
 from .table import ABIS, NATIVE
+from .users import reachable
 
 _CACHE_DIR = BUILD_DIR / "probe-cache"
 _COMPILER = shlex.split(os.environ.get("PROBE_CC", "gcc"))

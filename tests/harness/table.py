@@ -11,6 +11,12 @@ ABIS = [NATIVE, *["i386"] * (NATIVE == "x86_64")]
 ALL_ABIS = ["x86_64", "i386", "aarch64"]
 
 
+def native_call(name):
+    """What the C library calls in its place, where the kernel lacks that call."""
+    newer = {"epoll_wait": "epoll_pwait", "pause": "ppoll", "poll": "ppoll", "select": "pselect6"}
+    return name if name in syscall_numbers(NATIVE) else newer.get(name, name)
+
+
 @functools.cache
 def syscall_numbers(abi):
     """Maps each call's name to its number."""

@@ -3,11 +3,8 @@
 import re
 from pathlib import Path
 
-from .table import NATIVE, syscall_numbers
+from .table import NATIVE, native_call, syscall_numbers
 from .waiting import read_text, wait_until
-
-# What the C library uses where the kernel lacks the older call.
-_NEWER_CALLS = {"epoll_wait": "epoll_pwait", "pause": "ppoll", "poll": "ppoll"}
 
 
 def status_field(tid, name):
@@ -52,8 +49,7 @@ def wait_until_traced(tid):
 
 def wait_until_blocked_in(tid, call, abi=NATIVE):
     """Waits until the thread sleeps inside CALL, as opposed to being stopped at its entry."""
-    numbers = syscall_numbers(abi)
-    prefix = f"{numbers[call if call in numbers else _NEWER_CALLS[call]]} "
+    prefix = f"{syscall_numbers(abi)[native_call(call)]} "
     wait_until(
         lambda: read_text(f"/proc/{tid}/syscall").startswith(prefix) and state_of(tid) == "S",
         f"{tid} to block in {call}",

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+
 from .table import NATIVE
 
 # See probe.h.

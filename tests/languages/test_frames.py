@@ -239,7 +239,7 @@ def test_musl_stacks_reach_the_program(flags):
         }"""
     )
     run("musl-gcc", *flags, "p.c", "-o", "p").check()
-    calls = "writev,open,close,nanosleep"
+    calls = "writev,open,openat,close,nanosleep"
     stacks = trace_stacks("./p", of=None, options=["-f", "-e", calls])
     assert len(stacks) == 8
     assert all("work" in stack.names_in("p") and not stack.remarks for stack in stacks)

@@ -10,14 +10,15 @@ from pathlib import Path
 import pytest
 
 from harness import (
-    NATIVE,
     ABIS,
+    NATIVE,
     build_probe,
     give_to_user,
     read_text,
     start,
     start_utrace,
     state_of,
+    status_field,
     threads_of,
     tracer_of,
     utrace,
@@ -122,7 +123,7 @@ def test_calls_are_decoded_and_stacks_grouped():
         text = snapshot(nap, "-k")
         assert re.search(rf"^{target.pid} \(hangs\): read\(0<pipe:\[\d+\]>, \.\.\.\)$", text, re.M)
         assert f"{nap} (nap): clock_nanosleep(CLOCK_REALTIME, 0, {{tv_sec=3600, " in text
-        assert "(watch\\012\\033): poll(NULL, 0, 3600000)" in text
+        assert re.search(r"\(watch\\012\\033\): p?poll\(NULL, 0, (3600000\)|\{tv_sec=3)", text)
         assert "(open): openat(AT_FDCWD<" in text
         assert '"fifo", O_RDONLY)' in text
         assert re.search(r"^20 threads with the same stack:\n(\d+, ){19}\d+ \(idle\): ", text, re.M)
@@ -169,8 +170,10 @@ def test_stopped_process_stays_stopped():
 def test_uninterruptible_thread():
     target = start(build_probe("hangs"), "in_vfork")
     tid_of(target, "main")
-    wait_until(lambda: read_text(f"/proc/{target.pid}/syscall").startswith("58 "), "vfork")
-    assert "(in_vfork+" in stack_under(snapshot(target.pid), r"uninterruptible in vfork\(\)")
+    wait_until(lambda: status_field(target.pid, "State")[0] == "D", "vfork")
+    assert "(in_vfork+" in stack_under(
+        snapshot(target.pid), r"uninterruptible in (?:vfork\(\)|clone\(.*CLONE_VFORK.*\))"
+    )
     target.send("x")
     target.wait().check()
 
@@ -187,7 +190,7 @@ def test_a_write_is_not_cut_short(level):
 @pytest.mark.parametrize("abi", ABIS)
 def test_server_in_epoll_wait_survives(abi):
     target, port = hanging("server", "port", abi=abi)
-    assert "epoll_wait(4<anon_inode:[eventpoll]>, " in snapshot(target.pid)
+    assert "wait(4<anon_inode:[eventpoll]>, " in snapshot(target.pid)
     wait_until_blocked_in(target.pid, "epoll_wait", abi)
     with socket.create_connection(("127.0.0.1", port)) as client:
         assert client.recv(2) == b"hi"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import (
-    NATIVE,
     ABIS,
+    NATIVE,
     SOURCE_DIR,
     build_probe,
     parse_json_lines,
@@ -33,6 +33,8 @@ def hits(*arguments):
 
 
 def build_with(compiler, *flags):
+    if NATIVE != "x86_64" and {"-m32", "-masm=intel"} & {*flags} or not shutil.which(compiler):
+        pytest.skip(f"{compiler} cannot build that here")
     source = reachable(SOURCE_DIR / "tests/probes/marker_arguments.c")
     run(compiler, "-w", *SDT_FLAGS, *flags, source, "-o", "program").check()
     return "./program"
@@ -73,7 +75,7 @@ def test_every_form_of_argument(build):
 def test_operands_written_by_hand():
     assert hits("--usdt=hand:*", build_probe("marker_arguments"), "x") == [
         "hand:parts(18, -2, 4862, 4862)",
-        "hand:scaled(13, 11, 12)",
+        "hand:scaled(13, 11, 12)" if NATIVE == "x86_64" else "hand:scaled(13)",
         "hand:unsized(4, -3)",
         "hand:unknown(???, ???, ???, ???, 1)",
     ]
@@ -169,7 +171,7 @@ def test_a_library_in_another_mount_namespace():
 def test_listing_a_file_and_a_process():
     program = marker_lives()
     listed = utrace(f"--usdt-list={program}").check().stdout
-    assert re.fullmatch(r"test:hit  semaphore  \(-4@%edi\)\n", listed)
+    assert re.fullmatch(r"test:hit  semaphore  \(-4@(%edi|x0)\)\n", listed)
     plain = utrace("--usdt-list", build_probe("marker_arguments"), "--usdt=*:con*").check().stdout
     assert plain.startswith("test:constants  -          (-4@$42 -4@$-1 ")
 

@@ -24,7 +24,7 @@ from harness import (
     wait_until,
     wait_until_nothing_is_left,
 )
-from harness.markers import SDT_FLAGS, marker_library, marker_lives
+from harness.markers import BREAKPOINT, SDT_FLAGS, marker_library, marker_lives
 
 ALONE = ["-qq", "-e", "trace=none", "-e", "signal=none", "--usdt=test:hit"]
 CLEAN, PATCHED = "clean, semaphore 0", "patched, semaphore 1"
@@ -99,7 +99,10 @@ def address_of_marker(target):
 
 def wait_until_patched(target, address):
     with open(f"/proc/{target.pid}/mem", "rb") as memory:
-        wait_until(lambda: os.pread(memory.fileno(), 1, address) == b"\xcc", "the breakpoint")
+        wait_until(
+            lambda: os.pread(memory.fileno(), len(BREAKPOINT), address) == BREAKPOINT,
+            "the breakpoint",
+        )
 
 
 def finish(target, state=CLEAN):
@@ -237,12 +240,12 @@ def test_a_breakpoint_of_another_tool_stays():
     target.wait_for_stdout("ready")
     address = address_of_marker(target)
     with open(f"/proc/{target.pid}/mem", "r+b", buffering=0) as memory:
-        os.pwrite(memory.fileno(), b"\xcc", address)
+        os.pwrite(memory.fileno(), BREAKPOINT, address)
         tracer = attach(target)
         tracer.wait_for_stderr("test:hit is not traced: another tool has a breakpoint there")
         tracer.send_signal(signal.SIGINT)
         tracer.wait()
-        assert os.pread(memory.fileno(), 1, address) == b"\xcc"
+        assert os.pread(memory.fileno(), len(BREAKPOINT), address) == BREAKPOINT
 
 
 @pytest.mark.parametrize("mode", ["-f", "--no-seccomp-bpf"])

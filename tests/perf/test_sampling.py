@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from harness import (
-    NATIVE,
     ABIS,
+    NATIVE,
     build_probe,
     children_of,
     parse_json_lines,

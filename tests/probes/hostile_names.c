@@ -59,8 +59,7 @@ static void use_socket(size_t is_abstract)
 
 static void call_generated_code(void)
 {
-	/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
-	static const char code[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+	static const char code[] = CODE_THAT_CALLS;
 	void *generated = mmap(NULL, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC,
 			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char path[64];

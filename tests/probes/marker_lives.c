@@ -325,8 +325,14 @@ static void reload(void)
 	/* Where the marker was, each breakpoint is now the program's own. */
 	CHECK(mmap(page, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == page);
+#ifdef __aarch64__
+	for (int i = 0; i <= 512; i++)
+		((uint32_t *)page)[i] = i < 512 ? 0xd4200000 : 0xd65f03c0;
+	__builtin___clear_cache(page, page + 4096);
+#else
 	memset(page, 0xcc, 512);
 	page[512] = (char)0xc3;
+#endif
 	sigaction(SIGTRAP,
 		  &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART},
 		  NULL);

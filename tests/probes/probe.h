@@ -60,9 +60,14 @@ static inline long raw_i386_call6(long number, long a, long b, long c, long d, l
 #define SYS_afs_syscall SYS_nfsservctl
 #define BREAKPOINT "brk #0"
 #define ILLEGAL_INSTRUCTION "udf #0"
+/* stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #16; ret */
+#define CODE_THAT_CALLS                                                                            \
+	"\xfd\x7b\xbf\xa9\xfd\x03\x00\x91\x00\x00\x3f\xd6\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6"
 #else
 #define BREAKPOINT "int3"
 #define ILLEGAL_INSTRUCTION "ud2"
+/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
+#define CODE_THAT_CALLS "\x55\x48\x89\xe5\xff\xd7\x5d\xc3"
 #endif
 
 #ifdef __LP64__

@@ -8,8 +8,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
-static const char code[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+static const char code[] = CODE_THAT_CALLS;
 
 static char map_path[64];
 static char *generated;

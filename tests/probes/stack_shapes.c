@@ -134,13 +134,7 @@ again:
 #ifdef __LP64__
 FUNCTION void run_generated_code(void)
 {
-#ifdef __aarch64__
-	/* stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #16; ret */
-	static const uint32_t code[] = {0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0};
-#else
-	/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
-	static const char code[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
-#endif
+	static const char code[] = CODE_THAT_CALLS;
 	void *page = mmap(NULL, PROBE_PAGE_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

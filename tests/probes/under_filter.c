@@ -189,6 +189,38 @@ static void ignored_signals(void)
 	REQUIRE(epoll_wait(epoll_create1(0), &event, 1, 50) == 0);
 }
 
+static volatile int other_queue;
+
+/* It leaves a good descriptor where the first argument was. */
+static int raise_ignored(void)
+{
+	raise(SIGWINCH);
+	return other_queue;
+}
+
+/* A handler's EINTR stands, whether an ignored signal comes after it or before. */
+static void handled_and_ignored_signals(void)
+{
+	struct sigaction action = {.sa_handler = (void *)raise_ignored};
+	struct epoll_event event;
+	sigset_t none;
+	int queue = epoll_create1(0);
+
+	other_queue = epoll_create1(0);
+	sigemptyset(&none);
+	sigfillset(&action.sa_mask);
+	sigaction(SIGALRM, &action, NULL);
+	ualarm(50000, 50000);
+	REQUIRE(epoll_wait(queue, &event, 1, -1) == -1 && errno == EINTR);
+	ualarm(0, 0);
+
+	signal(SIGHUP, SIG_IGN);
+	sigprocmask(SIG_BLOCK, &action.sa_mask, NULL);
+	raise(SIGHUP);
+	raise(SIGALRM);
+	REQUIRE(epoll_pwait(queue, &event, 1, -1, &none) == -1 && errno == EINTR);
+}
+
 static void traced_by_parent(void)
 {
 	int status;
@@ -242,6 +274,7 @@ int main(int argc, char **argv)
 		{"strict-mode-clock", strict_mode_clock},
 		{"clone-parent", clone_parent},
 		{"ignored-signals", ignored_signals},
+		{"handled-and-ignored-signals", handled_and_ignored_signals},
 		{"traced-by-parent", traced_by_parent},
 		{"attached-to-by-parent", attached_to_by_parent},
 	};

@@ -7,9 +7,12 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    NATIVE,
     build_probe,
+    native_call,
     start,
     start_utrace,
+    syscall_numbers,
     threads_of,
     utrace,
     wait_for_text,
@@ -36,7 +39,7 @@ def hung(program):
 def blocked_calls(pid):
     def call_of(tid):
         number = Path(f"/proc/{tid}/syscall").read_text().split()[0]
-        return {"0": "read", "34": "pause", "73": "flock"}.get(number)
+        return {str(syscall_numbers(NATIVE)[native_call(call)]): call for call in CALLS}.get(number)
 
     return {tid: call_of(tid) for tid in threads_of(pid)}
 
@@ -61,7 +64,9 @@ def test_attach_shows_every_thread(hung, to_file):
     stacks = stuck_stacks(trace)
     assert len(stacks) == 3
     for line, call in stacks:
-        tid = re.fullmatch(rf"(?:\[pid +)?(\d+)\]? +{call}\(.* <unfinished \.\.\.>", line)[1]
+        tid = re.fullmatch(
+            rf"(?:\[pid +)?(\d+)\]? +{native_call(call)}\(.* <unfinished \.\.\.>", line
+        )[1]
         assert expected[int(tid)] == call
     assert re.search(r'<\.\.\. read resumed>, "x", 1\) += 1\n(?! > )', trace)
 
@@ -70,7 +75,7 @@ def test_attach_with_a_file_for_each_thread(hung):
     expected = blocked_calls(hung.pid)
     start_utrace("-ff", "-k", "-o", "trace", "-p", hung.pid)
     for tid, call in expected.items():
-        wait_for_text(Path(f"trace.{tid}"), rf"(?s)^{call}\(.*stuck_in_{call}")
+        wait_for_text(Path(f"trace.{tid}"), rf"(?s)^{native_call(call)}\(.*stuck_in_{call}")
 
 
 def test_replay_of_an_attach(hung):
@@ -85,7 +90,7 @@ def test_replay_of_an_attach(hung):
 
 def test_terminal_shows_calls_that_block(program):
     shell = Shell()
-    shell.type(f"$U -f -k -e flock,pause,read {program} hang\n")
+    shell.type(f"$U -f -k -e flock,{native_call('pause')},read {program} hang\n")
     shown = shell.expect(r"(?s)(stuck_in_.*){4}")
     shell.type("\n")
     shown += shell.expect("prompt> ")

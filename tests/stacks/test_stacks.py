@@ -20,10 +20,12 @@ BUILDS = {
     "debug-frame": lambda: shapes("-fno-asynchronous-unwind-tables", "-gz"),
     "frame-pointers": lambda: shapes(*NO_TABLES, "-fno-omit-frame-pointer"),
 }
-NO_TABLES = "-g0", "-fno-asynchronous-unwind-tables"
+NO_TABLES = "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"
 PLAIN = ["inner", "outer", "main", "_start"]
 # In a static program, libc's frames share the file.
-OURS = re.compile(r"_start|(?!_|getppid|start_thread$|clone|vfork|clock_|pthread_|create_).*")
+OURS = re.compile(
+    r"_start|(?!_|getppid|start_thread$|thread_start|clone|vfork|clock_|pthread_|create_).*"
+)
 
 
 def shapes(*flags, **options):
@@ -76,13 +78,13 @@ def test_thread_and_its_creation(program):
 
 
 def test_after_fork_vfork_and_exec(program):
-    stacks = trace_stacks(program, "children", of=None, options=["-f", "-e", "getppid,vfork"])
+    stacks = trace_stacks(program, "children", of=None, options=["-f", "-e", "getppid,vfork,clone"])
     assert [chain(s) for s in stacks if s.event == "getppid"] == [
         ["inner", "outer", "start_children", "main", "_start"],
         PLAIN,
     ]
-    (vfork,) = [stack for stack in stacks if stack.event == "vfork"]
-    assert chain(vfork) == ["start_children", "main", "_start"]
+    births = [chain(stack) for stack in stacks if stack.event in ("vfork", "clone")]
+    assert [names[-3:] for names in births] == [["start_children", "main", "_start"]] * 2
 
 
 def test_exec_of_another_program_at_the_same_address():
@@ -145,7 +147,7 @@ def test_addresses_are_the_last_byte_of_each_call(build):
     path = BUILDS[build]()
     (stack,) = trace_stacks(path, "plain")
     listing = run("objdump", "-d", "--no-show-raw-insn", path).check().stdout
-    after_calls = {int(at, 16) for at in re.findall(r"\tcall.*\n(?= *(\w+):)", listing)}
+    after_calls = {int(at, 16) for at in re.findall(r"\t(?:call|bl).*\n(?= *(\w+):)", listing)}
     starts = {name: int(at, 16) for at, name in re.findall(r"^(\w+) <(.*)>:", listing, re.M)}
     frames = [frame for frame in stack.frames if frame.module == str(path)]
     assert len(frames) == len(PLAIN)
@@ -161,7 +163,7 @@ def test_attached_process():
     tracer.wait_for_stderr(r"read\(0")
     target.close_stdin()
     (stack,) = parse_stacks(tracer.wait().check().stderr)
-    assert stack.frames[0].symbol == "read"
+    assert "read" in [frame.symbol for frame in stack.frames[:3]]
     assert stack.names_in("stack_loader")[-2:] == ["main", "_start"]
 
 

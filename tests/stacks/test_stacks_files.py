@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import NATIVE, ABIS, build_probe, give_to_user, read_text, run, start, utrace_path
+from harness import ABIS, NATIVE, build_probe, give_to_user, read_text, run, start, utrace_path
 from harness.stacks import parse_stacks, trace_stacks
 
 ALPHA = ["hidden", "alpha", "enter"]

@@ -7,10 +7,11 @@ import signal
 import pytest
 
 from harness import (
-    NATIVE,
     ABIS,
+    NATIVE,
     build_probe,
     children_of,
+    native_call,
     start,
     start_utrace,
     state_of,
@@ -102,7 +103,7 @@ def test_epoll_wait_survives_attach_and_detach(abi):
         wait_until_blocked_in(target.pid, "epoll_wait") if abi == NATIVE else None
         wait_for_state(target.pid, "S")
         tracer = attach(target)
-        tracer.wait_for_stderr(r"epoll_wait\(")
+        tracer.wait_for_stderr(r"epoll_p?wait\(")
         interrupt(tracer)
     target.close_stdin()
     target.wait().check()
@@ -112,8 +113,8 @@ def test_epoll_wait_survives_attach_and_detach(abi):
 def test_epoll_wait_survives_a_detach_at_its_entry(abi):
     target = start(build_probe("lives", abi=abi), "serve")
     wait_for_state(target.pid, "S")
-    tracer = attach(target, "-e", "inject=epoll_wait:delay_enter=1000s")
-    tracer.wait_for_stderr(r"epoll_wait\(")
+    tracer = attach(target, "-e", f"inject={native_call('epoll_wait')}:delay_enter=1000s")
+    tracer.wait_for_stderr(r"epoll_p?wait\(")
     interrupt(tracer)
     wait_for_state(target.pid, "S")
     target.close_stdin()

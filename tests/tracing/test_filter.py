@@ -9,8 +9,8 @@ import signal
 import pytest
 
 from harness import (
-    NATIVE,
     ABIS,
+    NATIVE,
     build_probe,
     compare_with_strace,
     read_text,
@@ -96,6 +96,13 @@ def test_calls_work_and_are_shown_as_without_it(case, where, follow, abi):
 @pytest.mark.parametrize("where", [[], ["in-child"]])
 def test_ignored_signals_do_not_interrupt_a_wait(where):
     utrace(FORCED, "-e", "chdir", build_probe("under_filter"), "ignored-signals", *where).check()
+
+
+@pytest.mark.parametrize("choice", [FORCED, "--no-seccomp-bpf"])
+def test_nor_do_they_undo_a_handlers_interruption(choice):
+    utrace(
+        choice, "-e", "chdir", build_probe("under_filter"), "handled-and-ignored-signals"
+    ).check()
 
 
 @pytest.mark.parametrize("root", [False, True])

@@ -9,6 +9,7 @@ import pytest
 from harness import (
     build_probe,
     children_of,
+    native_call,
     read_text,
     run,
     start,
@@ -214,7 +215,7 @@ def test_attach_to_many_threads(soak):
     count = COUNTS["threads"][soak]
     server = start(build_probe("busy_server", *SDT_FLAGS), count)
     server.wait_for_stdout("ready")
-    tracer = start_utrace("-f", "-e", "epoll_wait", "-o", "log", "-p", server.pid)
+    tracer = start_utrace("-f", "-e", native_call("epoll_wait"), "-o", "log", "-p", server.pid)
     assert int(tracer.wait_for_stderr(r"attached with (\d+) threads")[1]) > count
     wait_for_text("log", "= 1$")
     tracer.send_signal(signal.SIGINT)

@@ -177,6 +177,7 @@ const struct arch arch_aarch64 = {
 	.ip_word = PC,
 	.sp_word = SP,
 	.runtimes = {.goroutine_register = X28,
+		     .go_clock_sp_register = 20,
 		     .go_cgo_goroutine_slot = 0,
 		     .go_outer_callback_slot = 2,
 		     .java_bytecode_slot = 9},

@@ -16,8 +16,10 @@ static bool fetch_size(struct decoder *d, uint64_t *size)
 {
 	remote_ptr address = d->call->args[0];
 
-	return address && fetch_integer(d, address + OFFSET(d, perf_event_attr, size),
-					FIELD_OF(d, perf_event_attr, size).storage, size);
+	remote_ptr field = abi_unsigned_word(d->abi, address + OFFSET(d, perf_event_attr, size));
+
+	return address && field > address &&
+	       fetch_integer(d, field, FIELD_OF(d, perf_event_attr, size).storage, size);
 }
 
 /* The kernel answers a size that it cannot take with its own. */

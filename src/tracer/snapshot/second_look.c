@@ -4,6 +4,7 @@
  * The kernel counts how often a thread has gone to sleep. Every count is read before the first
  * holder and again after the last, so the threads whose counts stay were all asleep together.
  */
+#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "proc/schedstat.h"
@@ -52,9 +53,16 @@ static bool is_in_same_call(const struct snapshot_thread *thread)
 {
 	struct proc_syscall now;
 
-	return proc_syscall_read(thread->tid, &now) && now.asleep &&
-	       now.instruction_pointer == thread->registers.value[thread->registers.ip] &&
-	       now.stack_pointer == thread->call.stack_pointer &&
+	if (!proc_syscall_read(thread->tid, &now) || !now.asleep ||
+	    now.stack_pointer != thread->call.stack_pointer)
+		return false;
+
+	uint64_t behind = thread->registers.value[thread->registers.ip] - now.instruction_pointer;
+
+	/* See arch_get_call_registers. */
+	if (now.state == 'T' && arch_loses_first_argument())
+		return behind <= arch_abi(now.abi)->call_instruction.length;
+	return !behind &&
 	       (thread->call.syscall && thread->call.syscall->row >= FIRST_INNER_ROW
 			? now.number != NO_SYSCALL
 			: (uint32_t)now.args[0] == (uint32_t)thread->call.args[0] &&
