@@ -27,12 +27,14 @@ def test_requests_of_more_devices():
         "{capability=DRM_CAP_PRIME} => {value=0x3}",
         "{height=480, width=640, bpp=32, flags=0} => {handle=7, pitch=0, size=9}",
         'vdisplay=480, vrefresh=0, flags=0, type=0, name="vga", ...}',
-        "connector_type=DRM_MODE_CONNECTOR_HDMIA, connector_type_id=0, connection=DRM_MODE_CONNECTED",
+        "connector_type=DRM_MODE_CONNECTOR_HDMIA, connector_type_id=0, "
+        "connection=DRM_MODE_CONNECTED",
         "access=[SNDRV_PCM_ACCESS_RW_INTERLEAVED], format=[SNDRV_PCM_FORMAT_S16_LE]",
         "rate={min=44100, max=48000}",
         "info=0x77",
         "{buf=NULL, frames=1024} => {result=256}",
-        'name="Master", index=0}, type=SNDRV_CTL_ELEM_TYPE_INTEGER, access=0, count=0, min=0, max=87',
+        'name="Master", index=0}, type=SNDRV_CTL_ELEM_TYPE_INTEGER, access=0, count=0, '
+        "min=0, max=87",
         r'wLength=18, timeout=1000} => {data="\x12\x01"}',
         r'endpoint=0x2, flags=0, buffer="\x6f\x75\x74", buffer_length=3',
         "USBDEVFS_REAPURB, [{type=USBDEVFS_URB_TYPE_BULK, endpoint=0x2, status=-32,",

@@ -13,7 +13,7 @@ MISTAKES = [
     ("enum e { A=0x1g }", "bad number '0x1g'"),
     ('enum e "A {}', "the string has no end"),
     ("call c() %nothing", "unknown class '%nothing'"),
-    ("call c@arm()", "expected an ABI, not 'arm'"),
+    ("call c@mips()", "expected an ABI, not 'mips'"),
     ("call c()", "no ABI has a number for this 'c'"),
     ("call known()", "'known' is already declared at test.calls:1"),
     ("struct s { a nothing }", "unknown type 'nothing'"),

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-ssize_t readlink(const char *path, char *buf, size_t len)
+ssize_t readlinkat(int fd, const char *path, char *buf, size_t len)
 {
 	const char *descriptor = strstr(path, "/fd/");
 	const char *link = NULL;
@@ -16,7 +16,7 @@ ssize_t readlink(const char *path, char *buf, size_t len)
 	if (descriptor && strcmp(descriptor, "/fd/91") == 0)
 		link = "anon_inode:bpf-prog";
 	if (!link)
-		return syscall(SYS_readlinkat, -1, path, buf, len);
+		return syscall(SYS_readlinkat, fd, path, buf, len);
 
 	size_t length = strnlen(link, len);
 

@@ -94,9 +94,11 @@ def test_execve_of_a_thread_keeps_its_stack(program):
 
 def test_call_that_the_exit_cuts_short(program):
     tracer = start_utrace("-f", "--folded=-", program, "abandon")
-    (pid,) = wait_until(lambda: children_of(tracer.pid), "the program to start")
-    # Before its execve, the child also blocks in a read.
-    (thread,) = wait_until(lambda: set(threads_of(pid)) - {pid}, "its second thread")
+    # Before its execve, the child also blocks in a read. A side process has one thread.
+    (pid,) = wait_until(
+        lambda: [pid for pid in children_of(tracer.pid) if len(threads_of(pid)) > 1], "two threads"
+    )
+    (thread,) = set(threads_of(pid)) - {pid}
     wait_until_blocked_in(pid, "read")
     wait_until_blocked_in(thread, "pause")
     tracer.send("x")

@@ -162,12 +162,11 @@ bool decode_io_uring_max_workers(struct decoder *d)
 		return *has_fault && !d->options->is_for_recording;
 	}
 	/* A recording reads as -v does, and must hold what a replay without it shows again. */
-	if (*has_fault && register_count(d) > d->options->string_limit)
+	if (*has_fault) {
 		fetch_some(d, register_argument(d), shown.room,
-			   min_u64(sizeof shown.room,
-				   (d->options->string_limit + UINT64_C(1)) * sizeof(uint32_t)));
-	if (*has_fault)
+			   min_u64(sizeof shown.room, register_count(d) * sizeof(uint32_t)));
 		return true;
+	}
 	if (call_succeeded(d))
 		emit_worker_limits(d);
 	else
