@@ -1,11 +1,11 @@
 #include "facts/contexts.h"
 
+#include "base/alarm.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "proc/descriptors.h"
 #include "proc/entry.h"
 #include "proc/memory.h"
-#include "tracer/signals.h"
 
 #include <fcntl.h>
 #include <limits.h>

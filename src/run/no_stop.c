@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "base/alarm.h"
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/files.h"

@@ -8,6 +8,7 @@
 #include "tracer/signals.h"
 #include "tracer/snapshot/events.h"
 
+#include "base/alarm.h"
 #include "proc/threads.h"
 #include <errno.h>
 #include <signal.h>

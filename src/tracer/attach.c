@@ -5,8 +5,8 @@
 #include "base/diagnostics.h"
 #include "base/memory.h"
 #include "proc/threads.h"
-#include "tracer/signals.h"
 
+#include "base/alarm.h"
 #include "proc/family.h"
 #include "proc/syscall.h"
 #include "tracer/foreign.h"

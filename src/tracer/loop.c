@@ -8,6 +8,7 @@
 #include "tracer/supervisor.h"
 #include "tracer/waiter.h"
 
+#include "base/alarm.h"
 #include "tracer/restart.h"
 #include "tracer/sleep_watch.h"
 #include <errno.h>

@@ -1,26 +1,18 @@
 #include "tracer/signals.h"
 
-#include "base/clock.h"
+#include "base/alarm.h"
 #include "base/diagnostics.h"
 #include "base/output_queue.h"
 
 #include <errno.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define ALARM_SIGNAL SIGRTMAX
 #define ORPHAN_SIGNAL (SIGRTMAX - 1)
-
-/* A signal that comes just before a wait does not end it, so the alarm repeats. */
-#define ALARM_REPEAT_NS (10 * NS_PER_MS)
 
 /* Signal handlers have no other way to reach these. */
 static volatile sig_atomic_t fatal_signal;
-static timer_t alarm_timer;
-static bool has_alarm;
-static sigjmp_buf *volatile escape;
 static volatile pid_t forward_to;
 static void (*before_crash)(void);
 
@@ -29,46 +21,14 @@ static const int crashes[] = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV,
 static const int accidents[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
 				SIGXCPU, SIGIO,   SIGPWR,  SIGSTKFLT};
 
-static struct itimerspec repeating_from(uint64_t ns)
-{
-	return (struct itimerspec){
-		.it_value = {(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)},
-		.it_interval = {0, ALARM_REPEAT_NS},
-	};
-}
-
-static void arm(uint64_t deadline_ns)
-{
-	struct itimerspec setting = repeating_from(deadline_ns);
-
-	if (has_alarm)
-		timer_settime(alarm_timer, TIMER_ABSTIME, &setting, NULL);
-}
-
-void alarm_set(uint64_t deadline_ns)
-{
-	arm(deadline_ns);
-	if (fatal_signal)
-		arm(1);
-}
-
 static void on_fatal(int signal)
 {
 	int saved_errno = errno;
 
 	fatal_signal = signal == ORPHAN_SIGNAL ? SIGKILL : signal;
 	output_queue_hurry();
-	arm(clock_ns(CLOCK_MONOTONIC) + ALARM_REPEAT_NS);
+	alarm_insist(true);
 	errno = saved_errno;
-}
-
-static void on_alarm(UNUSED int signal)
-{
-	sigjmp_buf *target = escape;
-
-	escape = NULL;
-	if (target)
-		siglongjmp(*target, 1);
 }
 
 static void forward(int signal)
@@ -94,26 +54,6 @@ static void unblock(int signal)
 	sigemptyset(&set);
 	sigaddset(&set, signal);
 	sigprocmask(SIG_UNBLOCK, &set, NULL);
-}
-
-bool alarm_limit_call(void (*call)(void *context), void *context, uint64_t limit_ns)
-{
-	struct itimerspec limit = repeating_from(limit_ns);
-	struct itimerspec before;
-	volatile bool returned = false;
-	sigjmp_buf here;
-
-	timer_settime(alarm_timer, 0, &limit, &before);
-	if (sigsetjmp(here, true) == 0) {
-		escape = &here;
-		call(context);
-		escape = NULL;
-		returned = true;
-	}
-	timer_settime(alarm_timer, 0, &before, NULL);
-	if (fatal_signal)
-		arm(1);
-	return returned;
 }
 
 static void set_unless_ignored(int signal, void (*handler)(int))
@@ -145,13 +85,7 @@ static void set_handlers(enum interrupt_mode mode, void (*handler)(int))
 
 void signals_catch(enum interrupt_mode mode)
 {
-	struct sigevent notice = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = ALARM_SIGNAL};
-
-	set_handler(ALARM_SIGNAL, on_alarm);
-	unblock(ALARM_SIGNAL);
-	if (timer_create(CLOCK_MONOTONIC, &notice, &alarm_timer) < 0)
-		die_error(errno, "timer_create");
-	has_alarm = true;
+	alarm_prepare();
 	set_handlers(mode, on_fatal);
 }
 
@@ -217,6 +151,7 @@ void signals_ignore(void)
 	prctl(PR_SET_PDEATHSIG, 0);
 	set_handlers(INTERRUPT_NEVER_TSTP, SIG_IGN);
 	fatal_signal = 0;
+	alarm_insist(false);
 	alarm_set(0);
 }
 
@@ -224,8 +159,10 @@ int signals_take_fatal(void)
 {
 	int signal = fatal_signal;
 
-	if (signal)
+	if (signal) {
+		alarm_insist(false);
 		fatal_signal = 0;
+	}
 	return signal;
 }
 

@@ -1,4 +1,4 @@
-/* Signals sent to utrace itself, and the alarm that ends its blocking waits. */
+/* Signals sent to utrace itself. */
 #pragma once
 
 #include "tracer/options.h"
@@ -22,11 +22,3 @@ void signals_ignore(void);
 int signals_take_fatal(void);
 /* Whether it is one that -I is about, and not an accident such as SIGUSR1. */
 bool signal_is_interrupt(int signal);
-
-/* From that moment of CLOCK_MONOTONIC on, blocking calls keep failing with EINTR. 0 disarms. */
-void alarm_set(uint64_t deadline_ns);
-/*
- * For a syscall that the kernel restarts after any signal. Jumps out of CALL, which must hold no
- * resource, and returns false if it takes longer than LIMIT_NS.
- */
-bool alarm_limit_call(void (*call)(void *context), void *context, uint64_t limit_ns);

@@ -1,6 +1,7 @@
 /* What the finders of each kind of wait share. */
 #pragma once
 
+#include "proc/descriptors.h"
 #include "waits/census.h"
 
 struct search {

@@ -146,8 +146,10 @@ const struct listed_socket *socket_table_find(struct census *census, pid_t tid, 
 const struct listed_socket *socket_table_peer(struct census *census, pid_t tid,
 					      const struct listed_socket *socket)
 {
-	const struct endpoint ends[] = {socket->remote, socket->local};
+	struct endpoint ends[2];
 
+	memcpy(&ends[0], &socket->remote, sizeof *ends);
+	memcpy(&ends[1], &socket->local, sizeof *ends);
 	return socket->is_unix ? socket_table_find(census, tid, socket->peer)
 			       : get(census, tid, BY_ENDS, ends, sizeof ends);
 }

@@ -100,10 +100,15 @@ RACY = {"curl": r"poll\(|rt_sigaction\(SIGPIPE|read\(\d+, 0x\w+, \d+\) += -1 EAG
 VALUES = re.compile(r'"(?:[^"\\]|\\.)*"|0x[0-9a-f]+|\d+|PID')
 
 
-def lines_of(scenario, tracer, racy):
+def trace_of(scenario, tracer, pids):
     result, files = scenario.run(isolated(tracer), ["-ff"])
-    pids = {str(pid) for pid in [*files, result.pid]}
-    text = re.sub(r"\b\d+\b", lambda n: "PID" if n[0] in pids else n[0], "".join(files.values()))
+    pids.update(str(pid) for pid in [*files, result.pid])
+    return "".join(files.values())
+
+
+def lines_of(text, pids, racy):
+    """PIDS are those of all runs, since a size may equal one of them."""
+    text = re.sub(r"\b\d+\b", lambda n: "PID" if n[0] in pids else n[0], text)
     # The first execve has the tracer's own addresses.
     text = re.sub(r"0x\w+ (/\* \d+ vars)", r"\1", text)
     lines = re.sub(CHILD_CPU_TIME, lambda field: field[0].removesuffix(field[1]), text).splitlines()
@@ -122,11 +127,13 @@ def test_stable_lines_match(program):
     scenario = Scenario(PROGRAMS[program], env={"PYTHONHASHSEED": "0"})
     racy = RACY.get(program, "(?!)")
 
-    references = [lines_of(scenario, strace.path(), racy)]
-    ours = lines_of(scenario, utrace_path(), racy)
+    pids = set()
+    theirs = [trace_of(scenario, strace.path(), pids)]
+    our_text = trace_of(scenario, utrace_path(), pids)
     # Two runs can agree on noise by chance, so strace runs until it explains what differs.
-    while len(references) < MOST_REFERENCE_RUNS:
-        references.append(lines_of(scenario, strace.path(), racy))
+    while len(theirs) < MOST_REFERENCE_RUNS:
+        theirs.append(trace_of(scenario, strace.path(), pids))
+        ours, *references = (lines_of(text, pids, racy) for text in [our_text, *theirs])
         stable = functools.reduce(operator.and_, references)
         missed = stable - ours
         extra = shapes_of(ours) - functools.reduce(operator.or_, map(shapes_of, references))

@@ -2,6 +2,7 @@
  * A library to preload into a tracer. It makes descriptors 90 and 91 look like a BPF map and a BPF
  * program, which an ordinary user may not create.
  */
+#include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,4 +23,9 @@ ssize_t readlinkat(int fd, const char *path, char *buf, size_t len)
 
 	memcpy(buf, link, length);
 	return (ssize_t)length;
+}
+
+ssize_t readlink(const char *path, char *buf, size_t len)
+{
+	return readlinkat(AT_FDCWD, path, buf, len);
 }

@@ -46,7 +46,7 @@ static void use_files(void)
 	REQUIRE(sendfile(outside, log, &(off_t){0}, 50) == 50);
 	poll((struct pollfd[]){{top, 0, 0}, {log, 0, 0}, {outside, 0, 0}}, 3, 0);
 	REQUIRE(chdir("top/sub") == 0);
-	access("./../c.txt", F_OK);
+	(void)access("./../c.txt", F_OK);
 	rename("/nonexistent/d", "e.log");
 }
 
