@@ -2,9 +2,9 @@
 # What CI does in each guest: a few seconds with each engine. "make check-guests" does more.
 set -eux
 
-# Addresses and random bytes differ between runs.
+# Addresses, their alignment and random bytes differ between runs.
 calls() {
-	"$1" -o trace -e 'trace=!getrandom,set_tid_address' ls -l /etc/passwd >/dev/null
+	"$1" -o trace -e 'trace=!getrandom,munmap,set_tid_address' ls -l /etc/passwd >/dev/null
 	sed 's/0x[0-9a-f]*/0x/g; s/, [0-9]* vars//; s/  */ /g' trace
 }
 
