@@ -69,7 +69,9 @@ def test_java(version, collector):
         r"\(the teller on the left\) waits for monitor Stuck\$Account, held by \d+ \(the teller on"
     )
     assert re.search(wait, text)
-    assert len(text.splitlines()) < 80
+    # A collector's thread that is caught running is rightly shown in full.
+    blocked = [part for part in text.split("\n\n") if not re.match(r".*: running\n", part)]
+    assert len("\n\n".join(blocked).splitlines()) < 80
     stacks = [own_frames(row, "java") for row in rows if row["type"] == "hang_group"]
     assert ["Stuck.cross", "Stuck.lambda$main$0", "java.lang.Thread.run"] in stacks
 
