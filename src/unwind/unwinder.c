@@ -258,8 +258,10 @@ void unwinder_capture_states(struct unwinder *unwinder, struct address_space *sp
 
 		struct frame_state *state = add_state(states, &walk, site);
 		states->is_complete = site && site->way_out == WAY_NONE_NEEDED;
-		if (states->is_complete || !walk_step(&walk, site))
+		if (states->is_complete || !walk_step(&walk, site)) {
+			states->is_complete |= walk_is_at_first_frame(&walk, site);
 			break;
+		}
 		state->cfa = walk.sp;
 	}
 	*stack_top_of(unwinder, tid) = walk.sp;

@@ -176,6 +176,17 @@ bool walk_step(struct walk *walk, const struct site *site)
 	return walk->sp > callee_sp || may_move_down;
 }
 
+/* musl's entry code clears the link register and the frame pointer, and jumps instead of calling. */
+bool walk_is_at_first_frame(const struct walk *walk, const struct site *site)
+{
+	struct cursor caller = walk->cursor;
+	uint64_t ip, fp;
+
+	return caller.registers.link && site && site->way_out == WAY_READ_RULE && site->rule &&
+	       rule_apply(site->rule, &caller) && cursor_get_ip(&caller, &ip) && !ip &&
+	       cursor_get(&caller, caller.registers.fp, &fp) && !fp;
+}
+
 void walk_jump(struct walk *walk, remote_ptr ip, remote_ptr sp, remote_ptr fp)
 {
 	struct cursor *cursor = &walk->cursor;

@@ -37,6 +37,8 @@ enum walk_result {
 /* In these, SITE is that of the walk's ip, or NULL if no code is mapped there. */
 void walk_add_frames(const struct walk *walk, const struct site *site, struct frame_list *list);
 bool walk_step(struct walk *walk, const struct site *site);
+/* After a step has failed: whether that is because the frame has no caller. */
+bool walk_is_at_first_frame(const struct walk *walk, const struct site *site);
 
 static inline enum walk_result walk_leave_frame(struct walk *walk, const struct site *site,
 						struct frame_list *list)
@@ -44,7 +46,9 @@ static inline enum walk_result walk_leave_frame(struct walk *walk, const struct 
 	walk_add_frames(walk, site, list);
 	if (site && site->way_out == WAY_NONE_NEEDED)
 		return WALK_ENDED;
-	return walk_step(walk, site) ? WALK_STEPPED : WALK_STUCK;
+	if (walk_step(walk, site))
+		return WALK_STEPPED;
+	return walk_is_at_first_frame(walk, site) ? WALK_ENDED : WALK_STUCK;
 }
 
 /* Finds what the rule of SITE needs, and the walk lacks. */
