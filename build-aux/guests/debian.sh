@@ -84,6 +84,8 @@ add_reference() {
 	mkdir -p "$root/usr/local/bin"
 	cat >"$root/usr/local/bin/strace-7.2" <<-END
 		#!/bin/sh
+		# The shell would add a variable to the traced program's.
+		grep -qsz ^PWD= /proc/\$\$/environ || unset PWD
 		exec /$loader --library-path /${loader%/*} --argv0 "\$0" /opt/sid/usr/bin/strace "\$@"
 	END
 	chmod +x "$root/usr/local/bin/strace-7.2"

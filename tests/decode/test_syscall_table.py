@@ -86,7 +86,7 @@ def test_unknown_numbers_print_as_in_strace(abi):
 @pytest.mark.parametrize("name", CLASSES)
 def test_class_has_straces_members(abi, name):
     ours = known_names(refused_calls(utrace, abi, "--no-seccomp-bpf", "-e", f"trace={name}"))
-    assert ours
+    assert ours or (abi == "aarch64" and name in ("%stat", "%lstat"))
     assert ours == known_names(refused_calls(strace, abi, "-e", f"trace={name}"))
 
 

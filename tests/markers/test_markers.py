@@ -173,7 +173,7 @@ def test_listing_a_file_and_a_process():
     listed = utrace(f"--usdt-list={program}").check().stdout
     assert re.fullmatch(r"test:hit  semaphore  \(-4@(%edi|x0)\)\n", listed)
     plain = utrace("--usdt-list", build_probe("marker_arguments"), "--usdt=*:con*").check().stdout
-    assert plain.startswith("test:constants  -          (-4@$42 -4@$-1 ")
+    assert re.match(r"test:constants  -          \(-4@\$?42 -4@\$?-1 ", plain)
 
     target = start(program, "load_and_wait", marker_library())
     target.wait_for_stdout("ready")

@@ -252,9 +252,12 @@ def test_a_stack_that_is_larger_than_its_copy_says_so():
     utrace("--sample", "-k", "--record", "r", *ALONE, *scene("deep", 30))
     events, _ = trace("--replay", "r", "-k", "--folded=folded")
     ends = {(*symbols(one), one["stack_end"]) for one in by(events, "compute", "sample")}
-    assert ends == {("compute", "deep", "cut_short")}
-    assert "[stack truncated];deep;compute;[cpu] " in Path("folded").read_text()
-    assert re.search(r"\(deep\+.*\n > stack truncated", utrace("--replay", "r", "-k").stdout)
+    # On aarch64, a frame's return address lies below its variables.
+    seen = ["compute", "deep", "main"] if NATIVE == "aarch64" else ["compute", "deep"]
+    assert ends == {(*seen, "cut_short")}
+    assert f"[stack truncated];{';'.join(seen[::-1])};[cpu] " in Path("folded").read_text()
+    replayed = utrace("--replay", "r", "-k").stdout
+    assert re.search(rf"\({seen[-1]}\+.*\n > stack truncated", replayed)
 
 
 # Both

@@ -26,7 +26,7 @@ static void make_forbidden_call(void)
 static void *fault(void *kind)
 {
 	if (strcmp(kind, "illegal") == 0)
-		__builtin_trap();
+		__asm__ volatile(ILLEGAL_INSTRUCTION);
 	else if (strcmp(kind, "breakpoint") == 0)
 		__asm__ volatile(BREAKPOINT);
 	else if (strcmp(kind, "seccomp") == 0)

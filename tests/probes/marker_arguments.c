@@ -53,13 +53,14 @@ static void by_hand(void)
 	register long value __asm__("x0") = 0x12fe, index __asm__("x2") = 3;
 	register void *base __asm__("x1") = (void *)table;
 
+	/* The commas are in octal, since the macro would split its arguments at them. */
 	/* clang-format off */
 	__asm__ volatile(
 		"fmov d3, x0\n"
 		STAP_PROBE_ASM(hand, parts, 1@18 -1@w0 2@x0 8@d3)
-		STAP_PROBE_ASM(hand, scaled, -4@[x1,x2,lsl 2])
+		STAP_PROBE_ASM(hand, scaled, -4@[x1\054x2\054lsl 2])
 		STAP_PROBE_ASM(hand, unsized, 4 -3)
-		STAP_PROBE_ASM(hand, unknown, 4@[x1,:lo12:table] 4@[x2,0] 16@x0 4@x31 4@1)
+		STAP_PROBE_ASM(hand, unknown, 4@[x1\054:lo12:table] 4@[x2\054 0] 16@x0 4@x31 4@1)
 		:
 		: "r"(value), "r"(base), "r"(index)
 		: "v3", "memory");

@@ -98,7 +98,8 @@ def test_terminal_shows_calls_that_block(program):
     # The fourth is that of a flock that returns at once.
     stacks = [(line, call) for line, call in stuck_stacks(shown) if not line.endswith("= 0")]
     assert sorted(call for _, call in stacks) == CALLS
-    for line, call in stacks:
+    for line, function in stacks:
+        call = native_call(function)
         tid, rest = re.fullmatch(r"\[pid +(\d+)\] (.*)", line).groups()
         assert re.fullmatch(rf"<\.\.\. {call} still blocked>|{call}\(.* <unfinished \.\.\.>", rest)
         assert re.search(rf"\[pid +{tid}\] {call}\(", shown)

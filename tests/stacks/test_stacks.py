@@ -163,7 +163,8 @@ def test_attached_process():
     tracer.wait_for_stderr(r"read\(0")
     target.close_stdin()
     (stack,) = parse_stacks(tracer.wait().check().stderr)
-    assert "read" in [frame.symbol for frame in stack.frames[:3]]
+    # glibc 2.41's read jumps to that function on aarch64.
+    assert {"read", "__syscall_cancel"} & {frame.symbol for frame in stack.frames[:3]}
     assert stack.names_in("stack_loader")[-2:] == ["main", "_start"]
 
 
