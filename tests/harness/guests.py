@@ -14,7 +14,8 @@ class Omissions:
         self.patterns = " ".join(lines).split()
 
     def _covers(self, name):
-        return any(fnmatchcase(name.split("[")[0], pattern) for pattern in self.patterns)
+        forms = name, name.split("[")[0]
+        return any(fnmatchcase(form, pattern) for pattern in self.patterns for form in forms)
 
     def pytest_ignore_collect(self, collection_path):
         """Even collecting a file is slow there."""
