@@ -19,8 +19,9 @@ char **process_title_prepare(int argc, char **argv)
 	area = argv[0];
 	area_size = (size_t)(strchr(argv[argc - 1], '\0') - area);
 	copy = xcalloc((size_t)argc + 1, sizeof *copy);
-	for (int i = 0; i < argc; i++)
-		copy[i] = xstrdup(argv[i]);
+	copy[0] = memcpy(xcalloc(area_size + 1, 1), area, area_size);
+	for (int i = 1; i < argc; i++)
+		copy[i] = copy[0] + (argv[i] - area);
 	program_invocation_name = copy[0];
 	program_invocation_short_name = (char *)base_name(copy[0]);
 	return copy;

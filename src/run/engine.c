@@ -124,11 +124,11 @@ void engine_trace(struct engine *engine, const struct run_options *options, stru
 
 void engine_release(struct engine *engine)
 {
-	if (engine->perf)
-		perf_observer_free(engine->perf);
 	if (HAVE_BPF && engine->fast)
 		fast_observer_free(engine->fast);
 	tasks_release(&engine->tasks);
+	if (engine->perf)
+		perf_observer_free(engine->perf);
 	if (engine->locks)
 		lock_observer_free(engine->locks);
 	if (engine->rings)

@@ -31,7 +31,8 @@ def closed_in(text):
 @pytest.mark.parametrize("way", WAYS)
 def test_the_calls_of_a_worker_before_its_error(way):
     options = ["--only=second-worker-of-many", "--grep=write.*error", "--context=3,0"]
-    text = asked(way, options, COMMAND)
+    # A wait for the interpreter's lock may come between any two calls.
+    text = asked(way, [*options, "-e", "trace=!futex"], COMMAND)
     assert closed_in(text) == [204, 205, 206]
     assert len(text.splitlines()) == 4
 

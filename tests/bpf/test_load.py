@@ -38,7 +38,7 @@ FLOOD = 300_000
 @pytest.mark.parametrize("way", COUNTS)
 def test_every_call_is_shown_or_counted(engine, way, reports, soak):
     count = COUNTS[way][soak]
-    options = [engine, "-f", "-e", "chdir", "--signal=!WINCH,CHLD", *reports, "-o", "log"]
+    options = [engine, "-f", "-e", "chdir", "--signal=RT_2", *reports, "-o", "log"]
     result = utrace(*options, *turmoil(way, count), root=True, timeout=LONG_TIMEOUT).check()
     assert result.stdout.endswith(f"marks: {count}\n")
     wait_until_nothing_is_left()

@@ -51,6 +51,7 @@ def test_attributes_that_end_too_soon():
 def test_selinux_and_crypto(protocol, shown):
     disguise = build_probe("netlink_disguise", "-shared", "-fPIC")
     env = {"LD_PRELOAD": str(disguise), "NETLINK_DISGUISE": protocol}
+    env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
     options = ["-e", "trace=sendto", "-e", "inject=sendto:retval=0", "-s", "70"]
     trace = compare_with_strace(options, [build_probe("netlink"), "disguised"], env=env)
     assert any(shown in line for line in trace.streams["trace"])

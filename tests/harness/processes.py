@@ -17,6 +17,8 @@ ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL":
 # So that a sanitized or instrumented utrace can be tested.
 _PASSED_ON = ["ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "LLVM_PROFILE_FILE"]
 ENVIRONMENT.update({name: os.environ[name] for name in _PASSED_ON if name in os.environ})
+# LeakSanitizer starts a task that attaches to the process, which is not always possible.
+NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
 _started = []
 _output_root = None

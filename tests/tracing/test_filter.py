@@ -26,6 +26,7 @@ from harness import (
     wait_for_text,
     wait_until_nothing_is_left,
 )
+from harness.processes import NO_LEAK_CHECK
 
 FORCED = "--seccomp-bpf"
 SHOW_MODE = ["grep", "^Seccomp:", "/proc/self/status"]
@@ -160,7 +161,7 @@ def test_setuid_child_gets_a_hint_if_the_filter_is_forced():
 
 def test_nested_utrace_shows_its_calls():
     inner = [utrace_path(), FORCED, "-o", "inner", "-e", "chdir", "sh", "-c", "cd /tmp"]
-    utrace(FORCED, "-o", "outer", "-e", "chdir", *inner).check()
+    utrace(FORCED, "-o", "outer", "-e", "chdir", *inner, env=NO_LEAK_CHECK).check()
     assert 'chdir("/tmp")' in read_text("inner")
 
 

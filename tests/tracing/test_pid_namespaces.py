@@ -7,6 +7,7 @@ import pytest
 
 from harness import build_probe, read_text, run, utrace, utrace_path
 from harness.markers import marker_lives
+from harness.processes import NO_LEAK_CHECK
 
 # /proc stays that of the outer namespace.
 FOREIGN_PROC = ["unshare", "-pf", "--kill-child"]
@@ -44,6 +45,7 @@ def test_markers_and_stacks_with_a_foreign_proc():
 
 @pytest.mark.parametrize("options", [[], ["-f", "-e", "chdir"]])
 def test_a_command_that_is_the_first_of_a_new_namespace(options):
-    result = run("unshare", "-p", utrace_path(), *options, "sh", "-c", "cd /; echo $$", root=True)
+    command = ["unshare", "-p", utrace_path(), *options, "sh", "-c", "cd /; echo $$"]
+    result = run(*command, root=True, env=NO_LEAK_CHECK)
     assert result.check().stdout == "1\n"
     assert 'chdir("/")' in result.stderr
