@@ -113,6 +113,7 @@ fetch_root() {
 	echo "127.0.0.1 localhost" >"$root/etc/hosts"
 	ln -s gcc "$root/usr/bin/cc"
 	ln -s gawk "$root/usr/bin/awk"
+	[[ $arch != amd64 ]] || ln -sf ../lib32/ld-linux.so.2 "$root/usr/lib/"
 	mkdir -p "$root"/{proc,sys,dev,run,tmp}
 	echo "${packages[*]}" >"$home/packages"
 }

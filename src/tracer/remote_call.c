@@ -22,7 +22,7 @@ static remote_ptr find_call_instruction(pid_t tid, enum abi abi)
 	return found ? vdso + (remote_ptr)(found - code) : 0;
 }
 
-bool remote_wait_for_stop(pid_t tid, struct stop *stop)
+static bool wait_for_stop(pid_t tid, struct stop *stop)
 {
 	siginfo_t info;
 	int status;
@@ -41,7 +41,7 @@ bool remote_wait_for_stop(pid_t tid, struct stop *stop)
 static bool run_to_stop(struct remote_caller *caller, int request, struct stop *stop)
 {
 	ptrace(request, caller->tid, NULL, NULL);
-	caller->dying = !remote_wait_for_stop(caller->tid, stop);
+	caller->dying = !wait_for_stop(caller->tid, stop);
 	/* It cannot be blocked. */
 	if (!caller->dying && stop->kind == STOP_SIGNAL && stop->signal.number == SIGSTOP)
 		caller->was_sent_sigstop = true;
@@ -87,17 +87,40 @@ bool remote_call_begin(struct remote_caller *caller, const struct stop *stop)
 	return true;
 }
 
-int64_t remote_call(struct remote_caller *caller, const char *name,
-		    const uint64_t args[SYSCALL_MAX_ARGS])
+static void aim_at_call(const struct remote_caller *caller, const char *name,
+			const uint64_t args[SYSCALL_MAX_ARGS])
 {
 	struct registers registers = caller->original;
 
-	if (caller->dying)
-		return -ESRCH;
 	arch_prepare_call(&registers, caller->abi, caller->instruction,
 			  (uint64_t)syscall_number_by_name(caller->abi, name), args);
 	arch_set_registers(caller->tid, &registers);
+}
+
+int64_t remote_call(struct remote_caller *caller, const char *name,
+		    const uint64_t args[SYSCALL_MAX_ARGS])
+{
+	if (caller->dying)
+		return -ESRCH;
+	aim_at_call(caller, name, args);
 	return run_to_exit(caller);
+}
+
+bool remote_take_signal(struct remote_caller *caller, int signal, struct stop *stop)
+{
+	const uint64_t others = ~signal_bit(signal);
+
+	if (caller->dying || ptrace(PTRACE_SETSIGMASK, caller->tid, sizeof others, &others) < 0)
+		return false;
+	/* If the signal is gone, this is where the thread stops. */
+	aim_at_call(caller, "getpid", CALL_ARGS(caller->first_argument));
+	while (run_to_stop(caller, PTRACE_SYSCALL, stop) && stop->kind != STOP_CALL_EXIT) {
+		if (stop_is_signal(stop, signal)) {
+			stop->instruction_pointer = arch_instruction_pointer(&caller->original);
+			return true;
+		}
+	}
+	return false;
 }
 
 static void return_first_argument(struct remote_caller *caller)
@@ -124,17 +147,12 @@ void remote_call_end(struct remote_caller *caller)
 
 void remote_call_end_at_signal(struct remote_caller *caller, const struct stop *stop)
 {
-	const uint64_t others = ~signal_bit(stop->signal.number);
 	struct stop next;
 
 	return_first_argument(caller);
 	/* Only at the delivery of a signal can one be given its original details. */
-	if (!caller->dying && ptrace(PTRACE_SETSIGMASK, caller->tid, sizeof others, &others) == 0 &&
-	    syscall(SYS_tkill, caller->tid, stop->signal.number) == 0) {
-		while (run_to_stop(caller, PTRACE_CONT, &next) &&
-		       (next.kind != STOP_SIGNAL || next.signal.number != stop->signal.number))
-			continue;
+	if (!caller->dying && syscall(SYS_tkill, caller->tid, stop->signal.number) == 0 &&
+	    remote_take_signal(caller, stop->signal.number, &next))
 		ptrace(PTRACE_SETSIGINFO, caller->tid, NULL, stop->signal.info);
-	}
 	remote_call_end(caller);
 }

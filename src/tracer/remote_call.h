@@ -24,13 +24,15 @@ bool remote_call_begin(struct remote_caller *caller, const struct stop *stop);
 /* Returns the call's result, or -ESRCH if the task is dying. */
 int64_t remote_call(struct remote_caller *caller, const char *name,
 		    const uint64_t args[SYSCALL_MAX_ARGS]);
+/*
+ * Brings the task to the delivery of a pending signal, which STOP then describes. False if that is
+ * gone: any thread that sets SIG_IGN discards it.
+ */
+bool remote_take_signal(struct remote_caller *caller, int signal, struct stop *stop);
 /* Leaves the task stopped, to be resumed or detached. */
 void remote_call_end(struct remote_caller *caller);
 /* The same after a STOP_SIGNAL: the task is about to be given that signal once more. */
 void remote_call_end_at_signal(struct remote_caller *caller, const struct stop *stop);
-
-/* Waits for the next stop of a resumed task. False if it dies: that is left uncollected. */
-bool remote_wait_for_stop(pid_t tid, struct stop *stop);
 
 static inline uint64_t signal_bit(int signal)
 {

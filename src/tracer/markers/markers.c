@@ -222,7 +222,9 @@ static bool may_leave(struct markers *markers, struct task *task, const struct s
 	if (!patches_undo(marked->patches, task->tid))
 		say("the markers of thread %d could not be taken out: it may die of SIGTRAP",
 		    task->tid);
-	traps_take_pending(markers, task);
+	/* A thread takes a breakpoint's trap before it can make a call. */
+	if (!stop || (!stop_is_entry(stop) && stop->kind != STOP_CALL_EXIT))
+		traps_take_pending(markers, task);
 	/* PTRACE_TRACEME cannot wait for a better stop. */
 	if (marked->trap.repair_is_due)
 		return task->plan == PLAN_HAND_OVER && stop && stop_is_entry(stop);

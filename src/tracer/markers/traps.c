@@ -3,7 +3,6 @@
 #include "tracer/remote_call.h"
 
 #include <signal.h>
-#include <sys/ptrace.h>
 
 /* Keeping other threads from resetting the action */
 
@@ -102,21 +101,23 @@ void traps_pass_breakpoint(struct markers *markers, struct task *task, const str
 void traps_take_pending(struct markers *markers, struct task *task)
 {
 	const struct patches *patches = marked_of(markers, task)->patches;
+	struct stop stop = {.tid = task->tid, .kind = STOP_INTERRUPT};
+	struct remote_caller caller;
 	struct registers registers;
-	struct stop stop;
 
 	if (!patches->sites.count || task->resume_signal ||
 	    arch_get_registers(task->tid, &registers) < 0 ||
 	    !patches_find(patches,
 			  arch_instruction_pointer(&registers) - arch_host()->trap_ip_offset) ||
-	    !trap_is_pending(task->tid))
+	    !trap_is_pending(task->tid) || !remote_call_begin(&caller, &stop))
 		return;
-	do {
-		ptrace(PTRACE_CONT, task->tid, NULL, NULL);
-		if (!remote_wait_for_stop(task->tid, &stop))
-			return;
-	} while (stop.kind != STOP_SIGNAL);
-	if (traps_find_site(marked_of(markers, task), &stop))
+
+	bool has_come = remote_take_signal(&caller, SIGTRAP, &stop);
+
+	remote_call_end(&caller);
+	if (!has_come)
+		trap_restore_mask(&marked_of(markers, task)->trap, task->tid);
+	else if (traps_find_site(marked_of(markers, task), &stop))
 		traps_pass_breakpoint(markers, task, &stop);
 	else
 		task->resume_signal = stop.signal.number;
