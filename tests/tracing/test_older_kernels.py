@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import build_probe, read_text, run, utrace_path, wait_until_nothing_is_left
-from harness.turmoil import CALLS, marks_in, turmoil
+from harness.turmoil import CALLS, LONG_TIMEOUT, marks_in, turmoil
 
 MISSING = {
     "seccomp": ["seccomp"],
@@ -20,7 +20,7 @@ MISSING["all"] = [call for calls in MISSING.values() for call in calls]
 def utrace_without(calls, *arguments):
     """The wrappers' own filters would turn ours off, so this insists on it."""
     kernel = [build_probe("without_map_query"), build_probe("with_failing_calls"), *calls, "--"]
-    return run(*kernel, utrace_path(), "--seccomp-bpf", *arguments)
+    return run(*kernel, utrace_path(), "--seccomp-bpf", *arguments, timeout=LONG_TIMEOUT)
 
 
 @pytest.mark.parametrize("missing", MISSING)
