@@ -176,7 +176,7 @@ bool walk_step(struct walk *walk, const struct site *site)
 	return walk->sp > callee_sp || may_move_down;
 }
 
-/* musl's entry code clears the link register and the frame pointer, and jumps instead of calling. */
+/* musl's entry code clears the link register and the frame pointer, and then jumps. */
 bool walk_is_at_first_frame(const struct walk *walk, const struct site *site)
 {
 	struct cursor caller = walk->cursor;

@@ -73,7 +73,7 @@ struct section {
 struct section section_begin(struct assembler *code);
 void section_end(struct section *section);
 #define SECTION(name, code)                                                                        \
-	__attribute__((cleanup(section_end))) struct section name = section_begin(code)
+	__attribute__((cleanup(section_end), unused)) struct section name = section_begin(code)
 
 /* Each leaves the section unless that holds, and is false if it never does. */
 bool require_nonzero(struct section *section, struct operand value);

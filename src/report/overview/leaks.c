@@ -28,9 +28,9 @@ struct leaks {
 	struct stack_tally origins;
 	struct stack_lines stack_lines;
 	struct map by_origin;
-	struct tallied_stack beyond_limit;
 	uint64_t left_out;
 	struct gaps gaps;
+	struct tallied_stack beyond_limit;
 };
 
 static void add_example(const struct leaks *leaks, struct leak *leak, const struct event *end,

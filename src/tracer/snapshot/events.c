@@ -209,7 +209,7 @@ static void tell_of_tasks(struct teller *teller, bool is_leader)
 
 static void tell_of_thread(struct teller *teller, size_t index)
 {
-	struct event attached = {.attached = {ORIGIN_SIBLING, 1}};
+	struct event attached = {.attached = {.origin = ORIGIN_SIBLING, .thread_count = 1}};
 
 	teller->thread = &teller->process->threads[index];
 	teller->stack = NULL;
