@@ -362,5 +362,5 @@ void captured_source_release(struct captured_source *captured)
 	buffer_release(&captured->sequel.pieces);
 	buffer_release(&captured->fact);
 	buffer_release(&captured->frames);
-	page_cache_release(&captured->heap);
+	block_cache_release(&captured->heap);
 }

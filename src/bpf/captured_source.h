@@ -17,7 +17,7 @@
 #include "bpf/mapped_bytes.h"
 #include "bpf/ring.h"
 #include "bpf/threads.h"
-#include "event/page_cache.h"
+#include "event/block_cache.h"
 
 /* What the thread did after an entry, as far as the ring has it. */
 struct sequel {
@@ -43,7 +43,7 @@ struct captured_source {
 	struct sequel sequel;
 
 	struct source beyond_copy;
-	struct page_cache heap; /* For the unwinder. */
+	struct block_cache heap; /* For the unwinder. */
 	struct mapped_bytes files;
 	struct buffer fact;
 	struct stack stack;

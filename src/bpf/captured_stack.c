@@ -58,7 +58,7 @@ size_t captured_stack_read(struct source *for_unwinder, remote_ptr address, void
 
 	if (mapping && mapping->region.executable && strcmp(mapping->name, "[stack]") != 0)
 		return read_code(captured, mapping, address, into, length);
-	got = page_cache_read(&captured->heap, address, into, length);
+	got = block_cache_read(&captured->heap, address, into, length);
 	if (got)
 		return got;
 	/* The tables of a file that has been deleted are only in the process. */

@@ -10,7 +10,7 @@
 #define LONGEST_THREAD_NAME 15
 #define SMALLEST_UNCACHED_READ 64
 #define SMALLEST_STACK_READ 1024
-#define PAGES_WORTH_ONE_READ 4
+#define BLOCKS_WORTH_ONE_READ 4
 #define TRIES_SKIPPED_AFTER_FAILURE 64
 
 static struct live_source *live_of(struct source *source)
@@ -26,7 +26,7 @@ static size_t read_directly(struct source *source, remote_ptr address, void *int
 
 static size_t read_memory(struct source *source, remote_ptr address, void *into, size_t length)
 {
-	return page_cache_read(&live_of(source)->pages, address, into, length);
+	return block_cache_read(&live_of(source)->cache, address, into, length);
 }
 
 static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, struct bytes *value)
@@ -53,7 +53,7 @@ static bool find_fact(struct source *source, enum fact_kind kind, uint64_t key, 
 	return live->fact_is_known;
 }
 
-/* The unwinder asks once for just what it needs, which whole pages would only add to. */
+/* The unwinder asks once for just what it needs, which whole blocks would only add to. */
 static size_t read_uncached(struct source *source, remote_ptr address, void *into, size_t length)
 {
 	struct live_source *live = CONTAINER_OF(source, struct live_source, for_unwinder);
@@ -114,15 +114,15 @@ static const struct stack *capture_stack(struct source *source)
 	/* An interpreter's frames are all over its heap, and mostly where they were the last time.
 	 */
 	if (live->likely_count && live->likely_tid == live->tid)
-		page_cache_adopt(&live->pages, live->likely_pages,
-				 remote_read_pieces(live->tid, live->likely_pages,
-						    live->likely_count, CACHED_PAGE_SIZE,
-						    live->pages.pages));
+		block_cache_adopt(&live->cache, live->likely_blocks,
+				  remote_read_pieces(live->tid, live->likely_blocks,
+						     live->likely_count, CACHED_BLOCK_SIZE,
+						     live->cache.blocks));
 	live->stack = unwind(live);
 	live->likely_tid = live->tid;
-	live->likely_count = live->pages.fetched < PAGES_WORTH_ONE_READ
+	live->likely_count = live->cache.fetched < BLOCKS_WORTH_ONE_READ
 				     ? 0
-				     : page_cache_list(&live->pages, live->likely_pages);
+				     : block_cache_list(&live->cache, live->likely_blocks);
 	/* That would claim that no code is mapped there. */
 	if (live->stack && live->stack->count && !live->stack->frames[0]->module &&
 	    (remote_memory_is_closed(live->tid) || !proc_is_usable()))
@@ -139,7 +139,7 @@ void live_source_init(struct live_source *live, const struct unwind_options *sta
 			   .is_stopped_thread = true},
 		.for_unwinder = {.read = read_uncached},
 		.uncached = {.read = read_directly},
-		.pages.memory = &live->uncached,
+		.cache.memory = &live->uncached,
 		.unwinder = stacks ? unwinder_new(stacks) : NULL,
 	};
 }
@@ -150,7 +150,7 @@ void live_source_release(struct live_source *live)
 		unwinder_free(live->unwinder);
 
 	buffer_release(&live->fact);
-	page_cache_release(&live->pages);
+	block_cache_release(&live->cache);
 }
 
 void live_source_supply_name(struct live_source *live, const char *name)

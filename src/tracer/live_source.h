@@ -1,7 +1,7 @@
 /* The source for a stopped thread. What it has read is kept until it is aimed again. */
 #pragma once
 
-#include "event/page_cache.h"
+#include "event/block_cache.h"
 #include "tracer/stop.h"
 #include "unwind/unwinder.h"
 
@@ -9,7 +9,7 @@ struct live_source {
 	struct source source;
 	pid_t tid;
 	struct source uncached;
-	struct page_cache pages;
+	struct block_cache cache;
 	struct buffer fact;
 	enum fact_kind fact_kind;
 	uint64_t fact_key;
@@ -20,9 +20,9 @@ struct live_source {
 	struct source for_unwinder;
 	const struct stop *entry; /* If it is stopped at the entry of a call. */
 	unsigned tries_to_skip;
-	/* The pages that the last stack took. */
+	/* The blocks that the last stack took. */
 	pid_t likely_tid;
-	remote_ptr likely_pages[CACHED_PAGE_COUNT];
+	remote_ptr likely_blocks[CACHED_BLOCK_COUNT];
 	size_t likely_count;
 	const struct stack *stack;
 	const struct unwind_registers *stack_start; /* NULL for the thread's registers. */
@@ -35,7 +35,7 @@ void live_source_release(struct live_source *live);
 static inline void live_source_aim(struct live_source *live, pid_t tid)
 {
 	live->tid = tid;
-	live->pages.fetched = 0;
+	live->cache.fetched = 0;
 	live->fact_is_current = false;
 	live->supplied_name = NULL;
 	live->supplied_cpu_ns = NULL;

@@ -109,8 +109,8 @@ static size_t read_uncached(struct source *source, remote_ptr address, void *int
 
 static size_t read_live(struct source *source, remote_ptr address, void *into, size_t length)
 {
-	return page_cache_read(&CONTAINER_OF(source, struct frozen_source, live)->heap, address,
-			       into, length);
+	return block_cache_read(&CONTAINER_OF(source, struct frozen_source, live)->heap, address,
+				into, length);
 }
 
 static bool find_live_fact(struct source *source, enum fact_kind kind, uint64_t key,
@@ -147,7 +147,7 @@ void frozen_source_forget_heap(struct frozen_source *frozen)
 void frozen_source_release(struct frozen_source *frozen)
 {
 	close_variable(&frozen->memory_fd);
-	page_cache_release(&frozen->heap);
+	block_cache_release(&frozen->heap);
 	map_release(&frozen->pages, free);
 	map_release(&frozen->fd_paths, free);
 	buffer_release(&frozen->fact);

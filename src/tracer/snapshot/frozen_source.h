@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "event/page_cache.h"
+#include "event/block_cache.h"
 
 #include <sys/types.h>
 
@@ -11,7 +11,7 @@ struct frozen_source {
 	struct source source;
 	struct source live; /* Past the copy. */
 	struct source uncached;
-	struct page_cache heap;
+	struct block_cache heap;
 	pid_t tid; /* Whose memory and facts are meant. */
 	bool held; /* Whatever is asked for is kept. */
 	int memory_fd;
