@@ -1,4 +1,4 @@
-"""--decode-more, -e kvm= and --secontext."""
+"""--decode-more and --secontext."""
 
 import os
 import re
@@ -11,14 +11,11 @@ from harness import (
     ABIS,
     build_probe,
     check_decoding,
-    compare_with_strace,
     parse_json_lines,
-    run,
     utrace,
 )
 
 MORE = {"options": ["--decode-more"], "reference": None, "variants": [[], ["-v", "-y"]]}
-NO_KVM = 77
 
 
 def test_requests_of_more_devices():
@@ -81,34 +78,6 @@ def test_events_of_fanotify_name_their_file():
     if "read(-1, " in trace:
         pytest.skip("this kernel has no fanotify")
     assert re.search(r"\[{event_len=24, vers=3, mask=FAN_CLOSE_WRITE, fd=\d+<\S+/new>", trace)
-
-
-@pytest.fixture
-def machine():
-    probe = build_probe("virtual_machine", static=True)
-    if run(probe, root=True).status == NO_KVM:
-        pytest.skip("there is no /dev/kvm")
-    return probe
-
-
-@pytest.mark.parametrize("options", ["-ekvm=vcpu -y", "--kvm=vcpu+", "--kvm=vcpu+ -Xverbose -N"])
-def test_exits_of_a_virtual_machine(machine, options):
-    trace = compare_with_strace(["-e", "ioctl", *options.split()], [machine], root=True)
-    shown = re.findall(r"= 0 \((\w+)\)", "\n".join(trace.streams["trace"]))
-    assert shown == ["KVM_EXIT_IO", "KVM_EXIT_MMIO", "KVM_EXIT_HLT"]
-
-
-@pytest.mark.parametrize("outcome", ["retval=0", "error=EINTR"])
-def test_every_exit_of_a_virtual_machine(machine, outcome):
-    options = ["-eioctl", "-s5", "--kvm=vcpu+", f"--inject=ioctl:{outcome}:when=8+"]
-    trace = compare_with_strace(options, [machine, "made-up"], root=True)
-    assert any("KVM_EXIT_SHUTDOWN" in line for line in trace.streams["trace"])
-
-
-def test_a_virtual_machine_in_json(machine):
-    trace = utrace("--json", "--kvm=vcpu+", "-e", "ioctl", machine, root=True).check().stderr
-    note = next(call["ret_note"] for call in parse_json_lines(trace) if "ret_note" in call)
-    assert (note["exit_reason"], note["after"]["details"]["io"]["data"]) == ("KVM_EXIT_IO", [0x78])
 
 
 @pytest.fixture

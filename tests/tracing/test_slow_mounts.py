@@ -1,5 +1,6 @@
 """A program whose files lie on a mount that is slow or has stalled."""
 
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -10,10 +11,12 @@ from harness import (
     build_probe,
     read_text,
     start,
+    utrace,
     utrace_path,
     wait_for_state,
     wait_for_text,
     wait_until,
+    wait_until_blocked_in,
     wait_until_traced,
 )
 from harness.markers import SDT_FLAGS
@@ -106,3 +109,14 @@ def wait_until_in_execve_of(pid, name):
         ),
         "the execve",
     )
+
+
+def test_a_hang_leads_to_the_server_of_the_mount(mount):
+    mount.stall()
+    user = mount.start("stat", mount.path / "slow")
+    wait_until_blocked_in(user.pid, "statx")
+    text = utrace("--hang", "-p", user.pid, root=True).check().stdout
+    assert text.startswith(f"stat ({user.pid}) waits for the file system at {mount.path}, served")
+    assert f"(fuse.slow_mount), served by {mount.server.pid} (slow_mount)\n" in text
+    assert re.search(r"^slow_mount \(\d+\) is stopped", text, re.MULTILINE)
+    assert re.search(r"(?s) > \[kernel\]\(fuse_.* > \S+libc.so.6\(statx", text)
