@@ -149,6 +149,7 @@ ctypes.CDLL(None).write(-7, ctypes.c_void_p(address), 11)
 
 
 def test_slow_run_on_a_terminal_names_the_engines():
+    utrace("--fast", "true", root=True).check()
     terminal = Terminal("sh", root=True)
     terminal.type("$U -o /dev/null dd if=/dev/zero of=/dev/null bs=1 count=15000 status=none\n")
     assert re.search("--fast would .* --no-stop would", terminal.expect("prompt> "))
