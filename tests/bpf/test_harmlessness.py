@@ -22,6 +22,7 @@ from harness import (
     wait_until_blocked_in,
 )
 from harness.engines import attach_with, both_engines, is_loaded, programs_of, traced_by
+from harness.processes import LACKS_BPF
 from harness.terminal import Terminal
 from harness.turmoil import turmoil
 from harness.users import GROUP_ID, USER_ID
@@ -148,8 +149,8 @@ ctypes.CDLL(None).write(-7, ctypes.c_void_p(address), 11)
     )
 
 
+@pytest.mark.skipif(LACKS_BPF, reason="utrace was built --without-bpf")
 def test_slow_run_on_a_terminal_names_the_engines():
-    utrace("--fast", "true", root=True).check()
     terminal = Terminal("sh", root=True)
     terminal.type("$U -o /dev/null dd if=/dev/zero of=/dev/null bs=1 count=15000 status=none\n")
     assert re.search("--fast would .* --no-stop would", terminal.expect("prompt> "))

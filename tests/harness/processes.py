@@ -22,7 +22,7 @@ ENVIRONMENT.update({name: os.environ[name] for name in _PASSED_ON if name in os.
 # LeakSanitizer starts a task that attaches to the process, which is not always possible.
 NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
-_LACKS_BPF = "#define HAVE_BPF 0" in read_text(BUILD_DIR / "config.h")
+LACKS_BPF = "#define HAVE_BPF 0" in read_text(BUILD_DIR / "config.h")
 
 _started = []
 _output_root = None
@@ -60,7 +60,7 @@ class Process:
     def __init__(self, command, *, root=False, env=None, output_dir=None, **popen_options):
         arguments = [os.fspath(a) if isinstance(a, os.PathLike) else str(a) for a in command]
         self.command = shlex.join(arguments)
-        if _LACKS_BPF and re.search(r" --(fast|no-stop|kernel-frames)\b", self.command):
+        if LACKS_BPF and re.search(r" --(fast|no-stop|kernel-frames)\b", self.command):
             pytest.skip("utrace was built --without-bpf")
         output_dir = output_dir or Path(tempfile.mkdtemp(prefix="output-", dir=_output_root))
         self._stdout, self._stderr = output_dir / "stdout", output_dir / "stderr"

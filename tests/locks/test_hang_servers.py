@@ -10,6 +10,7 @@ import pytest
 
 from harness import run, start, wait_until
 from harness.hangs import snapshot
+from harness.postgresql import SERVER_OPTIONS, SOCKET_FOLDER, create_cluster
 
 NGINX = """daemon off; pid nginx.pid; error_log stderr; worker_processes 2;
 events {}
@@ -57,15 +58,10 @@ def test_nginx(soak):
 
 
 def test_postgresql(soak):
-    folder = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-    if not folder:
-        pytest.skip("PostgreSQL is missing: install postgresql")
-    run(folder / "initdb", "--no-sync", "--no-locale", "-A", "trust", "data", timeout=120).check()
-    # A socket's path is short, and both programs work in the data folder.
-    place = "/proc/self/cwd"
-    server = start(folder / "postgres", "-D", "data", "-F", "-h", "", "-k", place)
+    folder = create_cluster()
+    server = start(folder / "postgres", *SERVER_OPTIONS)
     server.wait_for_stderr("ready to accept connections")
-    bench = [folder / "pgbench", "-h", place, "postgres"]
+    bench = [folder / "pgbench", "-h", SOCKET_FOLDER, "postgres"]
     run(*bench, "-i", cwd="data", timeout=120).check()
     # All six clients update the one row of a table, so they wait for each other.
     load = start(*bench, "-c6", "-j2", "-T3600", "-P1", cwd="data")

@@ -4,9 +4,8 @@ import re
 import signal
 from pathlib import Path
 
-import pytest
-
 from harness import read_text, run, start_utrace, utrace
+from harness.postgresql import SERVER_OPTIONS, SOCKET_FOLDER, create_cluster
 
 PYTHON = Path("/usr/bin/python3")
 THROWER = """
@@ -37,18 +36,13 @@ def test_where_an_exception_is_thrown():
 
 
 def test_postgresql_queries():
-    folder = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-    if not folder:
-        pytest.skip("PostgreSQL is missing: install postgresql")
-    run(folder / "initdb", "--no-sync", "--no-locale", "-A", "trust", "data", timeout=120).check()
-    # A socket's path is short, and both programs work in the data folder.
-    socket = "/proc/self/cwd"
+    folder = create_cluster()
     server = start_utrace(
         *["-f", "-o", "trace", "-I2", "-e", "sendto", "--usdt=postgresql:query__[sd][to]*(str)"],
-        *[folder / "postgres", "-D", "data", "-F", "-h", "", "-k", socket],
+        *[folder / "postgres", *SERVER_OPTIONS],
     )
     server.wait_for_stderr("ready to accept connections")
-    query = [folder / "psql", "-h", socket, "-d", "postgres", "-Atc", "select 6 * 7"]
+    query = [folder / "psql", "-h", SOCKET_FOLDER, "-d", "postgres", "-Atc", "select 6 * 7"]
     assert run(*query, cwd="data").check().stdout == "42\n"
 
     # The server outlives the trace.
